@@ -1,0 +1,1 @@
+"""Everything that runs aboard and in replay. Nothing here needs PyTorch."""

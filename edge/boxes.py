@@ -1,0 +1,41 @@
+"""Box arithmetic. A box is (left, top, right, bottom) in pixels."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def centres(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of (..., 4) boxes, broadcast against each other."""
+    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
+    shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    return shared / np.maximum(areas(first) + areas(second) - shared, 1e-9)
+
+
+def iou_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """(N, 4) and (M, 4) boxes give an (N, M) table."""
+    return iou(first[:, None], second[None])
+
+
+def match_boxes(first: np.ndarray, second: np.ndarray, min_iou: float) -> list[tuple[int, int]]:
+    """As many one-to-one pairs as reach `min_iou`, the closest preferred."""
+    overlap = iou_table(first, second)
+    rows, columns = linear_sum_assignment((overlap >= min_iou) * (100 + overlap), maximize=True)
+    return [(int(r), int(c)) for r, c in zip(rows, columns, strict=True) if overlap[r, c] >= min_iou]
+
+
+def suppress(boxes: np.ndarray, max_iou: float) -> list[int]:
+    """Of (N, 4) boxes sorted best first, the positions of those that no better survivor overlaps."""
+    overlapping = (iou_table(boxes, boxes) > max_iou).tolist() if len(boxes) > 1 else [[]] * len(boxes)
+    kept: list[int] = []
+    for position, row in enumerate(overlapping):
+        if not any(row[better] for better in kept):
+            kept.append(position)
+    return kept

@@ -1,0 +1,1 @@
+"""Frames, and the files and cameras that they come from."""

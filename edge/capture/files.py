@@ -1,0 +1,164 @@
+"""Recorded video: finding the files, and decoding one."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+
+from edge.capture.frames import Frame
+from edge.errors import HaulwatchError
+
+VIDEO_SUFFIXES = frozenset(
+    [
+        ".264",
+        ".265",
+        ".3gp",
+        ".asf",
+        ".avi",
+        ".dav",
+        ".flv",
+        ".h264",
+        ".h265",
+        ".hevc",
+        ".m2ts",
+        ".m4v",
+        ".mjpeg",
+        ".mjpg",
+        ".mkv",
+        ".mov",
+        ".mp4",
+        ".mpeg",
+        ".mpg",
+        ".mts",
+        ".ogv",
+        ".ts",
+        ".webm",
+        ".wmv",
+    ]
+)
+MAX_PIXELS = 8192 * 4320
+# A recorder that loses its last few frames has not left the rail unwatched.
+SHORTFALL_TOLERANCE_S = 0.5
+
+
+def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """Files at any depth, in name order, less the hidden ones that operating systems leave on drives."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+
+
+def find_videos(paths: Iterable[Path]) -> list[Path]:
+    videos: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise HaulwatchError(f"{path}: no such file or folder")
+        found = files_under(path, VIDEO_SUFFIXES) if path.is_dir() else [path]
+        if not found:
+            raise HaulwatchError(f"{path}: no videos in this folder")
+        videos += found
+    return videos
+
+
+class UnreadableVideo(HaulwatchError):
+    """Costs one file, where other faults stop the work."""
+
+
+@dataclass(frozen=True)
+class Damage:
+    """A stretch of a file that could not be decoded. `end_s` is None where its length is unknown."""
+
+    start_s: float
+    end_s: float | None
+
+
+class VideoFile:
+    """An open video. Raises UnreadableVideo where there is nothing to play.
+
+    Once `frames` is exhausted, `damage` lists what was lost on the way.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.damage: list[Damage] = []
+        try:
+            # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
+            self._container = av.open(str(path.absolute()), metadata_errors="replace")
+        except (av.FFmpegError, OSError) as error:
+            raise self._unreadable(error.strerror or str(error)) from error
+        stream = self._container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+            self._container.close()
+            raise self._unreadable("it has no video that can be decoded")
+        if stream.width * stream.height > MAX_PIXELS:
+            self._container.close()
+            raise self._unreadable(f"{stream.width} x {stream.height} is past the limit of 8192 x 4320")
+        stream.thread_type = "AUTO"
+        self._stream = stream
+        self.fps = float(stream.average_rate or stream.guessed_rate or 25)
+        self.pixels = stream.width * stream.height
+        self.duration_s = self._stated_duration_s()
+
+    def __enter__(self) -> "VideoFile":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._container.close()
+
+    @property
+    def expected_frames(self) -> int | None:
+        return self._stream.frames or (round(self.duration_s * self.fps) if self.duration_s else None)
+
+    def frames(self, camera: str = "") -> Iterator[Frame]:
+        """Every frame that can be decoded, timed from the first."""
+        step_s = 1 / self.fps
+        time_s, last_stamp_s = -step_s, None
+        index, after_fault = -1, False
+        for image in self._decoded():
+            if image is None:
+                after_fault = True
+                continue
+            stamp_s = image.time if image.pts is not None else None
+            elapsed_s = step_s
+            if stamp_s is not None and last_stamp_s is not None and stamp_s > last_stamp_s:
+                elapsed_s = stamp_s - last_stamp_s
+            if after_fault and elapsed_s > 1.5 * step_s:
+                self.damage.append(Damage(time_s + step_s, time_s + elapsed_s))
+                index += round(elapsed_s / step_s) - 1
+                after_fault = False
+            index, time_s, last_stamp_s = index + 1, time_s + elapsed_s, stamp_s
+            yield Frame(image, camera, self.path.name, index, time_s, round(image.rotation / 90) % 4)
+        if index < 0:
+            raise self._unreadable("no frame in it can be decoded")
+        end_s = time_s + step_s
+        if self.duration_s and self.duration_s - end_s > max(SHORTFALL_TOLERANCE_S, 2 * step_s):
+            self.damage.append(Damage(end_s, self.duration_s))
+        elif after_fault and not self.duration_s:
+            self.damage.append(Damage(end_s, None))
+
+    def _decoded(self) -> Iterator[av.VideoFrame | None]:
+        """Images in order, with None wherever the decoder or the file failed."""
+        try:
+            for packet in self._container.demux(self._stream):
+                try:
+                    yield from self._stream.decode(packet)
+                except av.FFmpegError:
+                    yield None
+        except av.FFmpegError:
+            yield None
+
+    def _stated_duration_s(self) -> float | None:
+        if self._stream.duration and self._stream.time_base:
+            return float(self._stream.duration * self._stream.time_base)
+        # The container's length is that of its longest stream, which may be the sound.
+        if self._container.duration and len(self._container.streams) == 1:
+            return self._container.duration / av.time_base - max(self._container.start_time or 0, 0) / av.time_base
+        return None
+
+    def _unreadable(self, cause: str) -> UnreadableVideo:
+        return UnreadableVideo(f"{self.path}: cannot be read as a video: {cause}", exit_status=1)

@@ -1,0 +1,1 @@
+"""The haulwatch command: parse, call, print."""

@@ -1,0 +1,61 @@
+"""Commands that measure accuracy and speed."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from edge.cli.options import BundleOption, ConfigOption, JsonOption, TripArgument
+from edge.cli.shell import Skipped
+from edge.errors import HaulwatchError
+
+
+def score(
+    trip: TripArgument,
+    truth: Annotated[Path, Option(metavar="PATH", help="A VIAME CSV named after its video, or a folder of them.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Compare a replayed trip with labelled truth."""
+    from edge.cli.tables import print_figures
+    from edge.measure import score as scoring
+
+    print_figures(scoring.score(trip, truth), as_json)
+
+
+def evaluate(
+    crops: Annotated[Path, Argument(metavar="CROPS", help="A folder of species/track/image or species/image.")],
+    bundle: BundleOption,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure a bundle's classifier on labelled crops."""
+    from edge.bundle import open_bundle
+    from edge.cli.tables import print_figures
+    from edge.config import read_config
+    from edge.measure import evaluate as evaluating
+
+    skipped = Skipped()
+    print_figures(evaluating.evaluate(crops, open_bundle(bundle), read_config(config), skipped), as_json)
+    skipped.finish()
+
+
+def bench(
+    bundle: BundleOption,
+    video: Annotated[Path | None, Argument(metavar="[VIDEO]", help="By default, a drawn 720p haul.")] = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Time a replay on this machine, stage by stage."""
+    import tempfile
+
+    from edge.bundle import open_bundle
+    from edge.cli.tables import print_figures
+    from edge.config import read_config
+    from edge.demo.showing import draw_bench_haul
+    from edge.measure import bench as benching
+
+    opened, settings = open_bundle(bundle), read_config(config)
+    if video and not video.is_file():
+        raise HaulwatchError(f"{video}: no such file")
+    with tempfile.TemporaryDirectory() as scratch:
+        print_figures(benching.bench(video or draw_bench_haul(Path(scratch)), opened, settings), as_json)

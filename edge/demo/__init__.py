@@ -1,0 +1,1 @@
+"""A drawn haul and a small bundle trained on such drawings."""

@@ -1,0 +1,1 @@
+"""Finding fish in a frame."""

@@ -1,0 +1,21 @@
+"""What the pipeline asks of a detector."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from edge.detection.detections import Detections
+
+
+class Detector(Protocol):
+    """`size` is the width and height of the pictures it wants. A detection at `threshold` may start a track."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+
+    @property
+    def threshold(self) -> float: ...
+
+    def start(self, views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
+        """Begin on (H, W, 6) views of picture and background. The function returned waits for the results."""

@@ -1,0 +1,1 @@
+"""One runner contract, and the runtimes that fulfil it."""

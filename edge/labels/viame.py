@@ -1,0 +1,120 @@
+"""Reading VIAME CSV, the label format of VIAME and DIVE."""
+
+import csv
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from edge.errors import HaulwatchError
+
+COLUMNS = ("track id", "time", "frame", "left", "top", "right", "bottom")
+FIRST_LABEL_COLUMN = 9
+
+
+@dataclass(frozen=True)
+class LabelledTrack:
+    """`frames` is (N,), ascending, and `boxes` is (N, 4) in pixels. `label` is the best scored one."""
+
+    id: int
+    label: str
+    frames: np.ndarray
+    boxes: np.ndarray
+    attributes: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """`fps` is the rate at which frames are numbered, where the file states one."""
+
+    path: Path
+    fps: float | None
+    tracks: list[LabelledTrack]
+
+    @property
+    def has_tracks(self) -> bool:
+        """False where every box has an id of its own."""
+        return any(len(track.frames) > 1 for track in self.tracks)
+
+    def video_frames(self, numbers: np.ndarray, video_fps: float) -> np.ndarray:
+        """The video's frames that these frame numbers refer to."""
+        ratio = video_fps / (self.fps or video_fps)
+        # A stated rate is often rounded: 30 or 29.97 for 30000/1001.
+        return numbers if abs(ratio - 1) < 0.005 else np.floor(numbers * ratio + 0.5).astype(int)
+
+    def covers(self, frames: np.ndarray, video_fps: float) -> np.ndarray:
+        """Which of the video's frames the labeller saw. The others may hold fish with no box."""
+        nearest = np.rint(frames * (self.fps or video_fps) / video_fps).astype(int)
+        return (self.video_frames(nearest, video_fps) == frames) | (self.video_frames(frames, video_fps) == frames)
+
+
+def read_labels(path: Path) -> LabelFile:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise HaulwatchError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise HaulwatchError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
+    separator = max(",;\t", key=lambda mark: sum(line.count(mark) >= len(COLUMNS) - 1 for line in lines[:50]))
+    fps = None
+    boxes: dict[int, dict[int, list[float]]] = defaultdict(dict)
+    labels: dict[int, str] = {}
+    attributes: dict[int, dict[str, str]] = defaultdict(dict)
+    for number, line in enumerate(lines, 1):
+        try:
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+            if not any(cells) or cells[0].startswith("#"):
+                if stated := re.search(r"metadata.*\bfps:\s*(\d+(?:\.\d+)?)", line, re.IGNORECASE):
+                    fps = float(stated[1]) or None
+            elif boxes or sum(bool(re.fullmatch(r"[-\d.,]+", cell)) for cell in cells) > 2:
+                track, frame, box = _position(cells)
+                if frame in boxes[track]:
+                    raise ValueError(f"track {track} already has a box in frame {frame}")
+                boxes[track][frame] = box
+                labels[track] = _best_label(cells) or labels.get(track, "")
+                attributes[track].update(_track_attributes(cells))
+            elif number > 10:
+                raise ValueError("expected VIAME CSV rows by now")
+        except (ValueError, csv.Error) as error:
+            raise HaulwatchError(f"{path}, line {number}: {error}") from error
+    tracks = []
+    for track, by_frame in boxes.items():
+        frames = sorted(by_frame)
+        ordered = np.array([by_frame[frame] for frame in frames])
+        tracks.append(LabelledTrack(track, labels[track], np.array(frames), ordered, attributes[track]))
+    return LabelFile(path, fps, tracks)
+
+
+def _number(cell: str, meaning: str) -> float:
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"the {meaning} should be a number, not {cell!r}")
+    return value
+
+
+def _position(cells: list[str]) -> tuple[int, int, list[float]]:
+    if len(cells) < len(COLUMNS):
+        raise ValueError(f"too few columns; a row starts with {', '.join(COLUMNS)}")
+    track, frame, *box = (_number(cells[column], COLUMNS[column]) for column in (0, 2, 3, 4, 5, 6))
+    if not (track.is_integer() and frame.is_integer() and frame >= 0):
+        raise ValueError("the track id and the frame should be whole numbers, with frames counted from 0")
+    if box[2] <= box[0] or box[3] <= box[1]:
+        raise ValueError("the box is empty; its columns are left, top, right, bottom")
+    return int(track), int(frame), box
+
+
+def _best_label(cells: list[str]) -> str:
+    pairs = [cell for cell in cells[FIRST_LABEL_COLUMN:] if cell and not cell.startswith("(")]
+    scores = [_number(cell, "score after a label") for cell in pairs[1::2]]
+    return pairs[2 * scores.index(max(scores))] if scores else "".join(pairs)
+
+
+def _track_attributes(cells: list[str]) -> dict[str, str]:
+    found = (re.fullmatch(r"\(trk-atr\)\s+(\S+)\s+(.*)", cell, re.IGNORECASE) for cell in cells)
+    return {match[1].casefold(): match[2] for match in found if match}

@@ -1,0 +1,1 @@
+"""The trip's record: the SQLite catch log and the stills."""

@@ -1,0 +1,111 @@
+"""Writing the catch log."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.config import Config
+from edge.inference.model import Model
+from edge.log.database import connect
+from edge.pipeline import Fish
+from edge.storage import replacing
+
+STILL_QUALITY = 90
+STILLS_A_FOLDER = 1000
+
+
+class CatchLog:
+    def __init__(self, trip: Path, connection: sqlite3.Connection) -> None:
+        self.trip = trip
+        self.connection = connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block reaches the disk, or none of it."""
+        self.connection.execute("BEGIN IMMEDIATE")
+        with self.connection:
+            yield
+
+    def add_setup(self, model: Model, config: Config) -> int:
+        settings = config.model_dump_json(exclude={"cameras": {"__all__": {"source"}}})
+        key = (model.bundle.sha256, hashlib.sha256(settings.encode()).hexdigest(), model.description)
+        self.connection.execute(
+            "INSERT OR IGNORE INTO setups (bundle_sha256, config_sha256, runtime, taxonomy, settings) VALUES (?, ?, ?, ?, ?)",
+            (*key, model.bundle.manifest.taxonomy.model_dump_json(), settings),
+        )
+        query = "SELECT id FROM setups WHERE bundle_sha256 = ? AND config_sha256 = ? AND runtime = ?"
+        return self.connection.execute(query, key).fetchone()[0]
+
+    def find_video(self, sha256: str) -> sqlite3.Row | None:
+        query = "SELECT * FROM videos JOIN setups ON setups.id = setup WHERE sha256 = ?"
+        return self.connection.execute(query, (sha256,)).fetchone()
+
+    def add_video(self, path: Path, sha256: str, camera: str, fps: float, setup: int) -> int:
+        """A second file of the same name gets a number after its stem."""
+        stems = (path.stem if n == 1 else f"{path.stem}~{n}" for n in count(1))
+        query = "SELECT 1 FROM videos WHERE stem = ?"
+        stem = next(stem for stem in stems if not self.connection.execute(query, (stem,)).fetchone())
+        return self._insert("videos", sha256=sha256, source=path.name, stem=stem, camera=camera, fps=fps, setup=setup)
+
+    def add_fish(self, fish: Fish, setup: int, video: int | None) -> int:
+        number = self.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM fish").fetchone()[0]
+        still = f"stills/{number // STILLS_A_FOLDER:03}/{number:06}.jpg"
+        picture = cv2.cvtColor(fish.still, cv2.COLOR_RGB2BGR)
+        with replacing(self.trip / still) as scratch:
+            scratch.write_bytes(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, STILL_QUALITY])[1].tobytes())
+        decision = fish.decision
+        boxes = [[s.frame, round(s.time_s, 3), *s.box.round(1).tolist(), round(s.score, 3)] for s in fish.path]
+        return self._insert(
+            "fish",
+            id=number,
+            setup=setup,
+            video=video,
+            camera=fish.camera,
+            source=fish.path[0].source,
+            start_s=round(fish.path[0].time_s, 3),
+            end_s=round(fish.path[-1].time_s, 3),
+            level=decision.level,
+            label=decision.label,
+            group=decision.group,
+            species=decision.species,
+            confidence=round(decision.confidence, 4),
+            outcome=fish.outcome,
+            frames=fish.frames,
+            still=still,
+            best_species=decision.best_species,
+            catch=decision.catch,
+            group_scores=_compact(np.round(fish.group_scores, 6).tolist()),
+            species_scores=_compact(np.round(fish.species_scores, 6).tolist()),
+            boxes=_compact(boxes),
+        )
+
+    def add_gap(self, camera: str, source: str, start_s: float | None, end_s: float | None, cause: str) -> None:
+        """Meeting the same gap again, as with a file that is still unreadable, adds nothing."""
+        times = [None if time_s is None else round(time_s, 3) for time_s in (start_s, end_s)]
+        query = "SELECT 1 FROM gaps WHERE camera = ? AND source = ? AND start_s IS ? AND end_s IS ? AND cause = ?"
+        if not self.connection.execute(query, (camera, source, *times, cause)).fetchone():
+            self._insert("gaps", camera=camera, source=source, start_s=times[0], end_s=times[1], cause=cause)
+
+    def _insert(self, table: str, **row: object) -> int:
+        columns, marks = ", ".join(f'"{column}"' for column in row), ", ".join("?" * len(row))
+        return (
+            self.connection.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", tuple(row.values())).lastrowid
+            or 0
+        )
+
+
+def _compact(values: list) -> str:
+    return json.dumps(values, separators=(",", ":"))
+
+
+@contextmanager
+def open_log(trip: Path) -> Iterator[CatchLog]:
+    with connect(trip, write=True) as connection:
+        yield CatchLog(trip, connection)

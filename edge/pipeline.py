@@ -1,0 +1,139 @@
+"""The one pipeline, from frames to fish.
+
+    frames -> detector -> tracker -> crops, batched -> classifier -> accumulators -> decision
+
+Both nets run on threads of their own. While the detector works on one batch of frames, this thread tracks
+the batch before it. The result does not depend on how the frames are batched or the threads are timed.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.capture.frames import Break, Frame
+from edge.config import Config
+from edge.decision.rule import Decision, decide, weigh
+from edge.detection.background import RunningBackground
+from edge.detection.detections import Detections
+from edge.detection.detector import Detector
+from edge.detection.foreground import ForegroundDetector
+from edge.detection.learned import LearnedDetector
+from edge.inference.model import Model
+from edge.stopwatch import Stopwatch
+from edge.tracking.crop_queue import CropQueue
+from edge.tracking.outcome import Outcome
+from edge.tracking.rail import Candidate, Rail
+from edge.tracking.track import Sighting
+
+# A track that the classifier scores above this as no fish was the detector's mistake.
+MAX_NO_FISH_SCORE = 0.5
+
+Batch = Sequence[Frame | Break]
+
+
+@dataclass(frozen=True)
+class Fish:
+    """The scores are means over the classified frames, in taxonomy order. `still` is RGB."""
+
+    camera: str
+    path: list[Sighting]
+    frames: int
+    decision: Decision
+    outcome: Outcome
+    group_scores: np.ndarray
+    species_scores: np.ndarray
+    still: np.ndarray
+
+
+class Pipeline:
+    """`on_frame` hears of each frame once it has been tracked."""
+
+    def __init__(self, model: Model, config: Config, stopwatch: Stopwatch, on_frame: Callable[[Frame], None]) -> None:
+        self.model = model
+        self.config = config
+        self.stopwatch = stopwatch
+        self._manifest = model.bundle.manifest
+        self._on_frame = on_frame
+        self._cameras = {camera.name: camera for camera in config.cameras}
+        self._detector = _choose_detector(model, config)
+        self._thresholds = config.decision.thresholds(self._manifest.classifier.thresholds)
+        self._backgrounds: dict[str, RunningBackground] = defaultdict(RunningBackground)
+        self._rails: dict[str, Rail] = {}
+        self._crops = CropQueue(model.classifier)
+
+    def watch(self, batches: Iterable[Batch]) -> Iterator[Fish]:
+        """Yield each fish once, soon after its track ends. An empty batch pushes the work in hand through."""
+        previous: Batch = []
+        wait_for_previous: Callable[[], list[Detections]] = list
+        for batch in batches:
+            wait_for_batch = self._detect(batch)
+            self._track(previous, wait_for_previous())
+            previous, wait_for_previous = batch, wait_for_batch
+            yield from self._decide(self._crops.collect(wait=not batch))
+        self._track(previous, wait_for_previous())
+        for camera in list(self._rails):
+            self._end_tracks(camera)
+        yield from self._decide(self._crops.collect(wait=True))
+
+    def _detect(self, batch: Batch) -> Callable[[], list[Detections]]:
+        views = []
+        with self.stopwatch.timing("scale"):
+            for event in batch:
+                if isinstance(event, Break):
+                    self._backgrounds.pop(event.camera, None)
+                else:
+                    thumbnail = event.thumbnail(*self._detector.size)
+                    views.append(self._backgrounds[event.camera].view(thumbnail, event.time_s))
+        return self._detector.start(views) if views else list
+
+    def _track(self, batch: Batch, detections: list[Detections]) -> None:
+        in_order = iter(detections)
+        with self.stopwatch.timing("track"):
+            for event in batch:
+                if isinstance(event, Break):
+                    self._end_tracks(event.camera)
+                    continue
+                due, ended = self._rail_for(event).observe(event, next(in_order))
+                for candidate in due:
+                    self._crops.add(
+                        candidate, self._manifest.classifier.crop.cut(event.picture, candidate.track.last.box)
+                    )
+                self._crops.end(ended)
+                self._on_frame(event)
+
+    def _rail_for(self, frame: Frame) -> Rail:
+        if frame.camera in self._rails and self._rails[frame.camera].size != frame.size:
+            self._end_tracks(frame.camera)
+        if frame.camera not in self._rails:
+            camera, taxonomy = self._cameras[frame.camera], self._manifest.taxonomy
+            self._rails[frame.camera] = Rail(camera, frame.size, self.config, taxonomy, self._detector.threshold)
+        return self._rails[frame.camera]
+
+    def _end_tracks(self, camera: str) -> None:
+        if camera in self._rails:
+            self._crops.end(self._rails.pop(camera).finish())
+
+    def _decide(self, candidates: Iterable[Candidate]) -> Iterator[Fish]:
+        taxonomy = self._manifest.taxonomy
+        for candidate in candidates:
+            evidence = weigh(candidate.scores, taxonomy, self.config.decision.method)
+            if evidence.no_fish <= MAX_NO_FISH_SCORE:
+                yield Fish(
+                    candidate.camera,
+                    candidate.track.path,
+                    candidate.track.sightings,
+                    decide(evidence, taxonomy, self._thresholds),
+                    candidate.outcome,
+                    candidate.scores.groups.mean,
+                    candidate.scores.species.mean,
+                    candidate.still,
+                )
+
+
+def _choose_detector(model: Model, config: Config) -> Detector:
+    entry, threshold = model.bundle.manifest.detector, config.detection.threshold
+    if model.detector and entry:
+        return LearnedDetector(model.detector, threshold or entry.threshold)
+    return ForegroundDetector(threshold or ForegroundDetector.threshold)

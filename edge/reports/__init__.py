@@ -1,0 +1,1 @@
+"""Files for people and other programs, all made from the log."""

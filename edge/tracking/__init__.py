@@ -1,0 +1,1 @@
+"""Following each fish from the sea to the deck."""

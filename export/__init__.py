@@ -1,0 +1,1 @@
+"""Ashore: training and export. Needs PyTorch."""

@@ -1,0 +1,1 @@
+"""From labelled footage and crops to training examples."""

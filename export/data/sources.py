@@ -1,0 +1,57 @@
+"""What the user gave to train on: labelled videos and folders of crops."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge.capture.files import VIDEO_SUFFIXES, files_under
+from edge.errors import HaulwatchError
+from edge.labels.crop_folders import CropTrack, find_crop_tracks
+from edge.labels.viame import LabelFile, read_labels
+from edge.taxonomy import Label, Taxonomy
+
+
+@dataclass(frozen=True)
+class LabelledVideo:
+    path: Path
+    labels: LabelFile
+
+
+@dataclass(frozen=True)
+class Sources:
+    """`labels` maps each label, as it is spelt in the files, to its place in the taxonomy."""
+
+    videos: list[LabelledVideo]
+    crop_tracks: list[CropTrack]
+    labels: dict[str, Label]
+
+    @property
+    def files(self) -> list[Path]:
+        footage = [path for video in self.videos for path in (video.path, video.labels.path)]
+        return footage + [image for track in self.crop_tracks for image in track.images]
+
+
+def find_sources(folders: Sequence[Path], taxonomy: Taxonomy) -> Sources:
+    """Reads the labels and no pixels, so that a wrong label stops training at once."""
+    videos: list[LabelledVideo] = []
+    crop_tracks: list[CropTrack] = []
+    for folder in {folder.resolve(): folder for folder in folders}.values():
+        if not folder.is_dir():
+            raise HaulwatchError(f"{folder}: no such folder")
+        if paths := files_under(folder, VIDEO_SUFFIXES):
+            label_files = {file.with_suffix(""): file for file in files_under(folder, frozenset({".csv"}))}
+            if unlabelled := [str(path) for path in paths if path.with_suffix("") not in label_files]:
+                raise HaulwatchError(
+                    f"no VIAME CSV of the same name beside {', '.join(unlabelled)}. "
+                    "Add one (an empty one for footage with no fish), or move the video away."
+                )
+            videos += [LabelledVideo(path, read_labels(label_files[path.with_suffix("")])) for path in paths]
+        elif tracks := find_crop_tracks(folder):
+            crop_tracks += tracks
+        else:
+            raise HaulwatchError(f"{folder}: holds neither videos with VIAME CSV files nor species/track/image crops")
+    names = [(track.label, video.labels.path) for video in videos for track in video.labels.tracks]
+    names += [(track.label, track.label_folder.parent) for track in crop_tracks]
+    if not names:
+        raise HaulwatchError("the label files hold no boxes, so there is nothing to learn from")
+    return Sources(videos, crop_tracks, taxonomy.require(names))

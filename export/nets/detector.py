@@ -1,0 +1,69 @@
+"""A small fish detector that marks centres on a heat map."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from export.nets.backbone import Backbone, as_planes
+
+BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+CELL_PX = 4
+# Inputs are multiples of the coarsest stage's stride.
+SIZE_STEP_PX = 16
+LOOK_SIZE = 16
+
+
+def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class _Refine(nn.Module):
+    """Doubles a map's resolution, and mixes in the backbone's map of that size."""
+
+    def __init__(self, coarse: int, fine: int, outputs: int) -> None:
+        super().__init__()
+        self.from_coarse = _convolution(coarse, outputs)
+        self.from_fine = _convolution(fine, outputs)
+        self.mix = nn.Sequential(_convolution(outputs, outputs, 3, outputs), _convolution(outputs, outputs))
+
+    def forward(self, coarse: torch.Tensor, fine: torch.Tensor) -> torch.Tensor:
+        return self.mix(functional.interpolate(self.from_coarse(coarse), scale_factor=2.0) + self.from_fine(fine))
+
+
+class DetectorNet(nn.Module):
+    """Sees a picture and how it differs from the background. `edge.detection.heat_maps` reads its outputs."""
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        self.backbone = Backbone(BACKBONE, (1, 2, 3), 0, pretrained, pictures=2)
+        fine, middle, coarse = self.backbone.channels
+        self.to_middle = _Refine(coarse, middle, 64)
+        self.to_fine = _Refine(64, fine, 32)
+        self.heat_head = nn.Conv2d(32, 1, 1)
+        self.shape_head = nn.Conv2d(32, 4, 1)
+        self.look_head = nn.Conv2d(32, LOOK_SIZE, 1)
+        with torch.no_grad():
+            # Training starts from an empty sea and fish of five cells, or the first steps swamp the loss.
+            self.get_parameter("heat_head.bias").fill_(-4)
+            self.get_parameter("shape_head.bias").copy_(torch.tensor([0, 0, 1.6, 1.6]))
+            self.shape_head.weight.mul_(0.1)
+
+    def logits(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """(N, H, W, 6) uint8 gives the heat before its sigmoid, the shapes and the looks."""
+        planes = as_planes(images)
+        picture, background = planes[:, :3], planes[:, 3:]
+        fine, middle, coarse = self.backbone(torch.cat([picture, picture - background + 128], 1))
+        features = self.to_fine(self.to_middle(coarse, middle), fine)
+        return (
+            self.heat_head(features)[:, 0].float(),
+            self.shape_head(features).float(),
+            self.look_head(features).float(),
+        )
+
+    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        heat, shapes, looks = self.logits(images)
+        return heat.sigmoid(), shapes, looks

@@ -1,0 +1,137 @@
+"""The held-back examples of a run, and the figures that any form of a net earns on them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+
+from edge.boxes import match_boxes
+from edge.bundle import Figures
+from edge.decision.accumulator import METHODS, Method
+from edge.decision.fitting import fit_thresholds
+from edge.decision.rule import Thresholds, weigh
+from edge.detection.detections import Detections
+from edge.detection.heat_maps import read_maps
+from edge.measure.crop_accuracy import ScoredTrack, headline_figures
+from edge.storage import replacing
+from edge.taxonomy import Label, Taxonomy
+from export.data.crop_sets import Example
+from export.data.scenes import Scene
+
+MAX_CROPS = 4000
+MAX_VIEWS = 400
+CALIBRATION_IMAGES = 128
+LOWEST_DETECTION_SCORE = 0.02
+UNFITTED_DETECTION_THRESHOLD = 0.35
+
+Batches = Iterable[list[np.ndarray]]
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
+
+
+def detections_in(batches: Batches) -> list[Detections]:
+    return [read_maps(*maps, LOWEST_DETECTION_SCORE) for outputs in batches for maps in zip(*outputs, strict=True)]  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """`images` are for validation, and `calibration` holds training images for fitting INT8 ranges.
+
+    Each row of `truth` belongs to the image whose position is in its first column.
+    """
+
+    images: np.ndarray
+    truth: np.ndarray
+    calibration: np.ndarray
+
+    def save(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            np.savez(scratch, **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @staticmethod
+    def arrays_in(path: Path) -> dict[str, np.ndarray]:
+        with np.load(path) as stored:
+            return dict(stored)
+
+
+def _stack(images: Sequence[np.ndarray], like: np.ndarray) -> np.ndarray:
+    return np.array(images, np.uint8).reshape(-1, *like.shape)
+
+
+class HeldBackCrops(HeldBack):
+    """The rest of a `truth` row is the track, the group, and the species or -1."""
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], taxonomy: Taxonomy) -> "HeldBackCrops":
+        tracks = defaultdict(list)
+        for example in examples:
+            if example.held_back and example.label.group != taxonomy.no_fish:
+                tracks[example.track].append(example)
+        most = max(MAX_CROPS // max(len(tracks), 1), 8)
+        held = [(n, track[row]) for n, track in enumerate(tracks.values()) for row in _evenly(len(track), most)]
+        truth = [
+            (row, n, each.label.group, -1 if each.label.species is None else each.label.species)
+            for row, (n, each) in enumerate(held)
+        ]
+        training = [example.crop for example in examples if not example.held_back]
+        calibration = np.stack([training[row] for row in _evenly(len(training), CALIBRATION_IMAGES)])
+        return cls(_stack([each.crop for _, each in held], training[0]), np.reshape(truth, (-1, 4)), calibration)
+
+    def scored(self, batches: Batches) -> list[ScoredTrack]:
+        """`batches` is a classifier's outputs for `images`."""
+        if not len(self.images):
+            return []
+        groups, species = (np.concatenate(output) for output in zip(*batches, strict=True))
+        tracks = []
+        for rows in np.split(self.truth, np.flatnonzero(np.diff(self.truth[:, 1])) + 1):
+            label = Label(int(rows[0, 2]), int(rows[0, 3]) if rows[0, 3] >= 0 else None)
+            tracks.append(ScoredTrack(label, groups[rows[:, 0]], species[rows[:, 0]]))
+        return tracks
+
+
+def fit_all_thresholds(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy) -> dict[Method, Thresholds]:
+    truth = [track.label for track in tracks]
+    return {
+        method: fit_thresholds([weigh(track.accumulated(), taxonomy, method) for track in tracks], truth)
+        for method in METHODS
+    }
+
+
+def classifier_figures(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy, thresholds: Thresholds) -> Figures:
+    measured = headline_figures(tracks, taxonomy, "mean", thresholds)
+    return {"tracks": len(tracks)} | {name: round(value, 4) for name, value in measured.items() if value is not None}
+
+
+class HeldBackScenes(HeldBack):
+    """The rest of a `truth` row is a box, in fractions of the picture."""
+
+    @classmethod
+    def of(cls, scenes: Sequence[Scene]) -> "HeldBackScenes":
+        held = [scene for scene in scenes if scene.held_back]
+        held = [held[row] for row in _evenly(len(held), MAX_VIEWS)]
+        truth = [(row, *box) for row, scene in enumerate(held) for box in scene.boxes]
+        training = [scene.view for scene in scenes if not scene.held_back]
+        calibration = np.stack([training[row] for row in _evenly(len(training), CALIBRATION_IMAGES)])
+        return cls(_stack([scene.view for scene in held], training[0]), np.reshape(truth, (-1, 5)), calibration)
+
+    def box_f1(self, detections: Sequence[Detections], threshold: float) -> float:
+        """At IoU 0.5, whatever the species."""
+        found = [each.boxes[each.scores >= threshold] for each in detections]
+        right = sum(
+            len(match_boxes(boxes, self.truth[self.truth[:, 0] == row, 1:], 0.5)) for row, boxes in enumerate(found)
+        )
+        return 2 * right / max(sum(map(len, found)) + len(self.truth), 1)
+
+    def best_threshold(self, detections: Sequence[Detections]) -> float:
+        if not len(self.truth):
+            return UNFITTED_DETECTION_THRESHOLD
+        return max(np.linspace(0.2, 0.6, 17).round(3).tolist(), key=lambda cut: self.box_f1(detections, cut))
+
+    def figures(self, detections: Sequence[Detections], threshold: float) -> Figures:
+        if not len(self.truth):
+            return {"boxes": 0}
+        return {"boxes": len(self.truth), "box_f1": round(self.box_f1(detections, threshold), 4)}
