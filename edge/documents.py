@@ -24,7 +24,8 @@ class Document(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 hint = did_you_mean(str(key), cls.model_fields) or f" (known: {', '.join(cls.model_fields)})"
-                raise ValueError(f"unknown key {key!r}{hint}")
+                # An address typed where a key belongs may hold a password.
+                raise ValueError(f"unknown key {str(key).partition(':')[0]!r}{hint}")
         return {key: value for key, value in given.items() if value is not None}
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge.capture.files import UnreadableVideo, VideoFile
+from edge.capture.fingerprint import Fingerprint
 from edge.capture.frames import Frame
 from edge.capture.read_ahead import read_ahead
 from edge.config import Config
@@ -17,9 +18,8 @@ from edge.log.catch_log import CatchLog, open_log
 from edge.pipeline import Pipeline
 from edge.progress import progress, say
 from edge.reports.spreadsheets import write_spreadsheets
-from edge.reports.track_files import write_missing_track_files
+from edge.reports.track_files import track_file, write_missing_track_files
 from edge.stopwatch import Stopwatch
-from edge.storage import sha256_of
 
 # Some five batches of decoded frames are held at once, so batches shrink as pictures grow.
 MAX_BATCH_PIXELS = 8 * 1920 * 1080
@@ -61,7 +61,7 @@ def replay(
                         result.faults += not _replay_video(path, camera, pipeline, log)
                 except UnreadableVideo as error:
                     say(f"Skipped {error}")
-                    log.add_gap(camera, path.name, None, None, "unreadable file")
+                    log.add_unreadable(path, camera)
                     result.faults += 1
         finally:
             with result.stopwatch.timing("log"):
@@ -86,21 +86,27 @@ def camera_of(path: Path, config: Config) -> str:
 def _replay_video(path: Path, camera: str, pipeline: Pipeline, log: CatchLog) -> bool:
     """Returns whether the file was whole."""
     with VideoFile(path) as video:
-        sha256 = sha256_of(path)
-        if earlier := log.find_video(sha256):
+        fingerprint, replaces = Fingerprint.of(video), None
+    for earlier in log.videos_like(fingerprint):
+        if fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
             other = earlier["bundle_sha256"] != pipeline.model.bundle.sha256
             hint = " To count it with this bundle, give --out a new folder." if other else ""
             say(f"{path}: already in this trip, as {earlier['source']}; not counted again.{hint}")
             return True
+        if Fingerprint(earlier["fingerprint"]).is_within(fingerprint):
+            say(f"{path}: replaces {earlier['source']}, which was a copy cut short")
+            replaces = earlier["id"]
+            track_file(log.trip, earlier["stem"]).unlink(missing_ok=True)
+    with VideoFile(path) as video:
         setup = log.add_setup(pipeline.model, pipeline.config)
-        number = log.add_video(path, sha256, camera, video.fps, setup)
+        number = log.add_video(video, fingerprint, camera, setup, replaces)
         batch_size = min(max(MAX_BATCH_PIXELS // max(video.pixels, 1), 1), MAX_BATCH["detector"])
         with closing(read_ahead(_timed(video.frames(camera), pipeline.stopwatch), batch_size)) as batches:
             for fish in pipeline.watch(batches):
                 with pipeline.stopwatch.timing("log"):
                     log.add_fish(fish, setup, number)
         for damage in video.damage:
-            log.add_gap(camera, path.name, damage.start_s, damage.end_s, "damaged file")
+            log.add_damage(number, camera, path.name, damage)
         if video.damage:
             say(f"{path}: damaged from {video.damage[0].start_s:.1f} s. What could be read was counted; see gaps.csv.")
         return not video.damage

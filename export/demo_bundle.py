@@ -12,7 +12,9 @@ from export.data.sources import find_sources
 from export.settings import Settings
 from export.train import train
 
-SETTINGS = Settings(backbone="test_resnet", pretrained=False, crop_px=64, detector_steps=1500, classifier_steps=1500)
+SETTINGS = Settings(
+    backbone="test_efficientnet", pretrained=False, crop_px=64, detector_steps=1500, classifier_steps=2000
+)
 SEEDS = range(100, 124)
 
 

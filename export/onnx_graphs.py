@@ -55,30 +55,9 @@ class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
         return None if batch is None else {"images": batch}
 
 
-def convolution_trunk(model: onnx.ModelProto) -> list[str]:
-    """The nodes from the first convolution to the last one's activation. Scaling, pooling and scores stay outside."""
-    nodes, trunk, reached = model.graph.node, [], set[str]()
-    for node in nodes:
-        if node.op_type == "Conv" or (node.op_type in _TRUNK_OPERATORS and not reached.isdisjoint(node.input)):
-            if "head" not in node.name:
-                trunk.append(node.name)
-                reached.update(node.output)
-    return trunk
-
-
-_TRUNK_OPERATORS = {
-    "Add",
-    "Clip",
-    "Concat",
-    "GlobalAveragePool",
-    "HardSigmoid",
-    "HardSwish",
-    "MaxPool",
-    "Mul",
-    "Relu",
-    "Resize",
-    "Sigmoid",
-}
+def in_trunk(node: onnx.NodeProto) -> bool:
+    """Only a net's `trunk` module is ever given a lower precision. Scaling, pooling and scores stay in FP32."""
+    return "/trunk/" in node.name
 
 
 def write_int8(fp32: Graph, int8: Graph, calibration: np.ndarray) -> None:
@@ -96,7 +75,7 @@ def write_int8(fp32: Graph, int8: Graph, calibration: np.ndarray) -> None:
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
-                nodes_to_quantize=convolution_trunk(onnx.load(prepared)),
+                nodes_to_quantize=[node.name for node in onnx.load(prepared).graph.node if in_trunk(node)],
                 calibration_providers=["CPUExecutionProvider"],
             )
     finally:

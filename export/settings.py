@@ -8,7 +8,7 @@ from edge.documents import Document
 class Settings(Document):
     """Steps left out are chosen from the amount of data."""
 
-    backbone: str = "resnet18.a1_in1k"
+    backbone: str = "resnet50.a1_in1k"
     pretrained: bool = True
     crop_px: int = Field(default=96, ge=32, le=1024)
     classifier_steps: int | None = Field(default=None, gt=0)

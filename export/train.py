@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from edge.progress import progress, say
 from edge.storage import sha256_of
 from edge.taxonomy import Label, Taxonomy
 from export.data.crop_sets import Example, folder_examples, footage_examples
+from export.data.sampling import CropSampler
 from export.data.scenes import Scene, detector_size, probe_videos, read_scenes
 from export.data.sources import Sources
 from export.data.split import split_sources
@@ -22,9 +24,10 @@ from export.nets import detector as detector_net
 from export.nets.classifier import HierarchicalNet
 from export.run_folder import RunFolder, RunRecord
 from export.settings import Settings
-from export.training.classifier_loss import BATCH_SIZE, ClassifierLoss
+from export.training.classifier_loss import classifier_loss
 from export.training.detector_loss import DetectorLoss
 from export.training.device import best_device, keep_freed_memory, predict
+from export.training.heads import fit_heads
 from export.training.loop import Schedule, fit
 from export.validation import (
     HeldBackCrops,
@@ -34,10 +37,12 @@ from export.validation import (
     fit_all_thresholds,
 )
 
-# By default a net sees each example this often, within bounds that keep a run under 20 minutes on two cores.
-PASSES = 20
-DETECTOR_STEPS = (200, 3000)
-CLASSIFIER_STEPS = (100, 2000)
+# Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
+STEPS_A_BOX, DETECTOR_STEPS = 0.5, (300, 4000)
+STEPS_A_TRACK, CLASSIFIER_STEPS = 0.6, (50, 1500)
+FRESH_RATE = 3e-3
+# The more fish there are, the further pretrained features can move without being lost.
+RATE_A_TRACK, FINE_TUNING_RATES = 1e-7, (5e-5, 2e-4)
 
 
 def train(
@@ -84,8 +89,9 @@ def _train_detector(
         raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
     torch.manual_seed(settings.seed)
     net = detector_net.DetectorNet(settings.pretrained)
-    steps = settings.detector_steps or _steps_for(sum(len(scene.boxes) for scene in scenes), DETECTOR_STEPS)
-    schedule = Schedule(steps, 3e-3, settings.seed)
+    boxes = sum(len(scene.boxes) for scene in scenes)
+    steps = settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *DETECTOR_STEPS))
+    schedule = Schedule(steps, FRESH_RATE, settings.seed)
     fit("Training the detector", net, DetectorLoss(net, scenes), schedule, run.checkpoint("detector"))
 
     held = HeldBackScenes.of(scenes)
@@ -120,8 +126,13 @@ def _train_classifier(
         raise HaulwatchError("no video or image could be read, so there is nothing to learn from")
     if unseen := [name for species, name in enumerate(taxonomy.species_names) if species not in seen]:
         say(f"No examples, so the model cannot learn: {', '.join(unseen)}")
-    schedule = Schedule(settings.classifier_steps or _steps_for(len(examples), CLASSIFIER_STEPS), 1.5e-3, settings.seed)
-    fit("Training the classifier", net, ClassifierLoss(net, examples), schedule, run.checkpoint("classifier"))
+    sampler, checkpoint = CropSampler(examples), run.checkpoint("classifier")
+    if settings.pretrained and not checkpoint.exists():
+        fit_heads(net.to(best_device()), sampler, settings.seed)
+    steps = settings.classifier_steps or int(np.clip(sampler.tracks * STEPS_A_TRACK, *CLASSIFIER_STEPS))
+    rate = float(np.clip(sampler.tracks * RATE_A_TRACK, *FINE_TUNING_RATES)) if settings.pretrained else FRESH_RATE
+    schedule = Schedule(steps, rate, settings.seed, frozen_statistics=settings.pretrained)
+    fit("Training the classifier", net, partial(classifier_loss, net, sampler), schedule, checkpoint)
 
     held = HeldBackCrops.of(examples, taxonomy)
     held.save(run.held_back("classifier"))
@@ -129,10 +140,6 @@ def _train_classifier(
     thresholds = fit_all_thresholds(tracks, taxonomy)
     figures = classifier_figures(tracks, taxonomy, thresholds["mean"])
     return ClassifierEntry(backbone=settings.backbone, crop=style, thresholds=thresholds, validation={"fp32": figures})
-
-
-def _steps_for(examples: int, bounds: tuple[int, int]) -> int:
-    return int(np.clip(PASSES * examples // BATCH_SIZE, *bounds))
 
 
 def _hash_of(files: Sequence[Path]) -> str:

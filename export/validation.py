@@ -129,7 +129,9 @@ class HeldBackScenes(HeldBack):
     def best_threshold(self, detections: Sequence[Detections]) -> float:
         if not len(self.truth):
             return UNFITTED_DETECTION_THRESHOLD
-        return max(np.linspace(0.2, 0.6, 17).round(3).tolist(), key=lambda cut: self.box_f1(detections, cut))
+        f1 = {cut: self.box_f1(detections, cut) for cut in np.linspace(0.2, 0.525, 14).round(3).tolist()}
+        # It only has to start a track, and fainter detections carry that on, so the highest good one is best.
+        return max(cut for cut in f1 if f1[cut] >= max(f1.values()) - 0.015)
 
     def figures(self, detections: Sequence[Detections], threshold: float) -> Figures:
         if not len(self.truth):

@@ -9,34 +9,10 @@ import av
 from edge.capture.frames import Frame
 from edge.errors import HaulwatchError
 
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".264",
-        ".265",
-        ".3gp",
-        ".asf",
-        ".avi",
-        ".dav",
-        ".flv",
-        ".h264",
-        ".h265",
-        ".hevc",
-        ".m2ts",
-        ".m4v",
-        ".mjpeg",
-        ".mjpg",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-    ]
-)
+VIDEO_SUFFIXES = frozenset({
+    ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg",
+    ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv",
+})  # fmt: skip
 MAX_PIXELS = 8192 * 4320
 # A recorder that loses its last few frames has not left the rail unwatched.
 SHORTFALL_TOLERANCE_S = 0.5
@@ -141,10 +117,14 @@ class VideoFile:
         elif after_fault and not self.duration_s:
             self.damage.append(Damage(end_s, None))
 
+    def packets(self) -> Iterator[av.Packet]:
+        """The compressed pictures. A file is read once, as packets or as frames."""
+        return self._container.demux(self._stream)
+
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
         """Images in order, with None wherever the decoder or the file failed."""
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self.packets():
                 try:
                     yield from self._stream.decode(packet)
                 except av.FFmpegError:

@@ -1,6 +1,7 @@
 """Results on standard output."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,8 +25,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], text_c
         table.add_column(column, justify="left" if position < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(_cell, row))
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.print(table, width=None if console.is_terminal else 200)
+    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
 
 
 def print_figures(figures: Mapping[str, Any], as_json: bool) -> None:

@@ -10,7 +10,7 @@ from edge.detection.heat_maps import read_maps
 from edge.inference.runner import Runner
 
 # Detections down to this share of the threshold are passed on: they can carry a track behind the crew.
-FAINT_SHARE = 0.4
+FAINT_SHARE = 0.45
 
 
 @dataclass(frozen=True)

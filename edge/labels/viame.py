@@ -59,7 +59,7 @@ def read_labels(path: Path) -> LabelFile:
     except UnicodeDecodeError as error:
         raise HaulwatchError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
     separator = max(",;\t", key=lambda mark: sum(line.count(mark) >= len(COLUMNS) - 1 for line in lines[:50]))
-    fps = None
+    fps, titles = None, 0
     boxes: dict[int, dict[int, list[float]]] = defaultdict(dict)
     labels: dict[int, str] = {}
     attributes: dict[int, dict[str, str]] = defaultdict(dict)
@@ -76,10 +76,12 @@ def read_labels(path: Path) -> LabelFile:
                 boxes[track][frame] = box
                 labels[track] = _best_label(cells) or labels.get(track, "")
                 attributes[track].update(_track_attributes(cells))
-            elif number > 10:
-                raise ValueError("expected VIAME CSV rows by now")
+            else:
+                titles += 1
         except (ValueError, csv.Error) as error:
             raise HaulwatchError(f"{path}, line {number}: {error}") from error
+    if titles > 1 and not boxes:
+        raise HaulwatchError(f"{path}: has text but no VIAME CSV rows, which start with {', '.join(COLUMNS)}")
     tracks = []
     for track, by_frame in boxes.items():
         frames = sorted(by_frame)

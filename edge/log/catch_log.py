@@ -11,6 +11,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from edge.capture.files import Damage, VideoFile
+from edge.capture.fingerprint import Fingerprint
 from edge.config import Config
 from edge.inference.model import Model
 from edge.log.database import connect
@@ -43,16 +45,31 @@ class CatchLog:
         query = "SELECT id FROM setups WHERE bundle_sha256 = ? AND config_sha256 = ? AND runtime = ?"
         return self.connection.execute(query, key).fetchone()[0]
 
-    def find_video(self, sha256: str) -> sqlite3.Row | None:
-        query = "SELECT * FROM videos JOIN setups ON setups.id = setup WHERE sha256 = ?"
-        return self.connection.execute(query, (sha256,)).fetchone()
+    def videos_like(self, fingerprint: Fingerprint) -> list[sqlite3.Row]:
+        query = (
+            "SELECT video.*, bundle_sha256 FROM current_videos AS video JOIN setups ON setups.id = setup WHERE head = ?"
+        )
+        return self.connection.execute(query, (fingerprint.head,)).fetchall()
 
-    def add_video(self, path: Path, sha256: str, camera: str, fps: float, setup: int) -> int:
+    def add_video(
+        self, video: VideoFile, fingerprint: Fingerprint, camera: str, setup: int, replaces: int | None
+    ) -> int:
         """A second file of the same name gets a number after its stem."""
+        path = video.path
         stems = (path.stem if n == 1 else f"{path.stem}~{n}" for n in count(1))
-        query = "SELECT 1 FROM videos WHERE stem = ?"
-        stem = next(stem for stem in stems if not self.connection.execute(query, (stem,)).fetchone())
-        return self._insert("videos", sha256=sha256, source=path.name, stem=stem, camera=camera, fps=fps, setup=setup)
+        query = "SELECT 1 FROM current_videos WHERE stem = ? AND id IS NOT ?"
+        return self._insert(
+            "videos",
+            head=fingerprint.head,
+            fingerprint=fingerprint.marks,
+            replaces=replaces,
+            path=str(path.resolve()),
+            source=path.name,
+            stem=next(stem for stem in stems if not self.connection.execute(query, (stem, replaces)).fetchone()),
+            camera=camera,
+            fps=video.fps,
+            setup=setup,
+        )
 
     def add_fish(self, fish: Fish, setup: int, video: int | None) -> int:
         number = self.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM fish").fetchone()[0]
@@ -86,12 +103,14 @@ class CatchLog:
             boxes=_compact(boxes),
         )
 
-    def add_gap(self, camera: str, source: str, start_s: float | None, end_s: float | None, cause: str) -> None:
-        """Meeting the same gap again, as with a file that is still unreadable, adds nothing."""
-        times = [None if time_s is None else round(time_s, 3) for time_s in (start_s, end_s)]
-        query = "SELECT 1 FROM gaps WHERE camera = ? AND source = ? AND start_s IS ? AND end_s IS ? AND cause = ?"
-        if not self.connection.execute(query, (camera, source, *times, cause)).fetchone():
-            self._insert("gaps", camera=camera, source=source, start_s=times[0], end_s=times[1], cause=cause)
+    def add_damage(self, video: int, camera: str, source: str, damage: Damage) -> None:
+        times = {"start_s": round(damage.start_s, 3), "end_s": damage.end_s and round(damage.end_s, 3)}
+        self._insert("gaps", video=video, camera=camera, source=source, cause="damaged file", **times)
+
+    def add_unreadable(self, path: Path, camera: str) -> None:
+        """Meeting the same file again adds nothing."""
+        if not self.connection.execute("SELECT 1 FROM gaps WHERE path = ?", (str(path.resolve()),)).fetchone():
+            self._insert("gaps", path=str(path.resolve()), camera=camera, source=path.name, cause="unreadable file")
 
     def _insert(self, table: str, **row: object) -> int:
         columns, marks = ", ".join(f'"{column}"' for column in row), ", ".join("?" * len(row))

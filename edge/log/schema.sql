@@ -9,16 +9,22 @@ CREATE TABLE setups (
     UNIQUE (bundle_sha256, config_sha256, runtime)
 );
 
--- A replayed file, known by its content.
+-- A replayed file, known by its content. A whole copy replaces one that was cut short.
 CREATE TABLE videos (
     id INTEGER PRIMARY KEY,
-    sha256 TEXT NOT NULL UNIQUE,
+    head BLOB NOT NULL,
+    fingerprint BLOB NOT NULL,
+    replaces INTEGER REFERENCES videos,
+    path TEXT NOT NULL,
     source TEXT NOT NULL,
-    stem TEXT NOT NULL UNIQUE COLLATE NOCASE,  -- names its file in tracks/
+    stem TEXT NOT NULL COLLATE NOCASE,  -- names its file in tracks/
     camera TEXT NOT NULL,
     fps REAL NOT NULL,
     setup INTEGER NOT NULL REFERENCES setups
 );
+CREATE INDEX videos_by_head ON videos (head);
+CREATE INDEX videos_by_stem ON videos (stem);
+CREATE INDEX videos_by_replaces ON videos (replaces);
 
 CREATE TABLE fish (
     id INTEGER PRIMARY KEY,
@@ -50,9 +56,20 @@ CREATE INDEX fish_by_video ON fish (video);
 -- A period that was not watched. A time that is not known is NULL.
 CREATE TABLE gaps (
     id INTEGER PRIMARY KEY,
+    video INTEGER REFERENCES videos,
+    path TEXT,  -- of a file that could not be read at all
     camera TEXT NOT NULL,
     source TEXT NOT NULL,
     start_s REAL,
     end_s REAL,
     cause TEXT NOT NULL
 );
+
+-- Rows are only ever added. These views leave out what a later replay has made obsolete.
+CREATE VIEW current_videos AS
+    SELECT * FROM videos WHERE NOT EXISTS (SELECT 1 FROM videos AS later WHERE later.replaces = videos.id);
+CREATE VIEW current_fish AS
+    SELECT * FROM fish WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = fish.video);
+CREATE VIEW current_gaps AS
+    SELECT * FROM gaps WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = gaps.video)
+        AND (path IS NULL OR path NOT IN (SELECT path FROM videos));

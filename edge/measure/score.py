@@ -49,7 +49,9 @@ def score(trip: Path, truth: Path) -> Scores:
         compared = [_compare(connection, labels) for labels in label_files]
         stems = {path.stem.casefold() for path in paths}
         unscored = [
-            row["source"] for row in connection.execute("SELECT * FROM videos") if row["stem"].casefold() not in stems
+            row["source"]
+            for row in connection.execute("SELECT * FROM current_videos")
+            if row["stem"].casefold() not in stems
         ]
     comparisons = [comparison for comparison in compared if comparison]
     if not comparisons:
@@ -65,7 +67,9 @@ def score(trip: Path, truth: Path) -> Scores:
 
 
 def _compare(connection: sqlite3.Connection, labels: LabelFile) -> Comparison | None:
-    query = "SELECT videos.id, fps, taxonomy FROM videos JOIN setups ON setups.id = setup WHERE stem = ?"
+    query = (
+        "SELECT videos.id, fps, taxonomy FROM current_videos AS videos JOIN setups ON setups.id = setup WHERE stem = ?"
+    )
     video = connection.execute(query, (labels.path.stem,)).fetchone()
     if video is None:
         return None

@@ -7,11 +7,11 @@ from pathlib import Path
 from edge.storage import replacing
 
 CATCH_QUERY = """
-    SELECT fish.id, camera, source, start_s, end_s, utc, latitude, longitude, level, label, "group", species,
+    SELECT id, camera, source, start_s, end_s, utc, latitude, longitude, level, label, "group", species,
         confidence, outcome, frames, still, best_species, CASE WHEN catch THEN 'yes' ELSE 'no' END AS catch
-    FROM fish ORDER BY id
+    FROM current_fish ORDER BY id
 """
-GAPS_QUERY = "SELECT camera, source, start_s, end_s, cause FROM gaps ORDER BY id"
+GAPS_QUERY = "SELECT camera, source, start_s, end_s, cause FROM current_gaps ORDER BY id"
 
 
 def as_text(cell: object) -> object:

@@ -22,7 +22,7 @@ def totals(connection: sqlite3.Connection) -> list[Total]:
     """Species first, then groups, then unknown, each by count. What is not catch comes last."""
     rows = connection.execute("""
         SELECT label, level, catch, sum(outcome = 'aboard'), sum(outcome = 'dropped'), sum(outcome = 'unknown')
-        FROM fish GROUP BY label, level, catch
+        FROM current_fish GROUP BY label, level, catch
         ORDER BY catch DESC, level != 'species', level, count(*) DESC, label
     """)
     return [Total(*row) for row in rows]

@@ -36,7 +36,7 @@ def write_track_file(connection: sqlite3.Connection, trip: Path, video: sqlite3.
 
 
 def write_missing_track_files(connection: sqlite3.Connection, trip: Path) -> None:
-    for video in connection.execute("SELECT * FROM videos").fetchall():
+    for video in connection.execute("SELECT * FROM current_videos").fetchall():
         if not track_file(trip, video["stem"]).exists():
             write_track_file(connection, trip, video)
 

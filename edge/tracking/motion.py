@@ -11,8 +11,8 @@ import numpy as np
 
 # Lengths are in body sizes, the root of a box's area, so nothing depends on the resolution.
 VELOCITY_MEMORY_S = 0.5
-TYPICAL_SPEED = 1.8
-CENTRE_NOISE = 0.07
+TYPICAL_SPEED = 1.5
+CENTRE_NOISE = 0.11
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from edge.config import Camera, Config
 from edge.decision.accumulator import Accumulator
 from edge.detection.detections import Detections
 from edge.taxonomy import Taxonomy
-from edge.tracking.outcome import Deck, Outcome, outcome_of
+from edge.tracking.deck import Deck
+from edge.tracking.outcome import Outcome, outcome_of
 from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
 
@@ -40,23 +41,24 @@ class Rail:
     ) -> None:
         self.size = size
         self._camera = camera
-        self._tracker = Tracker(config.tracking, threshold, Deck(camera.deck, size) if camera.deck else None)
+        self._tracker = Tracker(config.tracking, threshold)
+        self._deck = Deck(camera.deck, size) if camera.deck else None
         self._interval_s = 0 if config.inference.every_frame else CLASSIFY_INTERVAL_S
         self._classes = len(taxonomy.groups), len(taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
-        self._time_s = 0.0
 
     def observe(self, frame: Frame, found: Detections) -> tuple[list[Candidate], list[Candidate]]:
         """Returns those due to be classified in this frame, and those whose tracks have ended."""
-        self._time_s = frame.time_s
         ended = self._close(self._tracker.expire(frame.time_s), cut_short=False)
         boxes = found.in_pixels(frame.size)
         sightings = [
-            Sighting(frame.source, frame.index, frame.time_s, box, score)
+            Sighting(
+                frame.source, frame.index, frame.time_s, box, score, self._deck.distance(box) if self._deck else None
+            )
             for box, score in zip(boxes, found.scores.tolist(), strict=True)
         ]
         due = []
-        for track in self._tracker.update(sightings, found.looks):
+        for track in self._tracker.update(frame.time_s, sightings, found.looks):
             if track not in self._candidates:
                 no_still = np.empty((0, 0, 3), np.uint8)
                 self._candidates[track] = Candidate(self._camera.name, track, Accumulator(*self._classes), no_still)
@@ -76,8 +78,8 @@ class Rail:
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
         closed = [self._candidates.pop(track) for track in tracks]
         for candidate in closed:
-            candidate.outcome = outcome_of(candidate.track, self._tracker.deck, cut_short)
-        return [candidate for candidate in closed if self._tracker.is_fish(candidate.track)]
+            candidate.outcome = outcome_of(candidate.track, cut_short)
+        return [candidate for candidate in closed if self._tracker.counts(candidate.track)]
 
 
 def _consider_still(candidate: Candidate, frame: Frame, boxes: np.ndarray) -> None:

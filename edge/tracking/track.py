@@ -11,18 +11,19 @@ from edge.tracking.motion import Motion
 # A longer path is thinned by half, so that something that hangs in view for hours takes no more memory.
 MAX_PATH = 2048
 SIZE_MEMORY_S = 0.3
-LOOK_MEMORY_S = 1.0
+LOOK_MEMORY_S = 3.0
 
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """`box` is in pixels, and `frame` counts from the start of `source`."""
+    """`box` is in pixels, and `frame` counts from the start of `source`. `to_deck` is None with no deck."""
 
     source: str
     frame: int
     time_s: float
     box: np.ndarray
     score: float
+    to_deck: float | None = None
 
     @property
     def size(self) -> float:
@@ -30,6 +31,8 @@ class Sighting:
 
 
 class Track:
+    """`risen_from` is the distance from the deck at which its longest `rise` began. Both are in pixels."""
+
     def __init__(self, sighting: Sighting, look: np.ndarray) -> None:
         self.path = [sighting]
         self.sightings = 1
@@ -38,6 +41,8 @@ class Track:
         self.look = look
         self._score_sum = sighting.score
         self._stride = 1
+        self._farthest = self.risen_from = sighting.to_deck or 0.0
+        self.rise = 0.0
 
     @property
     def last(self) -> Sighting:
@@ -58,6 +63,10 @@ class Track:
         # A faint detection is a fish half hidden, whose look is partly that of what hides it.
         blended = self.look + (look - self.look) * self._share(elapsed_s, LOOK_MEMORY_S) * sighting.score
         self.look = blended / max(math.sqrt(blended @ blended), 1e-6)
+        if sighting.to_deck is not None:
+            self._farthest = max(self._farthest, sighting.to_deck)
+            if self._farthest - sighting.to_deck > self.rise:
+                self.rise, self.risen_from = self._farthest - sighting.to_deck, self._farthest
         if (self.sightings - 1) % self._stride:
             self.path.pop()
         self.path.append(sighting)

@@ -1,66 +1,97 @@
-"""Joining detections into tracks."""
+"""Joining detections into tracks.
+
+A general tracker lets things appear and vanish anywhere. At the rail a fish appears only at the sea, and
+leaves only by the deck or the sea. So a track that is lost on the way up is waited for, and is given the
+benefit of the doubt, while one that has landed or fallen is closed before it can take the next hook's fish.
+"""
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from edge.boxes import areas, centres
 from edge.config import TrackingSettings
-from edge.tracking.outcome import Deck
+from edge.tracking.outcome import Stage, stage_of
 from edge.tracking.track import Sighting, Track
 
 MAX_TRACKS = 100
+# With fewer sightings a track is tentative: it yields to the others, and is never counted.
 MIN_SIGHTINGS = 3
-P = dict(gate=5.0, look=6.0, size=4.0, tail=3.0, hidden=1.0, young=1.5, faint=2.0, young_s=0.3, deck_s=0.5)
+TENTATIVE_CLAIM = 0.2
+TENTATIVE_PATIENCE_S = 0.3
+PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
+# A track's mean score must reach this share of the detection threshold.
+MIN_MEAN_SCORE = 0.92
+
+# Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
+MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5, "no deck": 6}
+DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, LOOK_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 6.0, 2.0
 
 
 class Tracker:
-    def __init__(self, settings: TrackingSettings, threshold: float, deck: Deck | None) -> None:
-        self.tracks: list[Track] = []
-        self.deck = deck
+    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on."""
+
+    def __init__(self, settings: TrackingSettings, threshold: float) -> None:
+        self._tracks: list[Track] = []
         self._settings = settings
         self._threshold = threshold
+        self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
-        ended = [track for track in self.tracks if time_s - track.last.time_s > self._patience_s(track)]
-        self.tracks = [track for track in self.tracks if track not in ended]
+        """Remove and return the tracks that have been out of sight for too long."""
+        ended = [track for track in self._tracks if self._has_ended(track, time_s)]
+        self._tracks = [track for track in self._tracks if track not in ended]
         return ended
 
-    def update(self, sightings: list[Sighting], looks: np.ndarray) -> list[Track]:
-        seen, free = [], set(range(len(sightings)))
-        if self.tracks and sightings:
-            gain = np.maximum(P["gate"] - self._costs(sightings, looks), 0)
-            for row, column in zip(*linear_sum_assignment(gain, maximize=True), strict=True):
-                if gain[row, column] > 0:
-                    self.tracks[row].extend(sightings[column], looks[column])
-                    seen.append(self.tracks[row])
-                    free.remove(column)
-        for column in sorted(free):
-            if sightings[column].score >= self._threshold and len(self.tracks) < MAX_TRACKS:
-                self.tracks.append(Track(sightings[column], looks[column]))
-                seen.append(self.tracks[-1])
+    def update(self, time_s: float, sightings: list[Sighting], looks: np.ndarray) -> list[Track]:
+        """Take one frame's sightings with their (N, D) looks, and return the tracks that were seen in it."""
+        self._updated_s = time_s
+        seen, unclaimed = [], set(range(len(sightings)))
+        if self._tracks and sightings:
+            claims = self._claims(time_s, sightings, looks)
+            for row, column in zip(*linear_sum_assignment(claims, maximize=True), strict=True):
+                if claims[row, column] > 0:
+                    self._tracks[row].extend(sightings[column], looks[column])
+                    seen.append(self._tracks[row])
+                    unclaimed.remove(column)
+        for column in sorted(unclaimed):
+            if sightings[column].score >= self._threshold and len(self._tracks) < MAX_TRACKS:
+                self._tracks.append(Track(sightings[column], looks[column]))
+                seen.append(self._tracks[-1])
         return seen
 
-    def is_fish(self, track: Track) -> bool:
-        if track.sightings < MIN_SIGHTINGS or track.seen_s < self._settings.min_seen_s:
-            return False
-        return self.deck is None or any(self.deck.distance(each) > 0 for each in track.path)
+    def counts(self, track: Track) -> bool:
+        """False for a flicker, and for a fish that was never off the deck: it was counted when it came aboard."""
+        return (
+            track.sightings >= MIN_SIGHTINGS
+            and track.seen_s >= self._settings.min_seen_s
+            and track.mean_score >= MIN_MEAN_SCORE * self._threshold
+            and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
+        )
 
-    def _patience_s(self, track: Track) -> float:
-        if track.sightings < MIN_SIGHTINGS:
-            return P["young_s"]
-        return self._settings.max_hidden_s
+    def _has_ended(self, track: Track, time_s: float) -> bool:
+        longest_s = self._settings.max_hidden_s
+        tentative = track.sightings < MIN_SIGHTINGS
+        patience_s = TENTATIVE_PATIENCE_S if tentative else PATIENCE_S.get(stage_of(track), longest_s)
+        unseen_s = time_s - track.last.time_s
+        # At a low frame rate the next frame may come after a short patience has run out.
+        missed = track.last.time_s < self._updated_s
+        return unseen_s > longest_s or (missed and unseen_s > patience_s)
 
-    def _costs(self, sightings: list[Sighting], looks: np.ndarray) -> np.ndarray:
-        time_s = sightings[0].time_s
-        boxes = np.array([each.box for each in sightings])
-        motions = [track.motion.at(time_s) for track in self.tracks]
-        sizes = np.array([[track.size] for track in self.tracks])
+    def _claims(self, time_s: float, sightings: list[Sighting], looks: np.ndarray) -> np.ndarray:
+        """(tracks, sightings): how well each pair fits, and 0 where it may not join."""
+        tracks = self._tracks
+        boxes, scores = np.array([each.box for each in sightings]), np.array([each.score for each in sightings])
+        motions = [track.motion.at(time_s) for track in tracks]
+        sizes = np.array([[track.size] for track in tracks])
         variances = np.array([[motion.sighting_variance] for motion in motions])
         offsets = centres(boxes)[None] - np.array([motion.centre for motion in motions])[:, None]
-        distances = (offsets**2).sum(2) / (sizes**2 * variances)
-        costs = (P["tail"] + 1) * np.log1p(distances / (2 * P["tail"])) + P["hidden"] * np.log(variances / 0.1)
-        costs += P["size"] * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
-        if looks.shape[1]:
-            costs += P["look"] * (1 - np.array([track.look for track in self.tracks]) @ looks.T)
-        costs += P["young"] * np.array([[track.sightings < MIN_SIGHTINGS] for track in self.tracks])
-        return costs + P["faint"] * np.maximum(1 - np.array([each.score for each in sightings]) / self._threshold, 0)
+        # The logarithm gives heavy tails, since a gaffed fish jumps.
+        costs = DISTANCE_COST * np.log1p((offsets**2).sum(2) / (2.4 * sizes**2 * variances))
+        costs += UNCERTAINTY_COST * np.log(10 * variances)
+        costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
+        costs += FAINTNESS_COST * np.maximum(1 - scores / self._threshold, 0)
+        likeness = np.array([track.look for track in tracks]) @ looks.T if looks.shape[1] else 0.75
+        costs += LOOK_COST * (1 - likeness)
+        limits = np.array([[MAX_COST[stage_of(track)]] for track in tracks])
+        shares = np.array([[TENTATIVE_CLAIM if track.sightings < MIN_SIGHTINGS else 1] for track in tracks])
+        return shares * np.maximum(limits - costs, 0)

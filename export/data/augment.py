@@ -22,22 +22,15 @@ def random_hues(rng: np.random.Generator) -> np.ndarray:
 
 
 def vary_crop(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A hooked fish hangs any way up, and something often hides a part of it."""
+    """Mild changes only: colour and outline are much of what tells species apart."""
     size = len(crop)
-    angle = rng.uniform(-180, 180) if rng.random() < 0.3 else rng.normal(0, 12)
-    warp = cv2.getRotationMatrix2D((size / 2, size / 2), angle, np.exp(rng.uniform(-0.12, 0.2)))
+    warp = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 10), np.exp(rng.uniform(-0.1, 0.15)))
     squeeze = rng.normal(0, 0.05, (2, 2))
     warp[:, :2] += squeeze
     warp[:, 2] += rng.normal(0, 0.035 * size, 2) - squeeze.sum(1) * size / 2
     source = cv2.flip(crop, 1) if rng.random() < 0.5 else crop
     varied = cv2.warpAffine(source, warp, (size, size), borderMode=cv2.BORDER_REPLICATE)
-    if rng.random() < 0.15:
-        varied = cv2.GaussianBlur(varied, (0, 0), rng.uniform(0.4, 1.3))
-    if rng.random() < 0.2:
-        x, y = rng.integers(0, size, 2).tolist()
-        axes = rng.integers(size // 10, size // 4, 2).tolist()
-        cv2.ellipse(varied, (x, y), axes, rng.uniform(0, 180), 0, 360, rng.integers(0, 256, 3).tolist(), -1)
-    return cv2.transform(varied, random_light(rng, 0.8))
+    return cv2.transform(varied, random_light(rng, 0.6))
 
 
 def vary_scene(
@@ -50,13 +43,16 @@ def vary_scene(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A (size, size, 6) window somewhere near the point `around`, and the boxes moved to match, in pixels."""
     scale = np.exp(rng.uniform(-0.25, 0.25) + rng.uniform(-0.12, 0.12, 2)) * (rng.choice([-1, 1]), 1)
-    shift = size * rng.uniform(0.2, 0.8, 2) - around * scale
+    # The window stays inside the picture, so that a fish leaving the picture is learnt as it will be seen.
+    far_corner = scale * view.shape[1::-1]
+    lowest, highest = size - np.maximum(far_corner, 0), -np.minimum(far_corner, 0)
+    shift = np.clip(size * rng.uniform(0.15, 0.85, 2) - around * scale, lowest, highest)
     # OpenCV counts from the first pixel's centre, and boxes from its corner.
     warp = np.column_stack([np.diag(scale), shift + (scale - 1) / 2])
-    halves = [cv2.transform(np.ascontiguousarray(half), colours) for half in (view[..., :3], view[..., 3:])]
+    window = cv2.warpAffine(view, warp, (size, size), borderMode=cv2.BORDER_REPLICATE)
+    window = cv2.transform(window.reshape(size, -1, 3), colours).reshape(size, size, -1)
     # Now and then there is no motion to see, as in the first frames and for a fish that hangs still.
     if rng.random() < 0.1:
-        halves[1] = halves[0]
-    window = np.dstack([cv2.warpAffine(half, warp, (size, size)) for half in halves])
+        window[..., 3:] = window[..., :3]
     corners = boxes.reshape(-1, 2, 2) * scale + shift
     return window, np.hstack([corners.min(1), corners.max(1)])

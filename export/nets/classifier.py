@@ -2,32 +2,82 @@
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 from edge.taxonomy import Taxonomy
 from export.nets.backbone import Backbone, as_planes
 
-GROUP_HEAD_WIDTH = 256
+DROPOUT = 0.1
+# The fish fills the middle of a crop, and the corners show hull and sea. This is a share of the crop's side.
+POOLING_SPREAD = 0.18
+
+
+class CentrePooling(nn.Module):
+    """(N, C, H, W) to (N, C): a mean that favours the middle."""
+
+    weights: torch.Tensor
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        bell = torch.exp(-0.5 * (((torch.arange(side) + 0.5) / side - 0.5) / POOLING_SPREAD) ** 2)
+        self.register_buffer("weights", torch.outer(bell, bell).flatten() / bell.sum() ** 2)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return (features.float().flatten(2) * self.weights).sum(2)
+
+
+class GroupHead(nn.Module):
+    """Two fully connected layers, with one hidden unit for each kind of fish and a softmax after each.
+
+    A group's species need not look alike, so the first layer scores kinds, and the second shares each kind out
+    among the groups. That form lets a few hundred fish fit the first layer in closed form.
+    """
+
+    def __init__(self, channels: int, group_of_kind: list[int]) -> None:
+        super().__init__()
+        self.kinds = nn.Linear(channels, len(group_of_kind))
+        self.sharing = nn.Parameter(12 * functional.one_hot(torch.tensor(group_of_kind)).float())
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        """The logs of the group scores."""
+        return (self.kinds(features).softmax(1) @ self.sharing.softmax(1)).log()
 
 
 class HierarchicalNet(nn.Module):
-    """A two-layer group head on the backbone's last stage but one, and a species head a group on its last."""
+    """A group head on shallower features, and a one-layer species head for each group.
+
+    The species heads read the shallower features as well as the deepest. With few fish to learn from, the
+    middle of a pretrained net tells species apart better than its end does.
+    """
 
     def __init__(self, backbone: str, taxonomy: Taxonomy, size_px: int, pretrained: bool = False) -> None:
         super().__init__()
-        self.backbone = Backbone(backbone, (-2, -1), size_px, pretrained)
-        shallow, deep = self.backbone.channels
-        self.group_head = nn.Sequential(
-            nn.Linear(shallow, GROUP_HEAD_WIDTH), nn.ReLU(), nn.Linear(GROUP_HEAD_WIDTH, len(taxonomy.groups))
-        )
-        # The species heads are slices of one layer.
-        self.species_heads = nn.Linear(deep, len(taxonomy.species_names))
+        self.backbone = Backbone(backbone, size_px, pretrained)
+        with torch.no_grad():
+            shapes = [each.shape for each in self.backbone.eval()(torch.zeros(1, 3, size_px, size_px))]
+        channels = [shape[1] for shape in shapes]
+        self.poolings = nn.ModuleList(CentrePooling(shape[2]) for shape in shapes)
+        self.scaling = nn.BatchNorm1d(sum(channels), eps=1e-3)
+        self.dropout = nn.Dropout(DROPOUT)
         self.group_sizes = [len(group.species) for group in taxonomy.groups]
+        # The kinds are the species, and then the groups that have none.
+        self.group_of_kind = taxonomy.group_of_species + [n for n, size in enumerate(self.group_sizes) if not size]
+        self.group_head = GroupHead(sum(channels[:-1]), self.group_of_kind)
+        # The species heads are slices of one layer.
+        self.species_heads = nn.Linear(sum(channels), len(taxonomy.species_names))
+
+    def features(self, images: torch.Tensor) -> torch.Tensor:
+        """(N, H, W, 3) uint8 RGB gives (N, channels), shallowest first."""
+        maps = self.backbone(as_planes(images))
+        return torch.cat([pooling(each) for pooling, each in zip(self.poolings, maps, strict=True)], 1)
 
     def log_scores(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """(N, H, W, 3) uint8 RGB gives the logs of the group scores and of the species products."""
-        shallow, deep = self.backbone(as_planes(images))
-        groups = self.group_head(shallow.mean((2, 3))).float().log_softmax(1)
-        return groups, log_products(groups, self.species_heads(deep.mean((2, 3))).float(), self.group_sizes)
+        """The logs of the group scores and of the species products, always in full precision."""
+        pooled = self.features(images)
+        with torch.autocast(pooled.device.type, enabled=False):
+            features = self.dropout(self.scaling(pooled))
+            groups = self.group_head(features[:, : self.group_head.kinds.in_features])
+            return groups, log_products(groups, self.species_heads(features), self.group_sizes)
 
     def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         groups, species = self.log_scores(images)

@@ -3,8 +3,9 @@
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils import parametrize
 
-from export.nets.backbone import Backbone, as_planes
+from export.nets.backbone import as_planes, feature_net
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 CELL_PX = 4
@@ -34,15 +35,38 @@ class _Refine(nn.Module):
         return self.mix(functional.interpolate(self.from_coarse(coarse), scale_factor=2.0) + self.from_fine(fine))
 
 
+class _AsDifference(nn.Module):
+    """Turns weights for a picture and its difference from the background into weights for the raw two.
+
+    Subtracting and scaling the pixels themselves would take as long as the rest of the net.
+    """
+
+    def forward(self, weights: torch.Tensor) -> torch.Tensor:
+        picture, difference = weights[:, :3], weights[:, 3:]
+        return torch.cat([picture + difference, -difference], 1) / 58
+
+
+class _Trunk(nn.Module):
+    def __init__(self, pretrained: bool) -> None:
+        super().__init__()
+        # This wrapper drops the stages past the last one asked for, which timm's default one would run.
+        self.stages = feature_net(BACKBONE, (1, 2, 3), pretrained, in_chans=6, feature_cls="getter")
+        parametrize.register_parametrization(self.stages.model.conv_stem, "weight", _AsDifference())
+        fine, middle, coarse = self.stages.feature_info.channels()
+        self.to_middle = _Refine(coarse, middle, 64)
+        self.to_fine = _Refine(64, fine, 32)
+
+    def forward(self, planes: torch.Tensor) -> torch.Tensor:
+        fine, middle, coarse = self.stages(planes)
+        return self.to_fine(self.to_middle(coarse, middle), fine)
+
+
 class DetectorNet(nn.Module):
     """Sees a picture and how it differs from the background. `edge.detection.heat_maps` reads its outputs."""
 
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
-        self.backbone = Backbone(BACKBONE, (1, 2, 3), 0, pretrained, pictures=2)
-        fine, middle, coarse = self.backbone.channels
-        self.to_middle = _Refine(coarse, middle, 64)
-        self.to_fine = _Refine(64, fine, 32)
+        self.trunk = _Trunk(pretrained)
         self.heat_head = nn.Conv2d(32, 1, 1)
         self.shape_head = nn.Conv2d(32, 4, 1)
         self.look_head = nn.Conv2d(32, LOOK_SIZE, 1)
@@ -54,10 +78,7 @@ class DetectorNet(nn.Module):
 
     def logits(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """(N, H, W, 6) uint8 gives the heat before its sigmoid, the shapes and the looks."""
-        planes = as_planes(images)
-        picture, background = planes[:, :3], planes[:, 3:]
-        fine, middle, coarse = self.backbone(torch.cat([picture, picture - background + 128], 1))
-        features = self.to_fine(self.to_middle(coarse, middle), fine)
+        features = self.trunk(as_planes(images))
         return (
             self.heat_head(features)[:, 0].float(),
             self.shape_head(features).float(),

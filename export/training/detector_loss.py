@@ -17,7 +17,7 @@ WINDOW_PX = 96
 # apart takes more than noticing the light.
 STRETCHES = 6
 FISH_A_STRETCH = 3
-EMPTY_WINDOWS_A_STRETCH = 2
+OTHER_WINDOWS_A_STRETCH = 3
 LOOK_APART_S = 1.5
 LOOK_TEMPERATURE = 0.15
 
@@ -40,11 +40,9 @@ def draw_targets(boxes: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray,
 
 
 def heat_loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-    """A focal loss that forgives heat near a true centre."""
-    centre, heat = wanted == 1, logits.sigmoid()
-    missed = -functional.logsigmoid(logits) * (1 - heat) ** 2
-    imagined = -functional.logsigmoid(-logits) * heat**2 * (1 - wanted) ** 4
-    return torch.where(centre, missed, imagined).sum() / centre.sum().clamp(min=1)
+    """Cross entropy that fades where the heat is already right, so the empty sea does not swamp the fish."""
+    errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+    return (errors * (logits.sigmoid() - wanted).abs() ** 1.5).sum() / (wanted == 1).sum().clamp(min=1)
 
 
 def shape_loss(shapes: torch.Tensor, wanted: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
@@ -64,6 +62,18 @@ def look_loss(looks: torch.Tensor, fish: torch.Tensor) -> torch.Tensor:
     same = (fish[:, None] == fish[None]) & ~itself
     log_shares = (unit @ unit.T / LOOK_TEMPERATURE).masked_fill(itself, -1e4).log_softmax(1)
     return -(log_shares * same).sum() / same.sum().clamp(min=1)
+
+
+def moving_place(scene: Scene, rng: np.random.Generator) -> np.ndarray:
+    """A point, in fractions of the picture, that is likely to be on a gull, the crew or foam."""
+    coarse = scene.view[::CELL_PX, ::CELL_PX].astype(np.float32)
+    change = ((coarse[..., :3] - coarse[..., 3:]) ** 2).sum(2) + 30
+    size = change.shape[::-1]
+    for left, top, right, bottom in (scene.boxes * (size * 2)).astype(int):
+        change[top : bottom + 1, left : right + 1] = 1
+    summed = change.cumsum(dtype=float)
+    row, column = divmod(int(summed.searchsorted(rng.uniform(0, summed[-1]))), size[0])
+    return np.divide((column, row), size)
 
 
 class DetectorLoss:
@@ -103,15 +113,16 @@ class DetectorLoss:
         window_of, row, column, number = torch.tensor(fish, dtype=torch.long, device=device).view(-1, 4).T
         return (
             heat_loss(heat, wanted_heat)
-            + 1.5 * shape_loss(shapes, wanted_boxes, weight)
-            + 0.3 * look_loss(looks[window_of, :, row, column], number)
+            + shape_loss(shapes, wanted_boxes, weight)
+            + 0.2 * look_loss(looks[window_of, :, row, column], number)
         )
 
     def _stretch(self, rng: np.random.Generator) -> list[tuple[Scene, np.ndarray]]:
-        """Places to look at in one video: a few fish, twice each, and a few at random."""
+        """Places to look at in one video: a few fish, twice each, and a few other things that move."""
         video = self._scenes[rng.integers(len(self._scenes))].video
         scenes, sightings = self._by_video[video], self._sightings[video]
-        places = [(scenes[n], rng.random(2)) for n in rng.integers(len(scenes), size=EMPTY_WINDOWS_A_STRETCH)]
+        others = (scenes[n] for n in rng.integers(len(scenes), size=OTHER_WINDOWS_A_STRETCH))
+        places = [(scene, moving_place(scene, rng)) for scene in others]
         for _ in range(FISH_A_STRETCH if sightings else 0):
             scene, row = sightings[rng.integers(len(sightings))]
             track = self._by_track[video, scene.tracks[row].id]

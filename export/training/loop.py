@@ -21,9 +21,12 @@ WARM_UP_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Schedule:
+    """A net with `frozen_statistics` normalises as it did before, which keeps pretrained features intact."""
+
     steps: int
     learning_rate: float
     seed: int
+    frozen_statistics: bool = False
 
     def rate_at(self, step: int) -> float:
         done = (step + 1) / self.steps
@@ -44,6 +47,9 @@ def fit(
     """
     device = best_device()
     net.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    for layer in net.modules():
+        if schedule.frozen_statistics and isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+            layer.eval()
     decayed = [weights for weights in net.parameters() if weights.ndim > 1]
     others = [weights for weights in net.parameters() if weights.ndim <= 1]
     groups = [{"params": decayed, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]

@@ -1,0 +1,29 @@
+# Each target sets up the environment that it needs.
+PYTHON ?= python3
+
+.PHONY: demo test lint demo-bundle
+
+demo: .venv-demo/ready
+	.venv-demo/bin/haulwatch demo
+
+test: .venv/ready
+	.venv/bin/pytest
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+demo-bundle: .venv/ready
+	.venv/bin/python -m export.demo_bundle
+
+.venv-demo/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --editable .
+	touch $@
+
+.venv/ready: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable '.[train,dev]'
+	touch $@

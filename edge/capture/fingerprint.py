@@ -1,0 +1,41 @@
+"""Knowing a video again under another name, in another container, or cut short."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass
+
+import av
+
+from edge.capture.files import VideoFile
+
+PACKETS_A_MARK = 16
+MARK_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    """The running hash of the compressed pictures, noted every few packets and at the end."""
+
+    marks: bytes
+
+    @classmethod
+    def of(cls, video: VideoFile) -> "Fingerprint":
+        digest, marks, count = hashlib.sha256(), bytearray(), 0
+        with suppress(av.FFmpegError):
+            for packet in video.packets():
+                if packet.size:
+                    if count and count % PACKETS_A_MARK == 0:
+                        marks += digest.digest()[:MARK_BYTES]
+                    digest.update(packet)
+                    count += 1
+        return cls(bytes(marks + digest.digest()[:MARK_BYTES]))
+
+    @property
+    def head(self) -> bytes:
+        """The same for any two that may be related."""
+        return self.marks[:MARK_BYTES]
+
+    def is_within(self, other: "Fingerprint") -> bool:
+        """Whether this is `other`, or its beginning. A cut spoils the last mark."""
+        intact = self.marks[:-MARK_BYTES]
+        return self == other or (0 < len(intact) < len(other.marks) - MARK_BYTES and other.marks.startswith(intact))

@@ -1,0 +1,36 @@
+"""Fixtures: the real commands, drawn footage, and the reference data where it is present."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from edge.demo.haul import draw_haul
+from edge.demo.showing import BUNDLE, CONFIG
+from tests.commands import haulwatch
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data is not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def haul(tmp_path_factory):
+    """A drawn video with its truth beside it, and the fish that were drawn."""
+    video = tmp_path_factory.mktemp("haul") / "haul.mp4"
+    return video, draw_haul(video, seed=2, seconds=16)
+
+
+@pytest.fixture(scope="session")
+def trip(haul, tmp_path_factory):
+    """That haul, replayed. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("trip")
+    haulwatch("replay", haul[0], "--bundle", BUNDLE, "--config", CONFIG, "--out", folder)
+    return folder

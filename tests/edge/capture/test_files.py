@@ -1,0 +1,65 @@
+import pytest
+
+from edge.capture.files import UnreadableVideo, VideoFile, find_videos
+from edge.capture.read_ahead import read_ahead
+from tests.videos import number_of, numbered_video
+
+
+def test_frames_keep_their_order_and_their_own_times(tmp_path):
+    times_ms = [5000, 5100, 5150, 5400, 5500, 6500]
+    with VideoFile(numbered_video(tmp_path / "08:15 #1.mkv", times_ms)) as video:
+        frames = list(video.frames())
+    assert [(frame.index, number_of(frame)) for frame in frames] == [(n, n) for n in range(6)]
+    assert [frame.time_s for frame in frames] == pytest.approx([0, 0.1, 0.15, 0.4, 0.5, 1.5])
+    assert video.damage == []
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
+def test_a_file_cut_short_gives_what_it_has_and_reports_the_rest(tmp_path, name, options):
+    path = numbered_video(tmp_path / name, range(0, 6000, 100), options=options)
+    path.write_bytes(path.read_bytes()[:-900])
+    with VideoFile(path) as video:
+        numbers = [number_of(frame) for frame in video.frames()]
+    assert 5 < len(numbers) < 55
+    assert numbers[:5] == [0, 1, 2, 3, 4]
+    assert (video.damage[0].start_s, video.damage[0].end_s) == pytest.approx((len(numbers) / 10, 6), abs=0.11)
+
+
+@pytest.mark.parametrize("content", [b"", b"not a video" * 100])
+def test_an_unreadable_file_is_named(tmp_path, content):
+    (tmp_path / "a.mp4").write_bytes(content)
+    with pytest.raises(UnreadableVideo, match=r"a\.mp4: cannot be read"):
+        VideoFile(tmp_path / "a.mp4")
+
+
+def test_stray_files_are_passed_over(tmp_path):
+    for name in ("b/2.MP4", "a.ts", "._a.ts", ".Trashes/3.mp4", "notes.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_videos([tmp_path]) == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
+
+
+def test_files_from_other_recorders_play_whole_and_upright(shared):
+    for path in sorted((shared / "formats/video").iterdir()):
+        with VideoFile(path) as video:
+            frames = list(video.frames())
+        assert video.damage == [], path
+        assert frames[-1].picture.shape == (*frames[-1].size[::-1], 3)
+        assert frames[-1].thumbnail(48, 32).shape == (32, 48, 3)
+        assert frames[0].quarter_turns % 2 == (path.name == "video_90.mov")
+
+
+def test_reading_ahead_is_bounded_and_passes_errors_on():
+    taken = []
+
+    def items():
+        for number in range(100):
+            taken.append(number)
+            yield number
+        raise OSError("disk gone")
+
+    batches = read_ahead(items(), 4)
+    assert next(batches) == [0, 1, 2, 3]
+    assert len(taken) <= 12
+    with pytest.raises(OSError, match="disk gone"):
+        list(batches)

@@ -1,0 +1,35 @@
+import subprocess
+import sys
+
+from edge.demo.showing import BUNDLE
+from tests.commands import figures, haulwatch, read_csv
+
+
+def test_the_demo_counts_what_it_drew_and_says_that_it_is_drawn(tmp_path):
+    printed = haulwatch("demo", "--out", tmp_path).stdout
+    counts = [line.split()[-2:] for line in printed.splitlines() if line.rstrip()[-1:].isdigit()]
+    assert len(counts) > 4
+    assert all(drawn == logged for drawn, logged in counts)
+    assert len(read_csv(tmp_path / "catch.csv")) == int(counts[-3][0])
+    assert "This footage is drawn" in printed
+
+
+def test_the_demos_bundle_is_small_and_nobodys_default(haul, tmp_path):
+    assert sum(path.stat().st_size for path in BUNDLE.iterdir()) <= 5_000_000
+    assert "--bundle" in haulwatch("replay", haul[0], "--out", tmp_path, status=2).stderr
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, edge.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"numpy", "av", "cv2", "onnxruntime", "pydantic"} & set(loaded)
+
+
+def test_bench_reports_each_stage_and_names_the_machine(haul):
+    report = figures("bench", haul[0], "--bundle", BUNDLE)
+    assert report["frames"] == 240
+    assert list(report["stage_ms_a_frame"]) == ["decode", "scale", "detector", "track", "classifier", "log"]
+    assert min(report["fps"], report["decode_only_fps"], report["peak_memory_mb"]) > 0
+    assert 0 < report["latency_ms"]["p50"] <= report["latency_ms"]["p95"] <= report["latency_ms"]["p99"]
+    assert "cores" in report["hardware"]
+    assert "ONNX Runtime" in report["runtime"]

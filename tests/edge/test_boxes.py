@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge.boxes import iou_table, match_boxes, suppress
+from edge.crops import CropStyle
+
+corners = st.tuples(st.integers(-40, 80), st.integers(-40, 80), st.integers(1, 60), st.integers(1, 60))
+boxes = st.lists(corners, min_size=1, max_size=8).map(
+    lambda rows: np.array([(x, y, x + w, y + h) for x, y, w, h in rows])
+)
+
+
+def test_overlaps_worked_by_hand():
+    table = iou_table(np.array([[0, 0, 2, 2]]), np.array([[0, 0, 2, 2], [1, 0, 3, 2], [2, 2, 3, 3]]))
+    assert table[0].tolist() == pytest.approx([1, 1 / 3, 0])
+
+
+def test_matching_prefers_two_fair_pairs_to_one_perfect_pair():
+    first, second = np.array([[0, 0, 10, 1], [3, 0, 13, 1]]), np.array([[0, 0, 10, 1], [-3, 0, 7, 1]])
+    assert match_boxes(first, second, 0.5) == [(0, 1), (1, 0)]
+
+
+@given(boxes)
+def test_survivors_do_not_overlap_and_cover_the_rest(found):
+    kept = suppress(found, 0.3)
+    overlap = iou_table(found, found[kept])
+    assert kept[0] == 0
+    assert ((overlap[kept] > 0.3).sum(1) == 1).all()
+    assert (overlap.max(1) > 0.3).all()
+
+
+@given(boxes)
+def test_any_box_gives_a_whole_crop(found):
+    crop = CropStyle(size_px=32).cut(np.full((40, 50, 3), 7, np.uint8), found[0].astype(float))
+    assert crop.shape == (32, 32, 3)
+    assert (crop == 7).all()

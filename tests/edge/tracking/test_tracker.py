@@ -1,0 +1,90 @@
+"""Scenes worked by hand, in a picture of 1000 x 1000 whose top quarter is deck."""
+
+import numpy as np
+import pytest
+
+from edge.config import TrackingSettings
+from edge.tracking.deck import Deck
+from edge.tracking.outcome import outcome_of
+from edge.tracking.track import MAX_PATH, Sighting
+from edge.tracking.tracker import Tracker
+
+TOP = ((0, 0), (1, 0), (1, 0.25), (0, 0.25))
+LOOKS = np.eye(4)
+LANDED = [(0, 850), (1.5, 400), (2.2, 400), (3, 50)]
+DROPPED = [(0, 850), (1.5, 400), (2.2, 400), (2.8, 850)]
+
+
+def fish(path, start_s=0.0, hidden=(0, 0), look=0, score=0.8):
+    times, heights = np.array(path).T
+
+    def at(time_s):
+        age_s = time_s - start_s
+        if 0 <= age_s <= times[-1] and not hidden[0] < age_s < hidden[1]:
+            return 500 + 30 * np.sin(5 * age_s), np.interp(age_s, times, heights), score, look
+        return None
+
+    return at
+
+
+def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
+    tracker, ended = Tracker(TrackingSettings(), 0.5), []
+    deck = polygon and Deck([turn(1000 * x, 1000 * y) for x, y in polygon] / np.array(1000), (1000, 1000))
+    for index in range(round(seconds * fps)):
+        time_s = index / fps
+        ended += [(track, False) for track in tracker.expire(time_s)]
+        shown = [seen for each in scene if (seen := each(time_s))]
+        boxes = [np.tile(turn(x, y), 2) + np.array([-50, -50, 50, 50]) for x, y, _, _ in shown]
+        sightings = [
+            Sighting("", index, time_s, box, each[2], deck.distance(box) if deck else None)
+            for box, each in zip(boxes, shown, strict=True)
+        ]
+        tracker.update(time_s, sightings, LOOKS[[each[3] for each in shown]])
+    ended += [(track, True) for track in tracker.expire(np.inf)]
+    return sorted(((t, outcome_of(t, cut)) for t, cut in ended if tracker.counts(t)), key=lambda f: f[0].path[0].time_s)
+
+
+SCENES = {
+    "landed": ([fish(LANDED)], ["aboard"]),
+    "dropped": ([fish(DROPPED)], ["dropped"]),
+    "behind the crew": ([fish(LANDED, hidden=(1.3, 2.5))], ["aboard"]),
+    "lifted in unseen": ([fish(LANDED, hidden=(2.2, 9))], ["aboard"]),
+    "one falls past the next": ([fish(DROPPED), fish(LANDED, 1.7, look=1)], ["dropped", "aboard"]),
+    "the next surfaces where one fell": ([fish(DROPPED), fish(LANDED, 3.3)], ["dropped", "aboard"]),
+    "two meet at the roller": (
+        [fish([(0, 850), (1, 400), (3, 400), (3.6, 850)]), fish(LANDED, 0.7, hidden=(1.4, 1.9), look=1)],
+        ["dropped", "aboard"],
+    ),
+    "lying on deck": ([fish([(0, 100), (8, 100)])], []),
+    "a flicker": ([fish([(0, 700), (0.2, 700)])], []),
+    "too faint to start": ([fish(LANDED, score=0.4)], []),
+}
+
+
+@pytest.mark.parametrize("fps", [5, 15, 30])
+@pytest.mark.parametrize("name", SCENES)
+def test_each_fish_is_counted_once_with_its_outcome(name, fps):
+    scene, outcomes = SCENES[name]
+    assert [outcome for _, outcome in run(scene, fps=fps)] == outcomes
+
+
+@pytest.mark.parametrize("turn", [lambda x, y: (y, x), lambda x, y: (x, 1000 - y), lambda x, y: (1000 - y, x)])
+def test_the_deck_may_lie_on_any_side(turn):
+    assert [outcome for _, outcome in run(SCENES["one falls past the next"][0], turn=turn)] == ["dropped", "aboard"]
+
+
+def test_the_outcome_is_unknown_with_no_deck_or_when_the_footage_ends_first():
+    assert [outcome for _, outcome in run([fish(LANDED)], polygon=None)] == ["unknown"]
+    assert [outcome for _, outcome in run([fish(LANDED)], seconds=2)] == ["unknown"]
+
+
+def test_the_pictures_border_is_no_edge_of_the_deck():
+    deck = Deck(TOP, (1000, 1000))
+    assert [deck.distance(np.array([x, y, x, y])) for x, y in ((500, 10), (5, 100), (5, 400))] == [-240, -150, 150]
+
+
+def test_a_fish_that_hangs_for_minutes_is_one_track_of_bounded_size():
+    [(track, _)] = run([fish([(0, 600), (400, 600)])], seconds=400)
+    assert track.sightings == 6000
+    assert len(track.path) <= MAX_PATH
+    assert (track.path[0].frame, track.last.frame) == (0, 5999)

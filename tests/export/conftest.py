@@ -1,0 +1,57 @@
+import cv2
+import pytest
+
+from edge.capture.files import VideoFile
+from edge.demo.haul import draw_haul
+from edge.demo.showing import TAXONOMY
+from edge.labels.viame import read_labels
+from tests.commands import haulwatch_model
+
+SMALL = ["--taxonomy", TAXONOMY, "--backbone", "test_efficientnet", "--no-pretrained", "--crop-px", 48]
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("footage")
+    for seed in (10, 11, 12, 13):
+        draw_haul(folder / f"haul-{seed}.mp4", seed, seconds=20, size=(384, 216), fps=6)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def crops(footage, tmp_path_factory):
+    """Every third box of that footage, as species/track/image."""
+    folder = tmp_path_factory.mktemp("crops")
+    for path in footage.glob("*.mp4"):
+        with VideoFile(path) as video:
+            pictures = [frame.picture for frame in video.frames()]
+        for track in read_labels(path.with_suffix(".csv")).tracks:
+            place = folder / track.label.upper().replace(" ", "_") / f"{path.stem}-{track.id}"
+            place.mkdir(parents=True)
+            for frame, (left, top, right, bottom) in zip(track.frames[::3], track.boxes[::3].astype(int), strict=True):
+                cv2.imwrite(str(place / f"{frame}.png"), pictures[frame][top:bottom, left:right, ::-1])
+    return folder
+
+
+@pytest.fixture(scope="session")
+def footage_run(footage, tmp_path_factory):
+    run = tmp_path_factory.mktemp("run")
+    haulwatch_model("train", footage, *SMALL, "--detector-steps", 250, "--classifier-steps", 300, "--out", run)
+    return run
+
+
+@pytest.fixture(scope="session")
+def footage_bundle(footage_run, tmp_path_factory):
+    bundle = tmp_path_factory.mktemp("bundle")
+    haulwatch_model("export", footage_run, "--out", bundle)
+    return bundle
+
+
+@pytest.fixture(scope="session")
+def crop_bundle(crops, tmp_path_factory):
+    """From pretrained weights, as by default."""
+    folder = tmp_path_factory.mktemp("crop-model")
+    backbone = ["--backbone", "resnet18.a1_in1k", "--crop-px", 64, "--classifier-steps", 5]
+    haulwatch_model("train", crops, "--taxonomy", TAXONOMY, *backbone, "--out", folder / "run")
+    haulwatch_model("export", folder / "run", "--out", folder / "bundle")
+    return folder / "bundle"

@@ -1,0 +1,80 @@
+import shutil
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from edge.bundle import open_bundle
+from edge.demo.showing import CONFIG, TAXONOMY
+from tests.commands import figures, haulwatch, haulwatch_model, read_csv
+from tests.export.conftest import SMALL
+
+
+def test_train_export_replay_and_score(footage_bundle, haul, tmp_path):
+    haulwatch("replay", haul[0], "--bundle", footage_bundle, "--config", CONFIG, "--out", tmp_path)
+    scores = figures("score", tmp_path, "--truth", haul[0].parent)
+    assert min(scores["recall"], scores["precision"], scores["outcome_accuracy"]) >= 0.8
+    assert scores["species_accuracy"] >= 0.6
+
+
+def test_the_classifier_graph_keeps_its_contract(footage_bundle):
+    model = onnx.load(footage_bundle / "classifier.onnx")
+    assert (model.ir_version, model.opset_import[0].version) == (8, 17)
+    session = onnxruntime.InferenceSession(footage_bundle / "classifier.onnx", providers=["CPUExecutionProvider"])
+    images = np.random.default_rng(0).integers(0, 256, (3, 48, 48, 3), np.uint8)
+    groups, species = session.run(["group_scores", "species_scores"], {"images": images})
+    assert open_bundle(footage_bundle).manifest.taxonomy.group_names[3:] == ["No fish"]
+    assert groups.sum(1) == pytest.approx(1, abs=1e-5)
+    assert np.add.reduceat(species, [0, 2, 4], axis=1) == pytest.approx(groups[:, :3], abs=1e-5)
+
+
+def test_evaluate_reports_the_headlines_and_the_papers_table(crops, crop_bundle):
+    report = figures("evaluate", crops, "--bundle", crop_bundle)
+    assert report["tracks"] == len(list(crops.glob("*/*")))
+    assert (
+        min(report[name] for name in ("track_accuracy", "mean_species_accuracy", "decision_accuracy", "coverage")) > 0.9
+    )
+    assert report["table"]["mean"]["level_2b"] == report["track_accuracy"]
+    assert report["table"]["image"]["stopped"] + report["table"]["image"]["proceeded"] == report["images"]
+
+
+def test_a_bundle_from_crops_alone_finds_fish_in_the_foreground(crop_bundle, haul, tmp_path):
+    assert open_bundle(crop_bundle).manifest.detector is None
+    haulwatch("replay", haul[0], "--bundle", crop_bundle, "--config", CONFIG, "--out", tmp_path)
+    assert read_csv(tmp_path / "catch.csv")
+    assert figures("score", tmp_path, "--truth", haul[0].parent)["recall"] >= 0.5
+
+
+def test_unreadable_files_are_named_and_the_rest_is_used(crops, crop_bundle, tmp_path):
+    copy = shutil.copytree(crops, tmp_path / "crops")
+    next(copy.glob("*/*")).joinpath("torn.jpg").write_bytes(b"\xff\xd8\xff")
+    (tmp_path / "videos").mkdir()
+    (tmp_path / "videos/torn.mp4").write_bytes(b"torn")
+    (tmp_path / "videos/torn.csv").touch()
+    arguments = [*SMALL, "--classifier-steps", 2, "--out", tmp_path / "run"]
+    said = haulwatch_model("train", copy, tmp_path / "videos", *arguments, status=1).stderr
+    assert "torn.jpg" in said
+    assert "torn.mp4" in said
+    assert "thresholds" in (tmp_path / "run/run.yaml").read_text()
+    assert figures("evaluate", copy, "--bundle", crop_bundle, status=1)["images"] == len(list(crops.glob("*/*/*")))
+
+
+def test_a_label_outside_the_taxonomy_stops_training_at_once(footage, tmp_path):
+    shutil.copy(footage / "haul-10.mp4", tmp_path)
+    (tmp_path / "haul-10.csv").write_text("1,0,0,1,1,9,9,1,-1,Drawn halibot,1\n2,0,0,1,1,9,9,1,-1,Squid,1\n")
+    said = haulwatch_model("train", tmp_path, "--taxonomy", TAXONOMY, "--out", tmp_path / "run", status=2).stderr
+    assert "'Drawn halibot'" in said
+    assert "did you mean 'Drawn halibut'" in said
+    assert "'Squid'" in said
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_is_not_resumed_with_other_settings(footage, footage_run):
+    assert "different settings" in haulwatch_model("train", footage, *SMALL, "--out", footage_run, status=2).stderr
+
+
+def test_export_overwrites_nothing_but_a_bundle(footage_run, tmp_path):
+    (tmp_path / "thesis.txt").write_text("years of work")
+    haulwatch_model("export", footage_run, "--out", tmp_path, status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
