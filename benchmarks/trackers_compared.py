@@ -16,12 +16,12 @@ import supervision
 import trackers
 
 from edge.bundle import open_bundle
-from edge.capture.files import VideoFile, find_videos
+from edge.capture.files import VIDEO_SUFFIXES, VideoFile, files_under
 from edge.cli.tables import print_table
 from edge.config import Config, read_config
 from edge.detection.background import RunningBackground
 from edge.detection.learned import LearnedDetector
-from edge.inference.model import open_runner
+from edge.inference.runtimes import best_runner
 from edge.labels.viame import LabelledTrack, read_labels
 from edge.measure.counts import match_tracks
 from edge.tracking.deck import Deck
@@ -77,10 +77,11 @@ def main() -> None:
     bundle, config = open_bundle(bundle_path), read_config(config_path)
     assert bundle.manifest.detector, "the bundle needs a trained detector"
     threshold = bundle.manifest.detector.threshold
-    with open_runner(bundle, "detector", config.inference) as runner:
+    with best_runner(bundle, "detector", config.inference) as (runner, _, _):
         detector = LearnedDetector(runner, threshold)
         videos = [
-            (detect(v, detector, config), read_labels(v.with_suffix(".csv")).tracks) for v in find_videos([hauls])
+            (detect(v, detector, config), read_labels(v.with_suffix(".csv")).tracks)
+            for v in files_under(hauls, VIDEO_SUFFIXES)
         ]
     our_tracker = partial(Tracker, config.tracking, threshold)
     patient = {"lost_track_buffer": round(30 * config.tracking.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}

@@ -17,7 +17,9 @@ from edge.taxonomy import Taxonomy
 
 MANIFEST = "bundle.yaml"
 Net = Literal["classifier", "detector"]
-Precision = Literal["fp32", "int8"]
+Precision = Literal["fp32", "fp16", "int8"]
+# In the name of each ONNX node that may run in a lower precision.
+TRUNK = "/trunk/"
 Figures = dict[str, float]
 OUTPUTS: dict[Net, tuple[str, ...]] = {
     "classifier": ("group_scores", "species_scores"),
@@ -94,7 +96,8 @@ class Bundle:
         return self.folder / graph_name(net, precision)
 
     def known_answers(self, net: Net, precision: Precision) -> tuple[np.ndarray, list[np.ndarray]]:
-        """A few inputs, and the outputs that this precision gave for them at export."""
+        """A few inputs, and their outputs at export. FP16 is held to the answers of FP32."""
+        precision = "fp32" if precision == "fp16" else precision
         with np.load(self.folder / known_answers_name(net)) as stored:
             return stored["images"], [stored[f"{precision}.{output}"] for output in OUTPUTS[net]]
 

@@ -19,6 +19,7 @@ def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[floa
     return corners
 
 
+Runtime = Literal["tensorrt", "cuda", "cpu"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[tuple[tuple[float, float], ...], AfterValidator(_check_polygon)]
 
@@ -51,7 +52,9 @@ class TrackingSettings(Document):
 
 
 class InferenceSettings(Document):
-    precision: Literal["auto", "fp32", "int8"] = "auto"
+    runtime: Literal["auto", Runtime] = "auto"
+    precision: Literal["auto", "fp32", "fp16", "int8"] = "auto"
+    engine_cache: Path = Path("~/.cache/haulwatch")
     every_frame: bool = False
 
 
@@ -73,5 +76,8 @@ class Config(Document):
         return self
 
 
-def read_config(path: Path | None) -> Config:
-    return read_document(path, Config) if path else Config()
+def read_config(path: Path | None, runtime: str | None = None, precision: str | None = None) -> Config:
+    """A runtime or precision from the command line takes the place of the file's."""
+    config = read_document(path, Config) if path else Config()
+    given = {key: value for key, value in (("runtime", runtime), ("precision", precision)) if value}
+    return config.model_copy(update={"inference": config.inference.model_copy(update=given)})

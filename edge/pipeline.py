@@ -23,9 +23,11 @@ from edge.detection.learned import LearnedDetector
 from edge.inference.model import Model
 from edge.stopwatch import Stopwatch
 from edge.tracking.crop_queue import CropQueue
+from edge.tracking.given import GivenTracks
 from edge.tracking.outcome import Outcome
 from edge.tracking.rail import Candidate, Rail
 from edge.tracking.track import Sighting
+from edge.tracking.tracker import Tracker
 
 # A track that the classifier scores above this as no fish was the detector's mistake.
 MAX_NO_FISH_SCORE = 0.5
@@ -45,12 +47,21 @@ class Fish:
     group_scores: np.ndarray
     species_scores: np.ndarray
     still: np.ndarray
+    given_id: int | None = None
 
 
 class Pipeline:
-    """`on_frame` hears of each frame once it has been tracked."""
+    """`on_frame` hears of each frame once it has been tracked. `given` takes the place of finding and tracking."""
 
-    def __init__(self, model: Model, config: Config, stopwatch: Stopwatch, on_frame: Callable[[Frame], None]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        config: Config,
+        stopwatch: Stopwatch,
+        on_frame: Callable[[Frame], None],
+        given: GivenTracks | None = None,
+    ) -> None:
+        self._given = given
         self.model = model
         self.config = config
         self.stopwatch = stopwatch
@@ -78,6 +89,8 @@ class Pipeline:
         yield from self._decide(self._crops.collect(wait=True))
 
     def _detect(self, batch: Batch) -> Callable[[], list[Detections]]:
+        if given := self._given:
+            return lambda: [given.detections(event) for event in batch if isinstance(event, Frame)]
         views = []
         with self.stopwatch.timing("scale"):
             for event in batch:
@@ -108,7 +121,9 @@ class Pipeline:
             self._end_tracks(frame.camera)
         if frame.camera not in self._rails:
             camera, taxonomy = self._cameras[frame.camera], self._manifest.taxonomy
-            self._rails[frame.camera] = Rail(camera, frame.size, self.config, taxonomy, self._detector.threshold)
+            tracker = self._given or Tracker(self.config.tracking, self._detector.threshold)
+            every_frame = self.config.inference.every_frame or bool(self._given)
+            self._rails[frame.camera] = Rail(camera, frame.size, tracker, taxonomy, every_frame)
         return self._rails[frame.camera]
 
     def _end_tracks(self, camera: str) -> None:
@@ -119,7 +134,7 @@ class Pipeline:
         taxonomy = self._manifest.taxonomy
         for candidate in candidates:
             evidence = weigh(candidate.scores, taxonomy, self.config.decision.method)
-            if evidence.no_fish <= MAX_NO_FISH_SCORE:
+            if self._given or evidence.no_fish <= MAX_NO_FISH_SCORE:
                 yield Fish(
                     candidate.camera,
                     candidate.track.path,
@@ -129,6 +144,7 @@ class Pipeline:
                     candidate.scores.groups.mean,
                     candidate.scores.species.mean,
                     candidate.still,
+                    candidate.track.given_id,
                 )
 
 

@@ -1,15 +1,15 @@
-"""Recorded videos through the pipeline and into a trip."""
+"""Recorded footage through the pipeline and into a trip."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from edge.capture.files import UnreadableVideo, VideoFile
+from edge.capture.files import UnreadableVideo
 from edge.capture.fingerprint import Fingerprint
 from edge.capture.frames import Frame
-from edge.capture.read_ahead import read_ahead
+from edge.capture.read_ahead import in_batches, read_ahead
 from edge.config import Config
 from edge.errors import HaulwatchError
 from edge.inference.model import Model
@@ -17,35 +17,38 @@ from edge.inference.runner import MAX_BATCH
 from edge.log.catch_log import CatchLog, open_log
 from edge.pipeline import Pipeline
 from edge.progress import progress, say
+from edge.recordings import Recording
 from edge.reports.spreadsheets import write_spreadsheets
 from edge.reports.track_files import track_file, write_missing_track_files
 from edge.stopwatch import Stopwatch
-
-# Some five batches of decoded frames are held at once, so batches shrink as pictures grow.
-MAX_BATCH_PIXELS = 8 * 1920 * 1080
+from edge.tracking.given import GivenTracks
 
 
 @dataclass
 class Replayed:
-    """`faults` counts the videos that could not be read in full."""
+    """`faults` counts the recordings that could not be read in full."""
 
     frames: int = 0
     faults: int = 0
     seconds: float = 0.0
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
+    @property
+    def fps(self) -> float:
+        return self.frames / self.seconds
+
 
 def replay(
-    videos: Sequence[Path],
+    recordings: Sequence[Recording],
     model: Model,
     config: Config,
     trip: Path,
     on_frame: Callable[[Frame], None] | None = None,
 ) -> Replayed:
-    """Each video is logged whole or not at all, so an interrupted replay can simply be run again."""
-    cameras = [camera_of(path, config) for path in videos]
+    """Each recording is logged whole or not at all, so an interrupted replay can simply be run again."""
+    cameras = [camera_of(recording.path, config) for recording in recordings]
     result, started = Replayed(), time.perf_counter()
-    with open_log(trip) as log, progress("Replaying", _expected_frames(videos)) as advance:
+    with open_log(trip) as log, progress("Replaying", _expected_frames(recordings)) as advance:
 
         def count(frame: Frame) -> None:
             result.frames += 1
@@ -53,15 +56,15 @@ def replay(
             if on_frame:
                 on_frame(frame)
 
+        replayer = _Replayer(model, config, log, result.stopwatch, count)
         try:
-            for path, camera in zip(videos, cameras, strict=True):
+            for recording, camera in zip(recordings, cameras, strict=True):
                 try:
                     with log.transaction():
-                        pipeline = Pipeline(model, config, result.stopwatch, count)
-                        result.faults += not _replay_video(path, camera, pipeline, log)
+                        result.faults += not replayer.play(recording, camera)
                 except UnreadableVideo as error:
                     say(f"Skipped {error}")
-                    log.add_unreadable(path, camera)
+                    log.add_unreadable(recording.path, camera)
                     result.faults += 1
         finally:
             with result.stopwatch.timing("log"):
@@ -83,47 +86,62 @@ def camera_of(path: Path, config: Config) -> str:
     raise HaulwatchError(f"{path}: cannot tell which camera filmed it; put it in a folder named after one of {names}")
 
 
-def _replay_video(path: Path, camera: str, pipeline: Pipeline, log: CatchLog) -> bool:
-    """Returns whether the file was whole."""
-    with VideoFile(path) as video:
-        fingerprint, replaces = Fingerprint.of(video), None
-    for earlier in log.videos_like(fingerprint):
-        if fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
-            other = earlier["bundle_sha256"] != pipeline.model.bundle.sha256
-            hint = " To count it with this bundle, give --out a new folder." if other else ""
-            say(f"{path}: already in this trip, as {earlier['source']}; not counted again.{hint}")
+@dataclass(frozen=True)
+class _Replayer:
+    model: Model
+    config: Config
+    log: CatchLog
+    stopwatch: Stopwatch
+    on_frame: Callable[[Frame], None]
+
+    def play(self, recording: Recording, camera: str) -> bool:
+        """Returns whether it was whole."""
+        with recording.open() as footage:
+            fingerprint = Fingerprint.of(footage.packets())
+        if self._is_logged(recording, fingerprint):
             return True
-        if Fingerprint(earlier["fingerprint"]).is_within(fingerprint):
-            say(f"{path}: replaces {earlier['source']}, which was a copy cut short")
-            replaces = earlier["id"]
-            track_file(log.trip, earlier["stem"]).unlink(missing_ok=True)
-    with VideoFile(path) as video:
-        setup = log.add_setup(pipeline.model, pipeline.config)
-        number = log.add_video(video, fingerprint, camera, setup, replaces)
-        batch_size = min(max(MAX_BATCH_PIXELS // max(video.pixels, 1), 1), MAX_BATCH["detector"])
-        with closing(read_ahead(_timed(video.frames(camera), pipeline.stopwatch), batch_size)) as batches:
-            for fish in pipeline.watch(batches):
-                with pipeline.stopwatch.timing("log"):
-                    log.add_fish(fish, setup, number)
-        for damage in video.damage:
-            log.add_damage(number, camera, path.name, damage)
-        if video.damage:
-            say(f"{path}: damaged from {video.damage[0].start_s:.1f} s. What could be read was counted; see gaps.csv.")
-        return not video.damage
+        with recording.open() as footage:
+            tracks = recording.given_tracks(footage)
+            given = None if tracks is None else GivenTracks(tracks)
+            setup = self.log.add_setup(self.model, self.config)
+            video = self.log.add_video(
+                footage, fingerprint, camera, setup, self._cut_short_copy(recording, fingerprint)
+            )
+            pipeline = Pipeline(self.model, self.config, self.stopwatch, self.on_frame, given)
+            batches = in_batches(footage.frames(camera), MAX_BATCH["detector"], self.stopwatch)
+            with closing(read_ahead(batches)) as decoded:
+                for fish in pipeline.watch(decoded):
+                    with self.stopwatch.timing("log"):
+                        self.log.add_fish(fish, setup, video)
+        for damage in footage.damage:
+            self.log.add_damage(video, camera, recording.path.name, damage)
+        if footage.damage:
+            say(f"{recording.path}: damaged from {footage.damage[0].start_s:.1f} s. What could be read was counted.")
+        if given and given.unseen:
+            say(f"{recording.track_file}: {len(given.unseen)} track(s) lie past the footage's end")
+        return not (footage.damage or (given and given.unseen))
+
+    def _is_logged(self, recording: Recording, fingerprint: Fingerprint) -> bool:
+        for earlier in self.log.videos_like(fingerprint):
+            if fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
+                other = earlier["bundle_sha256"] != self.model.bundle.sha256
+                hint = " To count it with this bundle, give --out a new folder." if other else ""
+                say(f"{recording.path}: already in this trip, as {earlier['source']}; not counted again.{hint}")
+                return True
+        return False
+
+    def _cut_short_copy(self, recording: Recording, fingerprint: Fingerprint) -> int | None:
+        for earlier in self.log.videos_like(fingerprint):
+            if Fingerprint(earlier["fingerprint"]).is_within(fingerprint):
+                say(f"{recording.path}: replaces {earlier['source']}, which was a copy cut short")
+                track_file(self.log.trip, earlier["stem"]).unlink(missing_ok=True)
+                return earlier["id"]
+        return None
 
 
-def _timed(frames: Iterator[Frame], stopwatch: Stopwatch) -> Iterator[Frame]:
-    while True:
-        with stopwatch.timing("decode"):
-            frame = next(frames, None)
-        if frame is None:
-            return
-        yield frame
-
-
-def _expected_frames(videos: Sequence[Path]) -> int | None:
+def _expected_frames(recordings: Sequence[Recording]) -> int | None:
     total = 0
-    for path in videos:
-        with suppress(UnreadableVideo), VideoFile(path) as video:
-            total += video.expected_frames or 0
+    for recording in recordings:
+        with suppress(UnreadableVideo), recording.open() as footage:
+            total += footage.expected_frames or 0
     return total or None

@@ -69,6 +69,10 @@ class Taxonomy(Document):
         return [species.name for group in self.groups for species in group.species]
 
     @cached_property
+    def group_sizes(self) -> tuple[int, ...]:
+        return tuple(len(group.species) for group in self.groups)
+
+    @cached_property
     def group_of_species(self) -> list[int]:
         return [index for index, group in enumerate(self.groups) for _ in group.species]
 

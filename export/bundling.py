@@ -1,8 +1,8 @@
-"""From a finished run to a bundle, checked before it is written."""
+"""Writing a bundle. Nothing reaches its folder until every graph in it has been checked."""
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,82 +22,42 @@ from edge.bundle import (
 )
 from edge.documents import write_document
 from edge.errors import HaulwatchError
+from edge.inference.known_answers import largest_difference
 from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph
+from edge.inference.runner import Graph, Outputs, RunnerFault
 from edge.progress import say
 from edge.storage import sha256_of
-from export.nets.classifier import HierarchicalNet
-from export.nets.detector import DetectorNet
-from export.onnx_graphs import write_fp32, write_int8
-from export.run_folder import RunFolder
+from edge.taxonomy import Taxonomy
+from export.judging import MIN_FP16_AGREEMENT, CropJudge, SceneJudge, costs_no_accuracy
+from export.onnx_graphs import write_fp32
+from export.precisions import write_fp16, write_int8
 from export.training.device import predict
-from export.validation import (
-    Batches,
-    HeldBack,
-    HeldBackCrops,
-    HeldBackScenes,
-    classifier_figures,
-    detections_in,
-)
 
-MAX_DIFFERENCE_FROM_PYTORCH = 1e-3
+MAX_DIFFERENCE_FROM_PYTORCH = 1e-4
 KNOWN_ANSWERS: dict[Net, int] = {"classifier": 8, "detector": 2}
-# INT8 is kept where no figure falls by more than this. Per-frame figures wander a little under any rounding.
-INT8_ALLOWANCE = {"track_accuracy": 0.0, "image_accuracy": 0.005, "box_f1": 0.005}
+# Half of FP16's range, which leaves room for brighter pictures than validation held.
+MAX_FP16_MAGNITUDE = 32752
+# A net's first layers bear rounding worst. INT8 is tried with more and more of them left in FP32.
+SPARED_CONVOLUTIONS = (0, 5, 11, 15, 24)
 
 
 @dataclass(frozen=True)
 class TrainedNet:
-    """`judge` turns outputs for the held-back images into validation figures."""
-
     name: Net
     module: nn.Module
     entry: ClassifierEntry | DetectorEntry
-    held_back: HeldBack
-    judge: Callable[[Batches], Figures]
+    judge: CropJudge | SceneJudge
 
 
-def export_run(run_path: Path, out: Path) -> Manifest:
-    run = RunFolder(run_path)
-    record = run.read()
-    classifier, detector, taxonomy = record.classifier, record.detector, record.taxonomy
-    if classifier is None:
-        raise HaulwatchError(f"{run_path}: training has not finished; repeat the train command to resume it")
+def write_bundle(nets: Sequence[TrainedNet], taxonomy: Taxonomy, out: Path) -> Manifest:
     if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not _holds_only_a_bundle(out))):
         raise HaulwatchError(f"{out}: holds something other than a bundle; give --out a new or empty folder")
-
-    crops = HeldBackCrops(**HeldBack.arrays_in(run.held_back("classifier")))
-    module = HierarchicalNet(classifier.backbone, taxonomy, classifier.crop.size_px)
-    thresholds = classifier.thresholds["mean"]
-    nets = [
-        TrainedNet(
-            "classifier",
-            module,
-            classifier,
-            crops,
-            lambda outputs: classifier_figures(crops.scored(outputs), taxonomy, thresholds),
-        )
-    ]
-    if detector:
-        scenes = HeldBackScenes(**HeldBack.arrays_in(run.held_back("detector")))
-        nets.append(
-            TrainedNet(
-                "detector",
-                DetectorNet(),
-                detector,
-                scenes,
-                lambda outputs: scenes.figures(detections_in(outputs), detector.threshold),
-            )
-        )
-    for net in nets:
-        run.load_weights(net.name, net.module)
-
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         folder = Path(scratch, "new")
         folder.mkdir()
-        entries = {net.name: _export_net(net, folder) for net in nets}
+        entries = {net.name: _NetExport(net, taxonomy, folder).write() for net in nets}
         files = {path.name: sha256_of(path) for path in sorted(folder.iterdir())}
         manifest = Manifest.model_validate({"taxonomy": taxonomy, "files": files, **entries})
         write_document(folder / MANIFEST, manifest)
@@ -113,46 +73,85 @@ def _holds_only_a_bundle(folder: Path) -> bool:
     )
 
 
-def _export_net(net: TrainedNet, folder: Path) -> ClassifierEntry | DetectorEntry:
-    say(f"Exporting the {net.name}")
-    fp32 = Graph(folder / graph_name(net.name, "fp32"), net.name, "fp32", net.entry.input_shape)
-    write_fp32(net.module, fp32)
-    difference = _check_against_pytorch(net, fp32)
-    int8 = replace(fp32, path=folder / graph_name(net.name, "int8"), precision="int8")
-    write_int8(fp32, int8, net.held_back.calibration)
-
-    samples = net.held_back.calibration
-    known = {"images": samples[:: max(1, len(samples) // KNOWN_ANSWERS[net.name])][: KNOWN_ANSWERS[net.name]]}
-    figures: dict[Precision, Figures] = {}
-    for graph in (fp32, int8):
-        with OnnxRunner(graph) as runner:
-            images = net.held_back.images
-            figures[graph.precision] = net.judge(runner.run(images[n : n + 64]) for n in range(0, len(images), 64))
-            if graph is fp32 or costs_no_accuracy(figures["fp32"], figures["int8"]):
-                answers = zip(graph.outputs, runner.run(known["images"]), strict=True)
-                known |= {f"{graph.precision}.{name}": values for name, values in answers}
-            else:
-                graph.path.unlink()
-    np.savez_compressed(folder / known_answers_name(net.name), **known)  # type: ignore[arg-type]
-    figures["fp32"]["difference_from_pytorch"] = float(f"{difference:.2g}")
-    precisions = tuple(graph.precision for graph in (fp32, int8) if graph.path.exists())
-    return net.entry.model_copy(update={"precisions": precisions, "validation": figures})
-
-
-def costs_no_accuracy(fp32: Figures, int8: Figures) -> bool:
-    """False where nothing was measured, since nothing has then been shown."""
-    measured = [name for name in INT8_ALLOWANCE if name in fp32]
-    return bool(measured) and all(int8[name] >= fp32[name] - INT8_ALLOWANCE[name] for name in measured)
-
-
-def _check_against_pytorch(net: TrainedNet, graph: Graph) -> float:
-    images = net.held_back.calibration[: 2 * graph.max_batch + 1]
-    expected = [np.concatenate(output) for output in zip(*predict(net.module, images), strict=True)]
-    with OnnxRunner(graph) as runner:
-        pairs = zip(runner.run(images), expected, strict=True)
-        difference = float(np.max([np.abs(got - wanted).max() / max(1, np.abs(wanted).max()) for got, wanted in pairs]))
-    if not difference <= MAX_DIFFERENCE_FROM_PYTORCH:
-        raise HaulwatchError(
-            f"the {net.name}'s graph differs from PyTorch by {difference:.2g}; no bundle was written", 1
+class _NetExport:
+    def __init__(self, net: TrainedNet, taxonomy: Taxonomy, folder: Path) -> None:
+        self._net = net
+        self._folder = folder
+        self._samples = net.judge.held_back.calibration
+        self._fp32 = Graph(
+            folder / graph_name(net.name, "fp32"), net.name, "fp32", net.entry.input_shape, taxonomy.group_sizes
         )
-    return difference
+        self._figures: dict[Precision, Figures] = {}
+
+    def write(self) -> ClassifierEntry | DetectorEntry:
+        reference = self._write_fp32()
+        kept = [self._fp32]
+        for graph, write in ((self._graph("fp16"), self._write_fp16), (self._graph("int8"), self._write_int8)):
+            say(f"Checking the {self._net.name} in {graph.precision.upper()}")
+            try:
+                refusal = write(graph, reference)
+            except RunnerFault as fault:
+                refusal = str(fault)
+            if refusal:
+                say(f"The {graph.precision.upper()} {self._net.name} is left out: {refusal}")
+                graph.path.unlink(missing_ok=True)
+            else:
+                kept.append(graph)
+        self._write_known_answers([graph for graph in kept if graph.precision != "fp16"])
+        precisions = tuple(graph.precision for graph in kept)
+        return self._net.entry.model_copy(update={"precisions": precisions, "validation": self._figures})
+
+    def _graph(self, precision: Precision) -> Graph:
+        return replace(self._fp32, path=self._folder / graph_name(self._net.name, precision), precision=precision)
+
+    def _write_fp32(self) -> Outputs:
+        say(f"Exporting the {self._net.name}")
+        write_fp32(self._net.module, self._fp32)
+        images = self._samples[: 2 * self._fp32.max_batch + 1]
+        expected = [np.concatenate(output) for output in zip(*predict(self._net.module, images), strict=True)]
+        with OnnxRunner(self._fp32) as runner:
+            difference = largest_difference(runner.run(images), expected)
+            if not difference <= MAX_DIFFERENCE_FROM_PYTORCH:
+                raise HaulwatchError(
+                    f"the {self._net.name} differs from PyTorch by {difference:.2g}; no bundle was written", 1
+                )
+            outputs = self._net.judge.outputs(runner)
+        self._figures["fp32"] = self._net.judge.figures(outputs) | {"largest_difference": float(f"{difference:.2g}")}
+        return outputs
+
+    def _judge(self, graph: Graph, reference: Outputs) -> Figures:
+        with OnnxRunner(graph) as runner:
+            outputs = self._net.judge.outputs(runner)
+        self._figures[graph.precision] = self._net.judge.figures(outputs) | self._net.judge.agreement(
+            outputs, reference
+        )
+        return self._figures[graph.precision]
+
+    def _write_fp16(self, graph: Graph, reference: Outputs) -> str | None:
+        """Returns the reason for refusing it, if there is one."""
+        extremes = np.stack([np.full_like(self._samples[0], level) for level in (0, 255)])
+        magnitude = write_fp16(self._fp32.path, graph.path, np.concatenate([extremes, self._samples]))
+        if not magnitude <= MAX_FP16_MAGNITUDE:
+            return f"it would overflow, with values up to {magnitude:.3g}"
+        agreement = self._judge(graph, reference)["agreement"]
+        return None if agreement >= MIN_FP16_AGREEMENT else f"it agrees with FP32 on only {agreement:.1%} of decisions"
+
+    def _write_int8(self, graph: Graph, reference: Outputs) -> str | None:
+        if not len(self._net.judge.held_back.truth):
+            return "there are no validation examples to show that it costs no accuracy"
+        for spared in SPARED_CONVOLUTIONS:
+            write_int8(self._fp32.path, graph.path, self._samples, spared)
+            figures = self._judge(graph, reference)
+            figures["fp32_convolutions"] = spared
+            if costs_no_accuracy(self._figures["fp32"], figures):
+                return None
+        return "it costs accuracy"
+
+    def _write_known_answers(self, graphs: Sequence[Graph]) -> None:
+        count = KNOWN_ANSWERS[self._net.name]
+        known = {"images": self._samples[:: max(1, len(self._samples) // count)][:count]}
+        for graph in graphs:
+            with OnnxRunner(graph) as runner:
+                answers = zip(graph.outputs, runner.run(known["images"]), strict=True)
+            known |= {f"{graph.precision}.{name}": values for name, values in answers}
+        np.savez_compressed(self._folder / known_answers_name(self._net.name), **known)  # type: ignore[arg-type]

@@ -29,6 +29,9 @@ def train(
     crop_px: Annotated[int, Option(min=32, max=1024, help="The side of a crop.")] = DEFAULTS.crop_px,
     classifier_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
     detector_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
+    accuracy: Annotated[
+        float, Option(min=0.5, max=1, help="The share of logged species that should be right. Sets the thresholds.")
+    ] = DEFAULTS.accuracy,
     seed: Annotated[int, Option(min=0, help="Sets the split, the first weights and the batches.")] = DEFAULTS.seed,
 ) -> None:
     """Train the classifier and, from videos, the detector."""
@@ -47,6 +50,7 @@ def train(
         crop_px=crop_px,
         classifier_steps=classifier_steps,
         detector_steps=detector_steps,
+        accuracy=accuracy,
         seed=seed,
     )
     skipped = Skipped()
@@ -58,20 +62,39 @@ def train(
 
 @app.command()
 def export(
-    run: Annotated[Path, Argument(metavar="RUN", help="A finished run folder.")],
+    source: Annotated[Path, Argument(metavar="RUN|CHECKPOINT", help="A finished run, or Mei et al.'s checkpoint.")],
     out: Annotated[Path, Option(metavar="BUNDLE", help="The bundle folder to write.")],
+    taxonomy: Annotated[Path | None, Option(metavar="FILE", help="The checkpoint's classes, in order.")] = None,
+    crops: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled crops to check the checkpoint on.")] = None,
+    detector: Annotated[Path | None, Option(metavar="RUN", help="Take the detector from this run.")] = None,
+    engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
 ) -> None:
-    """Write a run's nets as an ONNX bundle, checked against PyTorch."""
+    """Write an ONNX bundle, checked against PyTorch."""
     _require_train_extra()
+    if not source.exists():
+        raise HaulwatchError(f"{source}: no such run or checkpoint")
+    if source.is_file() and taxonomy is None:
+        raise HaulwatchError("a checkpoint needs --taxonomy; the published one fits deploy/taxonomies/alaska-34.yaml")
+    from edge.cli import runtimes
     from edge.cli.tables import print_figures
-    from export.bundling import export_run
+    from edge.taxonomy import read_taxonomy
+    from export.exporting import export_checkpoint, export_run
+    from export.run_folder import RunFolder
 
-    for name, entry in export_run(run, out).nets.items():
-        rows = {
-            precision: {"kept": "yes" if precision in entry.precisions else "no", **figures}
-            for precision, figures in entry.validation.items()
-        }
-        print_figures({f"{name} validation": rows}, as_json=False)
+    skipped, known = Skipped(), read_taxonomy(taxonomy) if taxonomy else None
+    if source.is_file() and known:
+        manifest = export_checkpoint(source, known, out, detector, crops, skipped)
+    elif crops or (known and known.with_no_fish() != RunFolder(source).read().taxonomy.with_no_fish()):
+        raise HaulwatchError("a run keeps its own taxonomy and validation crops; leave out --taxonomy and --crops")
+    else:
+        manifest = export_run(source, out, detector)
+    for name, entry in manifest.nets.items():
+        kept = {precision: "yes" if precision in entry.precisions else "no" for precision in entry.validation}
+        rows = {precision: {"kept": kept[precision], **figures} for precision, figures in entry.validation.items()}
+        print_figures({name: rows}, as_json=False)
+    if engine:
+        runtimes.engine(out)
+    skipped.finish()
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ from edge.demo.haul import draw_haul
 from edge.demo.showing import BUNDLE, TAXONOMY
 from edge.errors import HaulwatchError
 from edge.taxonomy import read_taxonomy
-from export.bundling import export_run
 from export.data.sources import find_sources
+from export.exporting import export_run
 from export.settings import Settings
 from export.train import train
 

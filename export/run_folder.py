@@ -54,7 +54,10 @@ class RunFolder:
             return
         if not (self.path / RECORD).is_file():
             raise HaulwatchError(f"{self.path}: holds other files; give --out a new or empty folder")
+        # The accuracy only sets the thresholds, so a finished run can be repeated with another in seconds.
         earlier = self.read()
+        settings = earlier.settings.model_copy(update={"accuracy": record.settings.accuracy})
+        earlier = earlier.model_copy(update={"settings": settings})
         changed = [part for part in ("settings", "data", "taxonomy") if getattr(earlier, part) != getattr(record, part)]
         if changed:
             raise HaulwatchError(

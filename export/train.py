@@ -137,7 +137,7 @@ def _train_classifier(
     held = HeldBackCrops.of(examples, taxonomy)
     held.save(run.held_back("classifier"))
     tracks = held.scored(predict(net, held.images))
-    thresholds = fit_all_thresholds(tracks, taxonomy)
+    thresholds = fit_all_thresholds(tracks, taxonomy, settings.accuracy)
     figures = classifier_figures(tracks, taxonomy, thresholds["mean"])
     return ClassifierEntry(backbone=settings.backbone, crop=style, thresholds=thresholds, validation={"fp32": figures})
 

@@ -20,9 +20,9 @@ from edge.taxonomy import Label, Taxonomy
 from export.data.crop_sets import Example
 from export.data.scenes import Scene
 
-MAX_CROPS = 4000
+MAX_CROPS = 2000
 MAX_VIEWS = 400
-CALIBRATION_IMAGES = 128
+CALIBRATION_IMAGES = 96
 LOWEST_DETECTION_SCORE = 0.02
 UNFITTED_DETECTION_THRESHOLD = 0.35
 
@@ -47,6 +47,11 @@ class HeldBack:
     images: np.ndarray
     truth: np.ndarray
     calibration: np.ndarray
+
+    @property
+    def compared(self) -> np.ndarray:
+        """The images on which precisions are compared. That needs no labels, so any will do."""
+        return self.images if len(self.images) else self.calibration
 
     def save(self, path: Path) -> None:
         with replacing(path) as scratch:
@@ -93,10 +98,10 @@ class HeldBackCrops(HeldBack):
         return tracks
 
 
-def fit_all_thresholds(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy) -> dict[Method, Thresholds]:
+def fit_all_thresholds(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy, accuracy: float) -> dict[Method, Thresholds]:
     truth = [track.label for track in tracks]
     return {
-        method: fit_thresholds([weigh(track.accumulated(), taxonomy, method) for track in tracks], truth)
+        method: fit_thresholds([weigh(track.accumulated(), taxonomy, method) for track in tracks], truth, accuracy)
         for method in METHODS
     }
 

@@ -1,6 +1,6 @@
 """Recorded video: finding the files, and decoding one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,8 @@ VIDEO_SUFFIXES = frozenset({
     ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg",
     ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv",
 })  # fmt: skip
+# These formats state the time of their end, and the others their length.
+_TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
 MAX_PIXELS = 8192 * 4320
 # A recorder that loses its last few frames has not left the rail unwatched.
 SHORTFALL_TOLERANCE_S = 0.5
@@ -27,18 +29,6 @@ def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.is_dir()
     )
-
-
-def find_videos(paths: Iterable[Path]) -> list[Path]:
-    videos: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise HaulwatchError(f"{path}: no such file or folder")
-        found = files_under(path, VIDEO_SUFFIXES) if path.is_dir() else [path]
-        if not found:
-            raise HaulwatchError(f"{path}: no videos in this folder")
-        videos += found
-    return videos
 
 
 class UnreadableVideo(HaulwatchError):
@@ -77,7 +67,6 @@ class VideoFile:
         stream.thread_type = "AUTO"
         self._stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
-        self.pixels = stream.width * stream.height
         self.duration_s = self._stated_duration_s()
 
     def __enter__(self) -> "VideoFile":
@@ -133,12 +122,14 @@ class VideoFile:
             yield None
 
     def _stated_duration_s(self) -> float | None:
-        if self._stream.duration and self._stream.time_base:
-            return float(self._stream.duration * self._stream.time_base)
+        stream, container = self._stream, self._container
         # The container's length is that of its longest stream, which may be the sound.
-        if self._container.duration and len(self._container.streams) == 1:
-            return self._container.duration / av.time_base - max(self._container.start_time or 0, 0) / av.time_base
-        return None
+        duration_s = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+        if stream.duration and stream.time_base:
+            duration_s = float(stream.duration * stream.time_base)
+        if container.format.name in _TIMED_FROM_ZERO:
+            duration_s -= max(container.start_time or 0, 0) / av.time_base
+        return duration_s if duration_s > 0 else None
 
     def _unreadable(self, cause: str) -> UnreadableVideo:
         return UnreadableVideo(f"{self.path}: cannot be read as a video: {cause}", exit_status=1)

@@ -1,12 +1,12 @@
 """Knowing a video again under another name, in another container, or cut short."""
 
 import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import av
-
-from edge.capture.files import VideoFile
 
 PACKETS_A_MARK = 16
 MARK_BYTES = 8
@@ -19,11 +19,11 @@ class Fingerprint:
     marks: bytes
 
     @classmethod
-    def of(cls, video: VideoFile) -> "Fingerprint":
+    def of(cls, packets: Iterable[Any]) -> "Fingerprint":
         digest, marks, count = hashlib.sha256(), bytearray(), 0
         with suppress(av.FFmpegError):
-            for packet in video.packets():
-                if packet.size:
+            for packet in packets:
+                if memoryview(packet).nbytes:
                     if count and count % PACKETS_A_MARK == 0:
                         marks += digest.digest()[:MARK_BYTES]
                     digest.update(packet)

@@ -1,20 +1,37 @@
-"""Decoding on a thread of its own, a bounded distance ahead of the pipeline."""
+"""Decoding in batches on a thread of its own, a bounded distance ahead of the pipeline."""
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
+from edge.capture.frames import Frame
+from edge.stopwatch import Stopwatch
+
+# Some five batches of decoded frames are held at once, so batches shrink as pictures grow.
+MAX_BATCH_PIXELS = 4 * 1920 * 1080
 Item = TypeVar("Item")
 
 
-def read_ahead(items: Iterator[Item], batch_size: int, depth: int = 2) -> Generator[list[Item], None, None]:
-    """Batches of `items`, in order. Close the generator before closing what `items` reads from."""
+def in_batches(frames: Iterator[Frame], most: int, stopwatch: Stopwatch) -> Iterator[list[Frame]]:
+    while True:
+        with stopwatch.timing("decode"):
+            batch = list(islice(frames, 1))
+            if batch:
+                batch += islice(frames, max(min(MAX_BATCH_PIXELS // math.prod(batch[0].size), most) - 1, 0))
+        if not batch:
+            return
+        yield batch
+
+
+def read_ahead(batches: Iterator[list[Item]], depth: int = 2) -> Generator[list[Item], None, None]:
+    """The same batches, which must not be empty. Close this generator before closing what they are read from."""
     with ThreadPoolExecutor(1, "decode") as reader:
 
         def read_batch() -> list[Item]:
-            return list(islice(items, batch_size))
+            return next(batches, [])
 
         waiting = deque(reader.submit(read_batch) for _ in range(depth))
         while batch := waiting.popleft().result():

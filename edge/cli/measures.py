@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from edge.cli.options import BundleOption, ConfigOption, JsonOption, TripArgument
+from edge.cli.options import BundleOption, ConfigOption, JsonOption, PrecisionOption, RuntimeOption, TripArgument
 from edge.cli.shell import Skipped
 from edge.errors import HaulwatchError
 
@@ -26,6 +26,8 @@ def evaluate(
     crops: Annotated[Path, Argument(metavar="CROPS", help="A folder of species/track/image or species/image.")],
     bundle: BundleOption,
     config: ConfigOption = None,
+    runtime: RuntimeOption = None,
+    precision: PrecisionOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure a bundle's classifier on labelled crops."""
@@ -35,7 +37,9 @@ def evaluate(
     from edge.measure import evaluate as evaluating
 
     skipped = Skipped()
-    print_figures(evaluating.evaluate(crops, open_bundle(bundle), read_config(config), skipped), as_json)
+    print_figures(
+        evaluating.evaluate(crops, open_bundle(bundle), read_config(config, runtime, precision), skipped), as_json
+    )
     skipped.finish()
 
 
@@ -43,6 +47,8 @@ def bench(
     bundle: BundleOption,
     video: Annotated[Path | None, Argument(metavar="[VIDEO]", help="By default, a drawn 720p haul.")] = None,
     config: ConfigOption = None,
+    runtime: RuntimeOption = None,
+    precision: PrecisionOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Time a replay on this machine, stage by stage."""
@@ -54,7 +60,7 @@ def bench(
     from edge.demo.showing import draw_bench_haul
     from edge.measure import bench as benching
 
-    opened, settings = open_bundle(bundle), read_config(config)
+    opened, settings = open_bundle(bundle), read_config(config, runtime, precision)
     if video and not video.is_file():
         raise HaulwatchError(f"{video}: no such file")
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,48 +1,57 @@
-"""Fitting the thresholds on validation tracks."""
+"""Fitting the thresholds on validation tracks.
+
+Counting the right answers above each threshold is reckless on a few dozen tracks, and one confident mistake
+can shut out every species. So the chance of being right is modelled as a logistic curve of the confidence.
+The tracks weigh the possible curves, and a threshold is taken only where most of that weight supports it.
+The fewer the tracks, the more curves stay possible, and the higher the threshold.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import expit, log_expit, logit, softmax
 
 from edge.decision.rule import Evidence, Thresholds
 from edge.taxonomy import Label
 
-# An answer that is less likely than not is never logged, however well a few validation tracks went.
-LOWEST_THRESHOLD = 0.5
-# With nothing to fit on, only near certainty names a species.
-UNFITTED = Thresholds(species=0.95, group=LOWEST_THRESHOLD)
+# The share of the weight that must support a threshold.
+ASSURANCE = 0.8
+# However good the average, the weakest answer that is logged must be at least this likely to be right.
+WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 2
+
+_CANDIDATES = np.linspace(0.5, 0.995, 100).round(3)
+_LOG_SLOPES, _OFFSETS = (
+    axis.reshape(-1, 1) for axis in np.meshgrid(np.linspace(-1.5, 1.5, 25), np.linspace(-4, 4, 33))
+)
+# Before any track is seen, the confidence is expected to mean roughly what it says.
+_LOG_PRIOR = (-0.5 * ((_LOG_SLOPES / 0.5) ** 2 + _OFFSETS**2)).ravel()
 
 
-def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label]) -> Thresholds:
-    """The lowest species threshold that keeps the accuracy of answering by group alone, as Mei et al. do.
-
-    The group threshold is the lowest above which group answers are right at least as often as wrong.
-    """
-    tracks = [(seen, label) for seen, label in zip(evidence, truth, strict=True) if label.species is not None]
-    if not tracks:
-        return UNFITTED
-    group_right = np.array([seen.group.index == label.group for seen, label in tracks], dtype=int)
-    species_right = np.array([seen.species.index == label.species for seen, label in tracks], dtype=int)
-    species_confidence = np.array([seen.species.confidence for seen, _ in tracks])
-    group_confidence = np.array([seen.group.confidence for seen, _ in tracks])
+def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label], accuracy: float) -> Thresholds:
+    """The lowest thresholds at which a share `accuracy` of the species that are named should be right."""
+    tracks = list(zip(evidence, truth, strict=True))
+    species = [
+        (seen.species.confidence, seen.species.index == label.species)
+        for seen, label in tracks
+        if label.species is not None
+    ]
+    groups = [(seen.group.confidence, seen.group.index == label.group) for seen, label in tracks]
     return Thresholds(
-        species=_lowest_without_loss(species_confidence, species_right - group_right),
-        group=_best_cut(group_confidence, 2 * group_right - 1),
+        species=_lowest_safe(species, accuracy, WEAKEST_SPECIES), group=_lowest_safe(groups, 0, WEAKEST_GROUP)
     )
 
 
-def _candidates() -> np.ndarray:
-    return np.linspace(LOWEST_THRESHOLD, 1, 101).round(3)
+def _log_odds(confidence: np.ndarray) -> np.ndarray:
+    """(curves, answers): the log odds of being right."""
+    return np.exp(_LOG_SLOPES) * logit(confidence.clip(0.001, 0.999)) + _OFFSETS
 
 
-def _gains(confidence: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    """For each candidate threshold, the summed gain of the tracks that reach it."""
-    return (confidence >= _candidates()[:, None]) @ gain
-
-
-def _lowest_without_loss(confidence: np.ndarray, gain: np.ndarray) -> float:
-    return float(min(_candidates()[_gains(confidence, gain) >= 0], default=1))
-
-
-def _best_cut(confidence: np.ndarray, gain: np.ndarray) -> float:
-    return float(_candidates()[_gains(confidence, gain).argmax()])
+def _lowest_safe(answers: list[tuple[float, bool]], mean_chance: float, least_chance: float) -> float:
+    confidence, right = np.reshape(answers, (-1, 2)).T
+    odds = _log_odds(confidence)
+    weights = softmax(_LOG_PRIOR + log_expit(odds * (2 * right - 1)).sum(1))
+    at_threshold, passing = expit(_log_odds(_CANDIDATES)), confidence[:, None] >= _CANDIDATES
+    # One answer right at the threshold is counted too, which decides where no track passes.
+    above_threshold = (expit(odds) @ passing + at_threshold) / (passing.sum(0) + 1)
+    support = weights @ ((above_threshold >= mean_chance) & (at_threshold >= least_chance))
+    return float(_CANDIDATES[support >= ASSURANCE].min(initial=1))

@@ -42,9 +42,9 @@ def _plan_fish(rng: np.random.Generator, seconds: float) -> list[DrawnFish]:
         species, aboard = str(rng.choice(list(SPECIES))), rng.random() < 0.75
         times_s = start_s + np.cumsum([0, rng.uniform(1.2, 1.7), rng.uniform(0.2, 0.9), 1.1 if aboard else 0.7])
         heights = (SURFACE, ROLLER, ROLLER, -0.1 if aboard else SURFACE)
-        look = draw_fish(species, rng), rng.uniform(0.15, 0.24)
-        path = times_s, heights, rng.uniform(-0.15, 0.15), rng.uniform(0, 6)
-        planned.append(DrawnFish(species, "aboard" if aboard else "dropped", *look, *path))
+        sprite, length = draw_fish(species, rng), rng.uniform(0.15, 0.24)
+        outcome, sideways, phase = "aboard" if aboard else "dropped", rng.uniform(-0.15, 0.15), rng.uniform(0, 6)
+        planned.append(DrawnFish(species, outcome, sprite, length, times_s, heights, sideways, phase))
         start_s += rng.uniform(1.4, 2.8)
     return planned
 

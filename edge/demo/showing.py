@@ -9,6 +9,7 @@ from edge.demo.haul import draw_haul
 from edge.inference.model import open_model
 from edge.log.database import connect
 from edge.progress import say
+from edge.recordings import Recording
 from edge.replay import replay
 from edge.reports.totals import totals
 
@@ -29,7 +30,7 @@ def show(trip: Path) -> list[tuple[str, int, int]]:
     video, config = trip / "footage" / "drawn-haul.mp4", read_config(CONFIG)
     drawn = draw_haul(video, SEED, seconds=30)
     with open_model(open_bundle(BUNDLE), config.inference) as model:
-        replay([video], model, config, trip)
+        replay([Recording(video)], model, config, trip)
     with connect(trip, write=False) as connection:
         logged = totals(connection)
     true_counts = Counter(fish.species for fish in drawn)

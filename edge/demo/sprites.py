@@ -48,7 +48,7 @@ def draw_fish(species: str, rng: np.random.Generator) -> np.ndarray:
 def paste(picture: np.ndarray, sprite: np.ndarray, centre: np.ndarray, length_px: float, angle: float) -> np.ndarray:
     """Draw the sprite in place. Returns the (N, 2) x and y of the pixels that it took."""
     side = round(length_px * 1.1) + 2
-    warp = cv2.getRotationMatrix2D((SPRITE_PX / 2, SPRITE_PX / 2), angle, length_px / SPRITE_PX)
+    warp: np.ndarray = cv2.getRotationMatrix2D((SPRITE_PX / 2, SPRITE_PX / 2), angle, length_px / SPRITE_PX)
     warp[:, 2] += (side - SPRITE_PX) / 2
     posed = cv2.warpAffine(sprite, warp, (side, side))
     rows, columns = np.nonzero(posed[..., 3] > 127)

@@ -2,20 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from edge.bundle import Bundle, Net
 from edge.config import InferenceSettings
-from edge.errors import HaulwatchError
-from edge.inference.onnx_runtime import OnnxRunner, usable_cores
-from edge.inference.runner import Graph, Runner
+from edge.inference.onnx_runtime import usable_cores
+from edge.inference.runner import Runner
+from edge.inference.runtimes import Choice, best_runner
 
 
 @dataclass(frozen=True)
 class Model:
+    """`reason` says why these runtimes were chosen."""
+
     bundle: Bundle
     classifier: Runner
     detector: Runner | None
+    choices: frozenset[Choice] = field(default_factory=frozenset)
+    reason: str = ""
 
     @property
     def runners(self) -> list[Runner]:
@@ -26,22 +30,19 @@ class Model:
         return "; ".join(f"{r.graph.net}: {r.graph.precision.upper()}, {r.runtime}" for r in self.runners)
 
 
-def open_runner(bundle: Bundle, net: Net, settings: InferenceSettings, threads: int | None = None) -> Runner:
-    kept = bundle.manifest.nets[net].precisions
-    precision = settings.precision
-    if precision == "auto":
-        precision = "int8" if "int8" in kept else "fp32"
-    if precision not in kept:
-        raise HaulwatchError(f"{bundle.folder}: has no {precision} {net}, only {', '.join(kept)}")
-    return OnnxRunner(Graph.of(bundle, net, precision), threads)
-
-
 @contextmanager
-def open_model(bundle: Bundle, settings: InferenceSettings) -> Iterator[Model]:
+def open_model(
+    bundle: Bundle, settings: InferenceSettings, shunned: frozenset[Choice] = frozenset()
+) -> Iterator[Model]:
+    """Every runner in it has reproduced the bundle's known answers."""
     # The two nets and the decoder all work at once.
     threads = max(1, usable_cores() // 2)
+    runners: dict[Net, Runner] = {}
+    chosen, reasons = set(), []
     with ExitStack() as stack:
-        runners = {
-            net: stack.enter_context(open_runner(bundle, net, settings, threads)) for net in bundle.manifest.nets
-        }
-        yield Model(bundle, runners["classifier"], runners.get("detector"))
+        for net in bundle.manifest.nets:
+            runners[net], choice, reason = stack.enter_context(best_runner(bundle, net, settings, threads, shunned))
+            chosen.add(choice)
+            reasons.append(reason)
+        reason = "; ".join(dict.fromkeys(reasons))
+        yield Model(bundle, runners["classifier"], runners.get("detector"), frozenset(chosen), reason)

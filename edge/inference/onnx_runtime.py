@@ -1,12 +1,16 @@
-"""The runner on ONNX Runtime."""
+"""The runner on ONNX Runtime, on the CPU or on CUDA."""
 
+import ctypes
 import os
+import platform
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from edge.errors import HaulwatchError
-from edge.inference.runner import Graph, Outputs, Runner
+from edge.inference.runner import Graph, Outputs, Runner, RunnerFault
+
+CUDA = "CUDAExecutionProvider"
 
 
 def usable_cores() -> int:
@@ -14,22 +18,48 @@ def usable_cores() -> int:
 
 
 class OnnxRunner(Runner):
-    def __init__(self, graph: Graph, threads: int | None = None) -> None:
+    def __init__(self, graph: Graph, threads: int | None = None, cuda: bool = False) -> None:
         """By default it takes every core, which suits a net that runs alone."""
         super().__init__(graph)
+        self.on_gpu = cuda
+        self.runtime = f"ONNX Runtime {onnxruntime.__version__} on {'CUDA' if cuda else 'the CPU'}"
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or usable_cores()
         options.log_severity_level = 3
         # An idle pool that spins would take its cores from the decoder and the other net.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        providers = [_cuda_provider()] if cuda else ["CPUExecutionProvider"]
         try:
-            self._session = onnxruntime.InferenceSession(graph.path, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(graph.path, options, providers, enable_fallback=False)
         except Exception as error:  # ONNX Runtime's errors share no base class.
-            raise HaulwatchError(f"{graph.path}: ONNX Runtime cannot load this graph: {error}") from error
-        self.runtime = f"ONNX Runtime {onnxruntime.__version__} on the CPU"
-        inputs = {each.name: tuple(each.shape[1:]) for each in self._session.get_inputs()}
-        if inputs != {"images": graph.input_shape}:
-            raise HaulwatchError(f"{graph.path}: takes {inputs}, but the bundle says {graph.input_shape}")
+            raise RunnerFault(f"ONNX Runtime cannot load {graph.path}: {error}") from error
+        # It falls back to the CPU with only a log line, both here and after a failed run.
+        if cuda and CUDA not in self._session.get_providers():
+            raise RunnerFault("ONNX Runtime could not start CUDA; its CUDA and cuDNN libraries may be missing")
+        self._session.disable_fallback()
+        _release_freed_memory()
 
     def _compute(self, images: np.ndarray) -> Outputs:
-        return self._session.run(self.graph.outputs, {"images": images})
+        with self.stopwatch.timing(self.graph.net):
+            return self._session.run(self.graph.outputs, {"images": images})
+
+
+def _cuda_provider() -> tuple[str, dict[str, Any]]:
+    if CUDA not in onnxruntime.get_available_providers():
+        raise RunnerFault("this build of ONNX Runtime has no CUDA provider")
+    # Asking the provider itself costs a second and hundreds of megabytes on a machine with no GPU.
+    try:
+        status = ctypes.CDLL("libcuda.so.1").cuInit(0)
+    except OSError:
+        raise RunnerFault("no NVIDIA driver is installed") from None
+    if status:
+        raise RunnerFault(f"the NVIDIA driver finds no GPU (CUDA error {status})")
+    onnxruntime.preload_dlls()
+    # TF32 would make FP32 inexact, and an exhaustive search would stall at each new batch size.
+    return CUDA, {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
+
+
+def _release_freed_memory() -> None:
+    """Loading frees two spare copies of the weights, which glibc would otherwise hold for ever."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

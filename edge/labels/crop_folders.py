@@ -4,13 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from edge.capture.files import files_under
+from edge.capture.images import IMAGE_SUFFIXES
 from edge.errors import HaulwatchError
-
-IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 
 
 @dataclass(frozen=True)
@@ -33,14 +29,3 @@ def find_crop_tracks(root: Path) -> list[CropTrack]:
         if len(parts) > 1:
             tracks[parts[:2]].append(image)
     return [CropTrack(label, root / label, images) for (label, _), images in tracks.items()]
-
-
-def read_image(path: Path) -> np.ndarray:
-    """(H, W, 3) RGB."""
-    try:
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    except (OSError, cv2.error):
-        image = None
-    if image is None:
-        raise HaulwatchError(f"{path}: cannot be read as an image", exit_status=1)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)

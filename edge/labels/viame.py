@@ -1,7 +1,5 @@
 """Reading VIAME CSV, the label format of VIAME and DIVE."""
 
-import csv
-import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import HaulwatchError
+from edge.sheets import number_in, read_rows
 
 COLUMNS = ("track id", "time", "frame", "left", "top", "right", "bottom")
 FIRST_LABEL_COLUMN = 9
@@ -52,22 +51,14 @@ class LabelFile:
 
 
 def read_labels(path: Path) -> LabelFile:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise HaulwatchError(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise HaulwatchError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    separator = max(",;\t", key=lambda mark: sum(line.count(mark) >= len(COLUMNS) - 1 for line in lines[:50]))
     fps, titles = None, 0
     boxes: dict[int, dict[int, list[float]]] = defaultdict(dict)
     labels: dict[int, str] = {}
     attributes: dict[int, dict[str, str]] = defaultdict(dict)
-    for number, line in enumerate(lines, 1):
+    for number, cells in read_rows(path):
         try:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
-            if not any(cells) or cells[0].startswith("#"):
-                if stated := re.search(r"metadata.*\bfps:\s*(\d+(?:\.\d+)?)", line, re.IGNORECASE):
+            if cells[0].startswith("#"):
+                if stated := re.search(r"metadata.*\bfps:\s*(\d+(?:\.\d+)?)", " ".join(cells), re.IGNORECASE):
                     fps = float(stated[1]) or None
             elif boxes or sum(bool(re.fullmatch(r"[-\d.,]+", cell)) for cell in cells) > 2:
                 track, frame, box = _position(cells)
@@ -78,7 +69,7 @@ def read_labels(path: Path) -> LabelFile:
                 attributes[track].update(_track_attributes(cells))
             else:
                 titles += 1
-        except (ValueError, csv.Error) as error:
+        except ValueError as error:
             raise HaulwatchError(f"{path}, line {number}: {error}") from error
     if titles > 1 and not boxes:
         raise HaulwatchError(f"{path}: has text but no VIAME CSV rows, which start with {', '.join(COLUMNS)}")
@@ -90,20 +81,10 @@ def read_labels(path: Path) -> LabelFile:
     return LabelFile(path, fps, tracks)
 
 
-def _number(cell: str, meaning: str) -> float:
-    try:
-        value = float(cell.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError(f"the {meaning} should be a number, not {cell!r}")
-    return value
-
-
 def _position(cells: list[str]) -> tuple[int, int, list[float]]:
     if len(cells) < len(COLUMNS):
         raise ValueError(f"too few columns; a row starts with {', '.join(COLUMNS)}")
-    track, frame, *box = (_number(cells[column], COLUMNS[column]) for column in (0, 2, 3, 4, 5, 6))
+    track, frame, *box = (number_in(cells[column], COLUMNS[column]) for column in (0, 2, 3, 4, 5, 6))
     if not (track.is_integer() and frame.is_integer() and frame >= 0):
         raise ValueError("the track id and the frame should be whole numbers, with frames counted from 0")
     if box[2] <= box[0] or box[3] <= box[1]:
@@ -113,7 +94,7 @@ def _position(cells: list[str]) -> tuple[int, int, list[float]]:
 
 def _best_label(cells: list[str]) -> str:
     pairs = [cell for cell in cells[FIRST_LABEL_COLUMN:] if cell and not cell.startswith("(")]
-    scores = [_number(cell, "score after a label") for cell in pairs[1::2]]
+    scores = [number_in(cell, "score after a label") for cell in pairs[1::2]]
     return pairs[2 * scores.index(max(scores))] if scores else "".join(pairs)
 
 

@@ -11,12 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.capture.files import Damage, VideoFile
+from edge.capture.files import Damage
 from edge.capture.fingerprint import Fingerprint
 from edge.config import Config
 from edge.inference.model import Model
 from edge.log.database import connect
 from edge.pipeline import Fish
+from edge.recordings import Footage
 from edge.storage import replacing
 
 STILL_QUALITY = 90
@@ -38,12 +39,12 @@ class CatchLog:
     def add_setup(self, model: Model, config: Config) -> int:
         settings = config.model_dump_json(exclude={"cameras": {"__all__": {"source"}}})
         key = (model.bundle.sha256, hashlib.sha256(settings.encode()).hexdigest(), model.description)
-        self.connection.execute(
-            "INSERT OR IGNORE INTO setups (bundle_sha256, config_sha256, runtime, taxonomy, settings) VALUES (?, ?, ?, ?, ?)",
-            (*key, model.bundle.manifest.taxonomy.model_dump_json(), settings),
-        )
         query = "SELECT id FROM setups WHERE bundle_sha256 = ? AND config_sha256 = ? AND runtime = ?"
-        return self.connection.execute(query, key).fetchone()[0]
+        if known := self.connection.execute(query, key).fetchone():
+            return known[0]
+        named = dict(zip(("bundle_sha256", "config_sha256", "runtime"), key, strict=True))
+        taxonomy = model.bundle.manifest.taxonomy.model_dump_json()
+        return self._insert("setups", **named, runtime_reason=model.reason, taxonomy=taxonomy, settings=settings)
 
     def videos_like(self, fingerprint: Fingerprint) -> list[sqlite3.Row]:
         query = (
@@ -51,12 +52,11 @@ class CatchLog:
         )
         return self.connection.execute(query, (fingerprint.head,)).fetchall()
 
-    def add_video(
-        self, video: VideoFile, fingerprint: Fingerprint, camera: str, setup: int, replaces: int | None
-    ) -> int:
+    def add_video(self, video: Footage, fingerprint: Fingerprint, camera: str, setup: int, replaces: int | None) -> int:
         """A second file of the same name gets a number after its stem."""
-        path = video.path
-        stems = (path.stem if n == 1 else f"{path.stem}~{n}" for n in count(1))
+        path = video.path.resolve() if video.path.is_dir() else video.path
+        name = path.name if path.is_dir() else path.stem
+        stems = (name if n == 1 else f"{name}~{n}" for n in count(1))
         query = "SELECT 1 FROM current_videos WHERE stem = ? AND id IS NOT ?"
         return self._insert(
             "videos",
@@ -98,6 +98,7 @@ class CatchLog:
             still=still,
             best_species=decision.best_species,
             catch=decision.catch,
+            given_track=fish.given_id,
             group_scores=_compact(np.round(fish.group_scores, 6).tolist()),
             species_scores=_compact(np.round(fish.species_scores, 6).tolist()),
             boxes=_compact(boxes),

@@ -6,6 +6,7 @@ CREATE TABLE setups (
     taxonomy TEXT NOT NULL,  -- JSON
     settings TEXT NOT NULL,  -- JSON: the config, less the cameras' addresses
     runtime TEXT NOT NULL,
+    runtime_reason TEXT NOT NULL,
     UNIQUE (bundle_sha256, config_sha256, runtime)
 );
 
@@ -47,6 +48,7 @@ CREATE TABLE fish (
     still TEXT,
     best_species TEXT NOT NULL,
     catch INTEGER NOT NULL,
+    given_track INTEGER,  -- its id in a file of ready-made tracks
     group_scores TEXT NOT NULL,  -- JSON: the means, in the order of the setup's taxonomy
     species_scores TEXT NOT NULL,
     boxes TEXT NOT NULL  -- JSON rows of frame, time_s, left, top, right, bottom, score

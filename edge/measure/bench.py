@@ -1,9 +1,10 @@
-"""The speed of a real replay, stage by stage."""
+"""The speed of a real replay, stage by stage, and of each runtime by itself."""
 
 import platform
 import tempfile
 import time
 from array import array
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,18 @@ import numpy as np
 
 from edge.bundle import Bundle
 from edge.capture.files import VideoFile
-from edge.config import Config
+from edge.config import Config, InferenceSettings
 from edge.inference.model import open_model
-from edge.inference.onnx_runtime import usable_cores
-from edge.measure.hardware import describe_hardware, peak_memory_mb
+from edge.inference.runner import Runner, RunnerFault
+from edge.inference.runtimes import choices, proven_runner
+from edge.measure.hardware import describe_hardware, jetson_facts, mean_power_draw_w, peak_memory_mb
+from edge.recordings import Recording
 from edge.replay import replay
 
 STAGES = ("decode", "scale", "detector", "track", "classifier", "log")
+# Cameras cannot wait, so they are given only this share of what replay manages.
+LIVE_LOAD = 0.7
+SECONDS_A_BATCH_SIZE = 0.3
 
 
 def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
@@ -25,30 +31,68 @@ def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
     config = config.model_copy(update={"cameras": config.cameras[:1]})
     with VideoFile(video) as file:
         started = time.perf_counter()
-        decoded = sum(1 for _ in file.frames())
-        decode_only_s, fps = time.perf_counter() - started, file.fps
+        width, height = max(frame.size for frame in file.frames())
+        decode_only_s, video_fps = time.perf_counter() - started, file.fps
     latencies_s = array("f")
     with open_model(bundle, config.inference) as model, tempfile.TemporaryDirectory() as trip:
-        result = replay(
-            [video],
-            model,
-            config,
-            Path(trip),
-            lambda frame: latencies_s.append(time.perf_counter() - frame.arrived_s),
-        )
-        busy_s = result.stopwatch.seconds | {runner.graph.net: runner.busy_s for runner in model.runners}
+        for runner in model.runners:
+            runner.stopwatch.seconds.clear()
+        with mean_power_draw_w() as power_w:
+            result = replay(
+                [Recording(video)],
+                model,
+                config,
+                Path(trip),
+                lambda frame: latencies_s.append(time.perf_counter() - frame.arrived_s),
+            )
+        busy_s = result.stopwatch.seconds | {r.graph.net: r.stopwatch.seconds[r.graph.net] for r in model.runners}
     return {
-        "video": video.name,
+        "video": f"{video.name}, {width} x {height} at {video_fps:.4g} fps",
         "frames": result.frames,
-        "fps": round(result.frames / result.seconds, 1),
-        "decode_only_fps": round(decoded / decode_only_s, 1),
-        "times_real_time": round(result.frames / result.seconds / fps, 1),
+        "fps": round(result.fps, 1),
+        "decode_only_fps": round(result.frames / decode_only_s, 1),
+        "cameras": int(LIVE_LOAD * result.fps / video_fps),
         "stage_ms_a_frame": {
             stage: round(1000 * busy_s[stage] / result.frames, 3) for stage in STAGES if stage in busy_s
         },
         "latency_ms": {f"p{rank}": round(1000 * float(np.percentile(latencies_s, rank)), 1) for rank in (50, 95, 99)},
         "peak_memory_mb": round(peak_memory_mb()),
-        "hardware": describe_hardware(usable_cores()),
+        **({"power_w": power_w} if power_w else {}),
+        "hardware": describe_hardware(),
+        **jetson_facts(),
         "runtime": model.description,
-        "python": platform.python_version(),
+        "runtime_reason": model.reason,
+        "versions": {"haulwatch": version("haulwatch"), "python": platform.python_version(), "av": version("av")},
+        "bundle_sha256": bundle.sha256,
+        **compare_runtimes(bundle, config.inference),
     }
+
+
+def compare_runtimes(bundle: Bundle, settings: InferenceSettings) -> dict[str, Any]:
+    """Images a second by batch size, each net alone on the machine, for all that the settings allow."""
+    rates, unavailable = {}, {}
+    for net in bundle.manifest.nets:
+        for choice in choices(bundle, net, settings):
+            try:
+                with proven_runner(bundle, net, choice, settings) as runner:
+                    images = bundle.known_answers(net, choice.precision)[0]
+                    sizes = [2**power for power in range(runner.graph.max_batch.bit_length())]
+                    rates[f"{net} {choice.runtime} {choice.precision}"] = {
+                        f"batch_{size}": round(images_a_second(runner, np.resize(images, (size, *images.shape[1:]))))
+                        for size in sizes
+                    }
+            except RunnerFault as fault:
+                unavailable[choice.runtime] = str(fault)
+    return {"unavailable": unavailable, "images_a_second": rates}
+
+
+def images_a_second(runner: Runner, batch: np.ndarray, seconds: float = SECONDS_A_BATCH_SIZE) -> float:
+    """With the next batch always waiting, as in the pipeline."""
+    runner.run(batch)
+    started, running, batches = time.perf_counter(), runner.submit(batch), 1
+    while time.perf_counter() - started < seconds:
+        waiting = runner.submit(batch)
+        running.result()
+        running, batches = waiting, batches + 1
+    running.result()
+    return batches * len(batch) / (time.perf_counter() - started)

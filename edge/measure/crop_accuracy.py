@@ -57,8 +57,8 @@ def levels(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy, method: Method, th
             by_product.append(evidence.species.index == track.label.species)
             proceeded.append(evidence.species.confidence >= thresholds.species)
             by_threshold.append(by_product[-1] if proceeded[-1] else by_group[-1])
-    accuracies = (share(hits) for hits in (by_group, within_group, by_product, by_threshold))
-    return Levels(*accuracies, stopped=proceeded.count(False), proceeded=proceeded.count(True))  # type: ignore[misc]
+    stopped = proceeded.count(False)
+    return Levels(share(by_group), share(within_group), share(by_product), share(by_threshold), stopped, sum(proceeded))
 
 
 def is_right(logged: Label | None, truth: Label) -> bool:

@@ -1,6 +1,7 @@
 """A bundle's classifier on a folder of labelled crops."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from edge.bundle import Bundle
+from edge.capture.images import read_image
 from edge.config import Config
 from edge.errors import HaulwatchError
-from edge.inference.model import open_runner
-from edge.labels.crop_folders import find_crop_tracks, read_image
+from edge.inference.runner import Outputs
+from edge.inference.runtimes import best_runner
+from edge.labels.crop_folders import find_crop_tracks
 from edge.measure.crop_accuracy import ScoredTrack, headline_figures, levels
 from edge.progress import progress
 
@@ -42,9 +45,10 @@ def _score_tracks(
     tracks = find_crop_tracks(folder)
     labels = bundle.manifest.taxonomy.require((track.label, folder) for track in tracks)
     images = [(number, path) for number, track in enumerate(tracks) for path in track.images]
-    owners, outputs = [], []
+    owners: list[int] = []
+    outputs: list[Future[Outputs]] = []
     with (
-        open_runner(bundle, "classifier", config.inference) as runner,
+        best_runner(bundle, "classifier", config.inference) as (runner, _, _),
         progress("Evaluating", len(images)) as advance,
     ):
         for start in range(0, len(images), IMAGES_AT_ONCE):

@@ -8,7 +8,8 @@ from edge.storage import replacing
 
 CATCH_QUERY = """
     SELECT id, camera, source, start_s, end_s, utc, latitude, longitude, level, label, "group", species,
-        confidence, outcome, frames, still, best_species, CASE WHEN catch THEN 'yes' ELSE 'no' END AS catch
+        confidence, outcome, frames, still, best_species, CASE WHEN catch THEN 'yes' ELSE 'no' END AS catch,
+        given_track
     FROM current_fish ORDER BY id
 """
 GAPS_QUERY = "SELECT camera, source, start_s, end_s, cause FROM current_gaps ORDER BY id"

@@ -6,11 +6,12 @@ import numpy as np
 
 from edge.boxes import iou_table
 from edge.capture.frames import Frame
-from edge.config import Camera, Config
+from edge.config import Camera
 from edge.decision.accumulator import Accumulator
 from edge.detection.detections import Detections
 from edge.taxonomy import Taxonomy
 from edge.tracking.deck import Deck
+from edge.tracking.given import GivenTracks
 from edge.tracking.outcome import Outcome, outcome_of
 from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
@@ -37,13 +38,18 @@ class Rail:
     """Lives as long as its camera's footage runs unbroken at one picture size."""
 
     def __init__(
-        self, camera: Camera, size: tuple[int, int], config: Config, taxonomy: Taxonomy, threshold: float
+        self,
+        camera: Camera,
+        size: tuple[int, int],
+        tracker: Tracker | GivenTracks,
+        taxonomy: Taxonomy,
+        every_frame: bool,
     ) -> None:
         self.size = size
         self._camera = camera
-        self._tracker = Tracker(config.tracking, threshold)
+        self._tracker = tracker
         self._deck = Deck(camera.deck, size) if camera.deck else None
-        self._interval_s = 0 if config.inference.every_frame else CLASSIFY_INTERVAL_S
+        self._interval_s = 0 if every_frame else CLASSIFY_INTERVAL_S
         self._classes = len(taxonomy.groups), len(taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
 
@@ -91,5 +97,6 @@ def _consider_still(candidate: Candidate, frame: Frame, boxes: np.ndarray) -> No
     merit = sighting.score**2 * sighting.size * (1 if whole else 0.3) / (1 + 4 * crowding)
     if merit > candidate.still_merit:
         reach = (0.5 + STILL_MARGIN) * (corners[1] - corners[0]).max() + 1
-        left, top, right, bottom = np.add.outer([-reach, reach], corners.mean(0)).clip(0).astype(int).flat
+        centre = corners.mean(0).clip(0, frame.size)
+        left, top, right, bottom = np.add.outer([-reach, reach], centre).clip(0).astype(int).flat
         candidate.still, candidate.still_merit = frame.picture[top:bottom, left:right].copy(), merit

@@ -33,7 +33,8 @@ class Sighting:
 class Track:
     """`risen_from` is the distance from the deck at which its longest `rise` began. Both are in pixels."""
 
-    def __init__(self, sighting: Sighting, look: np.ndarray) -> None:
+    def __init__(self, sighting: Sighting, look: np.ndarray, given_id: int | None = None) -> None:
+        self.given_id = given_id
         self.path = [sighting]
         self.sightings = 1
         self.motion = Motion(sighting.time_s, centres(sighting.box), np.zeros(2))

@@ -24,7 +24,7 @@ def random_hues(rng: np.random.Generator) -> np.ndarray:
 def vary_crop(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Mild changes only: colour and outline are much of what tells species apart."""
     size = len(crop)
-    warp = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 10), np.exp(rng.uniform(-0.1, 0.15)))
+    warp: np.ndarray = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 10), np.exp(rng.uniform(-0.1, 0.15)))
     squeeze = rng.normal(0, 0.05, (2, 2))
     warp[:, :2] += squeeze
     warp[:, 2] += rng.normal(0, 0.035 * size, 2) - squeeze.sum(1) * size / 2

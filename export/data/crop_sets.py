@@ -8,10 +8,10 @@ import numpy as np
 
 from edge.boxes import iou_table
 from edge.capture.files import VideoFile
+from edge.capture.images import read_image
 from edge.crops import CropStyle
 from edge.detection.detections import Detections
 from edge.errors import HaulwatchError
-from edge.labels.crop_folders import read_image
 from edge.progress import progress
 from edge.taxonomy import Label
 from export.data.scenes import Scene

@@ -98,8 +98,8 @@ def read_scenes(
                     if math.ceil(labelled * kept_share) == math.ceil((labelled - 1) * kept_share):
                         continue
                     boxes = (np.reshape([box for _, box in present], (-1, 4)) / (frame.size * 2)).clip(0, 1)
-                    inside = (boxes[:, 2:] > boxes[:, :2]).all(1)
-                    tracks = [track for (track, _), shown in zip(present, inside, strict=True) if shown]
+                    inside = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1))
+                    tracks = [present[row][0] for row in inside]
                     held_back = any(track.id in held for track in tracks) or bool(held and not labels.has_tracks)
                     scenes.append(Scene(position, frame.index, frame.time_s, view, boxes[inside], tracks, held_back))
                 if file.damage:

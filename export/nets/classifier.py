@@ -59,7 +59,7 @@ class HierarchicalNet(nn.Module):
         self.poolings = nn.ModuleList(CentrePooling(shape[2]) for shape in shapes)
         self.scaling = nn.BatchNorm1d(sum(channels), eps=1e-3)
         self.dropout = nn.Dropout(DROPOUT)
-        self.group_sizes = [len(group.species) for group in taxonomy.groups]
+        self.group_sizes = taxonomy.group_sizes
         # The kinds are the species, and then the groups that have none.
         self.group_of_kind = taxonomy.group_of_species + [n for n, size in enumerate(self.group_sizes) if not size]
         self.group_head = GroupHead(sum(channels[:-1]), self.group_of_kind)
@@ -84,7 +84,7 @@ class HierarchicalNet(nn.Module):
         return groups.exp(), species.exp()
 
 
-def log_products(log_groups: torch.Tensor, species_logits: torch.Tensor, group_sizes: list[int]) -> torch.Tensor:
+def log_products(log_groups: torch.Tensor, species_logits: torch.Tensor, group_sizes: tuple[int, ...]) -> torch.Tensor:
     """Each species' share of its group, times the group's score. A group with no species keeps its own."""
     products, start = [], 0
     for group, size in enumerate(group_sizes):

@@ -94,7 +94,8 @@ class DetectorLoss:
 
     def __call__(self, rng: np.random.Generator) -> torch.Tensor:
         cells = WINDOW_PX // CELL_PX
-        windows, targets, fish = [], [], []
+        windows: list[np.ndarray] = []
+        targets, fish = [], []
         for _ in range(STRETCHES):
             colours = random_hues(rng) if rng.random() < 0.5 else random_light(rng)
             for scene, around in self._stretch(rng):

@@ -1,5 +1,9 @@
+from pathlib import Path
+
 import cv2
 import pytest
+import torch
+import torchvision
 
 from edge.capture.files import VideoFile
 from edge.demo.haul import draw_haul
@@ -7,6 +11,7 @@ from edge.demo.showing import TAXONOMY
 from edge.labels.viame import read_labels
 from tests.commands import haulwatch_model
 
+ALASKA = Path(__file__).parents[2] / "deploy/taxonomies"
 SMALL = ["--taxonomy", TAXONOMY, "--backbone", "test_efficientnet", "--no-pretrained", "--crop-px", 48]
 
 
@@ -55,3 +60,21 @@ def crop_bundle(crops, tmp_path_factory):
     haulwatch_model("train", crops, "--taxonomy", TAXONOMY, *backbone, "--out", folder / "run")
     haulwatch_model("export", folder / "run", "--out", folder / "bundle")
     return folder / "bundle"
+
+
+@pytest.fixture(scope="session")
+def published(footage_run, tmp_path_factory):
+    """A net in the published checkpoint's layout with random weights, its file, and its bundle."""
+    folder = tmp_path_factory.mktemp("published")
+    torch.manual_seed(0)
+    net = torchvision.models.resnet101()
+    del net.fc
+    net.fc0, net.fc01, net.fc_6 = torch.nn.Linear(9216, 32), torch.nn.Linear(32, 10), torch.nn.Linear(8192, 34)
+    with torch.no_grad():
+        # A trained net's residual branches are small. At full size, random ones would blow up.
+        for name, values in net.named_parameters():
+            values *= 0.1 if name.endswith("bn3.weight") else 20 if name in ("fc01.weight", "fc_6.weight") else 1
+    torch.save(net.eval().state_dict(), folder / "model.pkl")
+    options = ["--taxonomy", ALASKA / "alaska-34.yaml", "--detector", footage_run, "--out", folder / "bundle"]
+    haulwatch_model("export", folder / "model.pkl", *options)
+    return net, folder / "model.pkl", folder / "bundle"

@@ -1,7 +1,8 @@
 import pytest
 
-from edge.capture.files import UnreadableVideo, VideoFile, find_videos
+from edge.capture.files import UnreadableVideo, VideoFile
 from edge.capture.read_ahead import read_ahead
+from edge.recordings import find_recordings
 from tests.videos import number_of, numbered_video
 
 
@@ -36,7 +37,7 @@ def test_stray_files_are_passed_over(tmp_path):
     for name in ("b/2.MP4", "a.ts", "._a.ts", ".Trashes/3.mp4", "notes.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert find_videos([tmp_path]) == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
+    assert [each.path for each in find_recordings([tmp_path])] == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
 
 
 def test_files_from_other_recorders_play_whole_and_upright(shared):
@@ -55,11 +56,11 @@ def test_reading_ahead_is_bounded_and_passes_errors_on():
     def items():
         for number in range(100):
             taken.append(number)
-            yield number
+            yield [number]
         raise OSError("disk gone")
 
-    batches = read_ahead(items(), 4)
-    assert next(batches) == [0, 1, 2, 3]
-    assert len(taken) <= 12
+    batches = read_ahead(items())
+    assert next(batches) == [0]
+    assert len(taken) <= 3
     with pytest.raises(OSError, match="disk gone"):
         list(batches)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit, logit
 
 from edge.decision.accumulator import METHODS, Accumulator, Pick, accumulate
-from edge.decision.fitting import UNFITTED, fit_thresholds
+from edge.decision.fitting import fit_thresholds
 from edge.decision.rule import Evidence, Thresholds, decide, weigh
 from edge.taxonomy import Label, Taxonomy
 
@@ -61,11 +62,34 @@ def test_species_else_group_else_unknown(shares, species_threshold, level, group
     assert (decision.level, decision.group, decision.label, decision.catch) == (level, group, label, catch)
 
 
-def test_the_threshold_is_the_lowest_that_keeps_the_accuracy_of_groups():
-    answers = [(0, 0.95), (0, 0.85), (1, 0.8), (0, 0.7), (1, 0.6)]
-    evidence = [Evidence(Pick(0, 1.0), Pick(species, confidence), 0) for species, confidence in answers]
-    assert fit_thresholds(evidence, [Label(0, 0)] * 5).species == 0.805
+def simulated(tracks, seed, overconfidence=0.0):
+    """Answers, whether each is right, and the true chance of that."""
+    rng = np.random.default_rng(seed)
+    confidence = rng.beta(4, 1, tracks)
+    chance = expit(logit(confidence) - overconfidence)
+    right = rng.random(tracks) < chance
+    evidence = [Evidence(Pick(0, 1.0), Pick(int(not r), c), 0) for r, c in zip(right, confidence, strict=True)]
+    return evidence, confidence, chance
 
 
-def test_no_validation_tracks_give_cautious_thresholds():
-    assert fit_thresholds([], []) == UNFITTED
+@pytest.mark.parametrize("tracks", [10, 40, 1000])
+@pytest.mark.parametrize("overconfidence", [0, 0.5])
+def test_fitted_thresholds_usually_keep_the_stated_accuracy_on_new_fish(tracks, overconfidence):
+    _, confidence, chance = simulated(20_000, 999, overconfidence)
+    fitted = [
+        fit_thresholds(simulated(tracks, seed, overconfidence)[0], [Label(0, 0)] * tracks, 0.9) for seed in range(20)
+    ]
+    assert np.mean([chance[confidence >= each.species].mean() >= 0.89 for each in fitted]) >= 0.75
+    assert np.median([np.mean(confidence >= each.species) for each in fitted]) > 0.3
+
+
+def test_the_fewer_the_tracks_the_more_cautious_the_threshold():
+    flawless = [Evidence(Pick(0, 1.0), Pick(0, confidence), 0) for confidence in (0.6, 0.8, 0.95)]
+    fitted = [fit_thresholds(flawless * n, [Label(0, 0)] * 3 * n, 0.95).species for n in (0, 1, 10, 100)]
+    assert fitted[0] > fitted[1] > fitted[2] > fitted[3]
+    assert fitted[0] > 0.95
+
+
+def test_one_confident_mistake_does_not_shut_out_every_species():
+    evidence = [Evidence(Pick(0, 1.0), Pick(0, 0.98), 0)] * 400 + [Evidence(Pick(0, 1.0), Pick(1, 0.99), 0)]
+    assert fit_thresholds(evidence, [Label(0, 0)] * 401, 0.95).species < 0.98

@@ -1,0 +1,94 @@
+"""What a bundle is made from: a run, or the published checkpoint, and perhaps another run's detector."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.bundle import ClassifierEntry, Manifest
+from edge.crops import CropStyle
+from edge.decision.accumulator import METHODS
+from edge.errors import HaulwatchError
+from edge.labels.crop_folders import find_crop_tracks
+from edge.progress import say
+from edge.taxonomy import Taxonomy
+from export.bundling import TrainedNet, write_bundle
+from export.data.crop_sets import folder_examples
+from export.data.sources import Sources
+from export.data.split import Split
+from export.judging import CropJudge, SceneJudge
+from export.nets import published
+from export.nets.classifier import HierarchicalNet
+from export.nets.detector import DetectorNet
+from export.run_folder import RunFolder, RunRecord
+from export.validation import HeldBack, HeldBackCrops, HeldBackScenes
+
+STAND_IN_CROPS = 200
+
+
+def export_run(run_path: Path, out: Path, detector_run: Path | None = None) -> Manifest:
+    run = RunFolder(run_path)
+    record, entry = _finished(run)
+    module = HierarchicalNet(entry.backbone, record.taxonomy, entry.crop.size_px)
+    run.load_weights("classifier", module)
+    crops = HeldBackCrops(**HeldBack.arrays_in(run.held_back("classifier")))
+    nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]
+    if detector_run or record.detector:
+        nets.append(_detector_of(RunFolder(detector_run or run_path)))
+    return write_bundle(nets, record.taxonomy, out)
+
+
+def export_checkpoint(
+    checkpoint: Path,
+    taxonomy: Taxonomy,
+    out: Path,
+    detector_run: Path | None,
+    crops_folder: Path | None,
+    skip: Callable[[HaulwatchError], None],
+) -> Manifest:
+    module, style = published.load(checkpoint, taxonomy), CropStyle(size_px=published.CROP_PX)
+    entry = ClassifierEntry(
+        backbone=published.BACKBONE, crop=style, thresholds=dict.fromkeys(METHODS, published.THRESHOLDS)
+    )
+    detectors = [_detector_of(RunFolder(detector_run))] if detector_run else []
+    crops = _labelled_crops(crops_folder, taxonomy, style, skip) if crops_folder else _stand_in_crops(style)
+    classifier = TrainedNet("classifier", module, entry, CropJudge(crops, taxonomy, published.THRESHOLDS))
+    return write_bundle([classifier, *detectors], taxonomy, out)
+
+
+def _finished(run: RunFolder) -> tuple[RunRecord, ClassifierEntry]:
+    record = run.read()
+    if record.classifier is None:
+        raise HaulwatchError(f"{run.path}: training has not finished; repeat the train command to resume it")
+    return record, record.classifier
+
+
+def _detector_of(run: RunFolder) -> TrainedNet:
+    entry = _finished(run)[0].detector
+    if entry is None:
+        raise HaulwatchError(f"{run.path}: has no detector, since it was trained on crops alone")
+    module = DetectorNet()
+    run.load_weights("detector", module)
+    scenes = HeldBackScenes(**HeldBack.arrays_in(run.held_back("detector")))
+    return TrainedNet("detector", module, entry, SceneJudge(scenes, entry.threshold))
+
+
+def _labelled_crops(
+    folder: Path, taxonomy: Taxonomy, style: CropStyle, skip: Callable[[HaulwatchError], None]
+) -> HeldBackCrops:
+    """Every fourth track sets the INT8 ranges, and the others validate."""
+    tracks = find_crop_tracks(folder)
+    sources = Sources([], tracks, taxonomy.require((track.label, folder) for track in tracks))
+    examples = list(folder_examples(sources, Split([], {n for n in range(len(tracks)) if n % 4}), style, skip))
+    if all(example.held_back for example in examples):
+        raise HaulwatchError(f"{folder}: no readable images as species/track/image or species/image")
+    return HeldBackCrops.of(examples, taxonomy)
+
+
+def _stand_in_crops(style: CropStyle) -> HeldBackCrops:
+    say("With no --crops, precisions are compared on random colour patterns, which says less than fish would.")
+    rng, size = np.random.default_rng(0), (style.size_px, style.size_px)
+    sides = rng.integers(2, 24, STAND_IN_CROPS)
+    patterns = np.stack([cv2.resize(rng.integers(0, 256, (side, side, 3), np.uint8), size) for side in sides])
+    return HeldBackCrops(patterns[:0], np.empty((0, 4), int), patterns)

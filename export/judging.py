@@ -1,0 +1,73 @@
+"""What each form of a net earns on the held-back examples, alone and against FP32."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge.boxes import match_boxes
+from edge.bundle import Figures
+from edge.decision.accumulator import accumulate
+from edge.decision.rule import Thresholds, decide, weigh
+from edge.detection.learned import FAINT_SHARE
+from edge.inference.runner import Outputs, Runner
+from edge.taxonomy import Taxonomy
+from export.validation import HeldBackCrops, HeldBackScenes, classifier_figures, detections_in
+
+MIN_FP16_AGREEMENT = 0.995
+# INT8 is kept where no figure falls by more than this. Per-frame figures wander a little under any rounding.
+INT8_ALLOWANCE = {"track_accuracy": 0.0, "image_accuracy": 0.005, "box_f1": 0.005}
+# Accuracy on a few dozen fish can hold by luck, so the decisions must stay close as well.
+MIN_INT8_AGREEMENT = 0.95
+
+
+def costs_no_accuracy(fp32: Figures, int8: Figures) -> bool:
+    """False where nothing was measured, since nothing has then been shown."""
+    measured = [name for name in INT8_ALLOWANCE if name in fp32]
+    holds = all(int8[name] >= fp32[name] - INT8_ALLOWANCE[name] for name in measured)
+    return bool(measured) and holds and int8["agreement"] >= MIN_INT8_AGREEMENT
+
+
+@dataclass(frozen=True)
+class CropJudge:
+    held_back: HeldBackCrops
+    taxonomy: Taxonomy
+    thresholds: Thresholds
+
+    def outputs(self, runner: Runner) -> Outputs:
+        return runner.run(self.held_back.compared)
+
+    def figures(self, outputs: Outputs) -> Figures:
+        return classifier_figures(self.held_back.scored([outputs]), self.taxonomy, self.thresholds)
+
+    def agreement(self, outputs: Outputs, fp32: Outputs) -> Figures:
+        """Of decisions on single crops, which flip more readily than those on tracks."""
+        same = np.equal(self._decisions(outputs), self._decisions(fp32))
+        difference = max(float(np.abs(a - b).max()) for a, b in zip(outputs, fp32, strict=True))
+        return {"agreement": round(float(same.mean()), 4), "largest_difference": float(f"{difference:.2g}")}
+
+    def _decisions(self, outputs: Outputs) -> list[str]:
+        crops = (accumulate(groups[None], species[None]) for groups, species in zip(*outputs, strict=True))
+        return [decide(weigh(each, self.taxonomy, "mean"), self.taxonomy, self.thresholds).label for each in crops]
+
+
+@dataclass(frozen=True)
+class SceneJudge:
+    held_back: HeldBackScenes
+    threshold: float
+
+    def outputs(self, runner: Runner) -> Outputs:
+        return runner.run(self.held_back.compared)
+
+    def figures(self, outputs: Outputs) -> Figures:
+        return self.held_back.figures(detections_in([outputs]), self.threshold)
+
+    def agreement(self, outputs: Outputs, fp32: Outputs) -> Figures:
+        """The share of either's detections that the other has too, with a score that also carries a track on."""
+        agreed = total = 0
+        for pair in zip(detections_in([outputs]), detections_in([fp32]), strict=True):
+            for one, other in (pair, pair[::-1]):
+                sure = one.boxes[one.scores >= self.threshold]
+                agreed += len(match_boxes(sure, other.boxes[other.scores >= FAINT_SHARE * self.threshold], 0.7))
+                total += len(sure)
+        difference = float(np.abs(outputs[0] - fp32[0]).max())
+        return {"agreement": round(agreed / total, 4) if total else 1, "largest_difference": float(f"{difference:.2g}")}
