@@ -6,8 +6,10 @@ PYTHON ?= python3
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
 
+# The live tests run in real time and mostly wait, so they run apart from those that train.
 test: .venv/ready
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live'
+	.venv/bin/pytest -n 4 --dist worksteal -m live
 
 lint: .venv/ready
 	.venv/bin/ruff check .

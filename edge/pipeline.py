@@ -37,7 +37,7 @@ Batch = Sequence[Frame | Break]
 
 @dataclass(frozen=True)
 class Fish:
-    """The scores are means over the classified frames, in taxonomy order. `still` is RGB."""
+    """The scores are means over the classified frames, in taxonomy order. `stills` are RGB, best first."""
 
     camera: str
     path: list[Sighting]
@@ -46,7 +46,7 @@ class Fish:
     outcome: Outcome
     group_scores: np.ndarray
     species_scores: np.ndarray
-    still: np.ndarray
+    stills: list[np.ndarray]
     given_id: int | None = None
 
 
@@ -62,7 +62,6 @@ class Pipeline:
         given: GivenTracks | None = None,
     ) -> None:
         self._given = given
-        self.model = model
         self.config = config
         self.stopwatch = stopwatch
         self._manifest = model.bundle.manifest
@@ -88,6 +87,17 @@ class Pipeline:
             self._end_tracks(camera)
         yield from self._decide(self._crops.collect(wait=True))
 
+    def switch(self, model: Model) -> None:
+        """After a RunnerFault, carry the open tracks on with the same bundle on new runners, and `watch` again."""
+        self._detector = _choose_detector(model, self.config)
+        self._crops.switch(model.classifier)
+
+    @property
+    def undecided_since_s(self) -> float | None:
+        """When the oldest fish that has not yet been yielded was first seen."""
+        waiting = [*self._crops.ended, *(each for rail in self._rails.values() for each in rail.candidates)]
+        return min((candidate.track.path[0].time_s for candidate in waiting), default=None)
+
     def _detect(self, batch: Batch) -> Callable[[], list[Detections]]:
         if given := self._given:
             return lambda: [given.detections(event) for event in batch if isinstance(event, Frame)]
@@ -109,16 +119,12 @@ class Pipeline:
                     self._end_tracks(event.camera)
                     continue
                 due, ended = self._rail_for(event).observe(event, next(in_order))
-                for candidate in due:
-                    self._crops.add(
-                        candidate, self._manifest.classifier.crop.cut(event.picture, candidate.track.last.box)
-                    )
+                for candidate, box in due:
+                    self._crops.add(candidate, self._manifest.classifier.crop.cut(event.picture, box))
                 self._crops.end(ended)
                 self._on_frame(event)
 
     def _rail_for(self, frame: Frame) -> Rail:
-        if frame.camera in self._rails and self._rails[frame.camera].size != frame.size:
-            self._end_tracks(frame.camera)
         if frame.camera not in self._rails:
             camera, taxonomy = self._cameras[frame.camera], self._manifest.taxonomy
             tracker = self._given or Tracker(self.config.tracking, self._detector.threshold)
@@ -143,7 +149,7 @@ class Pipeline:
                     candidate.outcome,
                     candidate.scores.groups.mean,
                     candidate.scores.species.mean,
-                    candidate.still,
+                    [still.picture for still in candidate.stills],
                     candidate.track.given_id,
                 )
 

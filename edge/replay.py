@@ -1,5 +1,6 @@
 """Recorded footage through the pipeline and into a trip."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
@@ -14,11 +15,14 @@ from edge.config import Config
 from edge.errors import HaulwatchError
 from edge.inference.model import Model
 from edge.inference.runner import MAX_BATCH
-from edge.log.catch_log import CatchLog, open_log
+from edge.log.catch_log import Setup, add_fish, next_fish_id, setup_id
+from edge.log.database import connect, transaction
+from edge.log.media import store_media
+from edge.log.videos import add_damage, add_unreadable, add_video, videos_like
 from edge.pipeline import Pipeline
 from edge.progress import progress, say
 from edge.recordings import Recording
-from edge.reports.spreadsheets import write_spreadsheets
+from edge.reports.spreadsheets import write_catch, write_gaps
 from edge.reports.track_files import track_file, write_missing_track_files
 from edge.stopwatch import Stopwatch
 from edge.tracking.given import GivenTracks
@@ -48,7 +52,7 @@ def replay(
     """Each recording is logged whole or not at all, so an interrupted replay can simply be run again."""
     cameras = [camera_of(recording.path, config) for recording in recordings]
     result, started = Replayed(), time.perf_counter()
-    with open_log(trip) as log, progress("Replaying", _expected_frames(recordings)) as advance:
+    with connect(trip, write=True) as log, progress("Replaying", _expected_frames(recordings)) as advance:
 
         def count(frame: Frame) -> None:
             result.frames += 1
@@ -56,20 +60,22 @@ def replay(
             if on_frame:
                 on_frame(frame)
 
-        replayer = _Replayer(model, config, log, result.stopwatch, count)
+        replayer = _Replayer(model, config, trip, log, result.stopwatch, count)
         try:
             for recording, camera in zip(recordings, cameras, strict=True):
                 try:
-                    with log.transaction():
+                    with transaction(log):
                         result.faults += not replayer.play(recording, camera)
                 except UnreadableVideo as error:
                     say(f"Skipped {error}")
-                    log.add_unreadable(recording.path, camera)
+                    with transaction(log):
+                        add_unreadable(log, recording.path, camera)
                     result.faults += 1
         finally:
             with result.stopwatch.timing("log"):
-                write_spreadsheets(log.connection, trip)
-                write_missing_track_files(log.connection, trip)
+                write_catch(log, trip)
+                write_gaps(log, trip)
+                write_missing_track_files(log, trip)
     result.seconds = time.perf_counter() - started
     return result
 
@@ -90,7 +96,8 @@ def camera_of(path: Path, config: Config) -> str:
 class _Replayer:
     model: Model
     config: Config
-    log: CatchLog
+    trip: Path
+    log: sqlite3.Connection
     stopwatch: Stopwatch
     on_frame: Callable[[Frame], None]
 
@@ -103,18 +110,16 @@ class _Replayer:
         with recording.open() as footage:
             tracks = recording.given_tracks(footage)
             given = None if tracks is None else GivenTracks(tracks)
-            setup = self.log.add_setup(self.model, self.config)
-            video = self.log.add_video(
-                footage, fingerprint, camera, setup, self._cut_short_copy(recording, fingerprint)
-            )
+            setup, replaces = Setup.of(self.model, self.config), self._cut_short_copy(recording, fingerprint)
+            video = add_video(self.log, footage, fingerprint, camera, setup_id(self.log, setup), replaces)
             pipeline = Pipeline(self.model, self.config, self.stopwatch, self.on_frame, given)
             batches = in_batches(footage.frames(camera), MAX_BATCH["detector"], self.stopwatch)
             with closing(read_ahead(batches)) as decoded:
                 for fish in pipeline.watch(decoded):
                     with self.stopwatch.timing("log"):
-                        self.log.add_fish(fish, setup, video)
-        for damage in footage.damage:
-            self.log.add_damage(video, camera, recording.path.name, damage)
+                        files = store_media(self.trip, next_fish_id(self.log), fish.stills, b"")
+                        add_fish(self.log, fish, setup, files, video)
+        add_damage(self.log, footage, video, camera)
         if footage.damage:
             say(f"{recording.path}: damaged from {footage.damage[0].start_s:.1f} s. What could be read was counted.")
         if given and given.unseen:
@@ -122,7 +127,7 @@ class _Replayer:
         return not (footage.damage or (given and given.unseen))
 
     def _is_logged(self, recording: Recording, fingerprint: Fingerprint) -> bool:
-        for earlier in self.log.videos_like(fingerprint):
+        for earlier in videos_like(self.log, fingerprint):
             if fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
                 other = earlier["bundle_sha256"] != self.model.bundle.sha256
                 hint = " To count it with this bundle, give --out a new folder." if other else ""
@@ -131,10 +136,10 @@ class _Replayer:
         return False
 
     def _cut_short_copy(self, recording: Recording, fingerprint: Fingerprint) -> int | None:
-        for earlier in self.log.videos_like(fingerprint):
+        for earlier in videos_like(self.log, fingerprint):
             if Fingerprint(earlier["fingerprint"]).is_within(fingerprint):
                 say(f"{recording.path}: replaces {earlier['source']}, which was a copy cut short")
-                track_file(self.log.trip, earlier["stem"]).unlink(missing_ok=True)
+                track_file(self.trip, earlier["stem"]).unlink(missing_ok=True)
                 return earlier["id"]
         return None
 

@@ -34,3 +34,11 @@ def trip(haul, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trip")
     haulwatch("replay", haul[0], "--bundle", BUNDLE, "--config", CONFIG, "--out", folder)
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of export/ share trained nets, so one worker takes them all."""
+    for item in items:
+        if item.path.parent.name == "export":
+            item.add_marker(pytest.mark.xdist_group("export"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import av
 
-from edge.capture.frames import Frame
+from edge.capture.frames import Frame, quarter_turns_of
 from edge.errors import HaulwatchError
 
 VIDEO_SUFFIXES = frozenset({
@@ -89,6 +89,8 @@ class VideoFile:
                 after_fault = True
                 continue
             stamp_s = image.time if image.pts is not None else None
+            if index < 0 and self.duration_s and self._container.format.name in _TIMED_FROM_ZERO:
+                self.duration_s -= stamp_s or 0
             elapsed_s = step_s
             if stamp_s is not None and last_stamp_s is not None and stamp_s > last_stamp_s:
                 elapsed_s = stamp_s - last_stamp_s
@@ -97,7 +99,7 @@ class VideoFile:
                 index += round(elapsed_s / step_s) - 1
                 after_fault = False
             index, time_s, last_stamp_s = index + 1, time_s + elapsed_s, stamp_s
-            yield Frame(image, camera, self.path.name, index, time_s, round(image.rotation / 90) % 4)
+            yield Frame(image, camera, self.path.name, index, time_s, quarter_turns_of(image))
         if index < 0:
             raise self._unreadable("no frame in it can be decoded")
         end_s = time_s + step_s
@@ -127,8 +129,6 @@ class VideoFile:
         duration_s = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
         if stream.duration and stream.time_base:
             duration_s = float(stream.duration * stream.time_base)
-        if container.format.name in _TIMED_FROM_ZERO:
-            duration_s -= max(container.start_time or 0, 0) / av.time_base
         return duration_s if duration_s > 0 else None
 
     def _unreadable(self, cause: str) -> UnreadableVideo:

@@ -21,6 +21,11 @@ class _Reformatters(threading.local):
 _reformatters = _Reformatters()
 
 
+def quarter_turns_of(image: av.VideoFrame) -> int:
+    """Anticlockwise, to stand the picture upright."""
+    return round(image.rotation / 90) % 4
+
+
 @dataclass(frozen=True)
 class Frame:
     """`index` counts a source's frames from 0, and `time_s` is its time in the stream, never decreasing."""

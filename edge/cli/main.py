@@ -1,11 +1,24 @@
 """The haulwatch command."""
 
-from edge.cli import measures, runtimes, trips
+from edge.cli import aboard, evidence, measures, models, runtimes, trips
 from edge.cli.shell import new_app, run_app
 
 app = new_app("Count and identify the catch at the rail of a longline vessel.")
-for command in (trips.demo, trips.replay, measures.score, measures.evaluate, measures.bench, runtimes.engine):
+for command in (
+    trips.demo,
+    trips.replay,
+    aboard.run,
+    aboard.check,
+    aboard.status,
+    evidence.verify,
+    evidence.summary,
+    measures.score,
+    measures.evaluate,
+    measures.bench,
+    runtimes.engine,
+):
     app.command()(command)
+app.add_typer(models.app, name="model")
 
 
 def main() -> None:

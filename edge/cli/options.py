@@ -15,5 +15,7 @@ PrecisionOption = Annotated[
     Literal["auto", "fp32", "fp16", "int8"] | None,
     Option("--precision", case_sensitive=False, help="By default, the fastest that the bundle holds."),
 ]
+VESSEL_CONFIG = Path("/etc/haulwatch/config.yaml")
+VesselConfigOption = Annotated[Path, Option("--config", metavar="FILE", help="The vessel's config.")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
 TripArgument = Annotated[Path, Argument(metavar="TRIP", help="A trip folder.")]

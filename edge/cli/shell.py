@@ -17,16 +17,19 @@ def new_app(purpose: str) -> typer.Typer:
     )
 
 
+def report(error: HaulwatchError) -> int:
+    """The one place where a fault that the user can mend is printed. Returns the exit status."""
+    print(f"Error: {error}", file=sys.stderr)
+    return error.exit_status
+
+
 def run_app(app: typer.Typer) -> None:
-    """The one place where a fault that the user can mend is printed."""
     try:
         app()
     except HaulwatchError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        sys.exit(report(error))
     except OSError as error:
-        print(f"Error: {error.filename or 'a file'}: {error.strerror or error}", file=sys.stderr)
-        sys.exit(1)
+        sys.exit(report(HaulwatchError(f"{error.filename or 'a file'}: {error.strerror or error}", exit_status=1)))
 
 
 class Skipped:

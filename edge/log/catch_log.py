@@ -1,131 +1,124 @@
-"""Writing the catch log."""
+"""Writing fish to the catch log, with the setup behind each decision."""
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
 
-import cv2
 import numpy as np
 
-from edge.capture.files import Damage
-from edge.capture.fingerprint import Fingerprint
 from edge.config import Config
 from edge.inference.model import Model
-from edge.log.database import connect
+from edge.log.chain import append
+from edge.log.media import StoredFile
 from edge.pipeline import Fish
-from edge.recordings import Footage
-from edge.storage import replacing
-
-STILL_QUALITY = 90
-STILLS_A_FOLDER = 1000
+from edge.position.clock import Moment
+from edge.position.nmea import Fix
 
 
-class CatchLog:
-    def __init__(self, trip: Path, connection: sqlite3.Connection) -> None:
-        self.trip = trip
-        self.connection = connection
+@dataclass(frozen=True)
+class Setup:
+    bundle_sha256: str
+    config_sha256: str
+    software: str
+    runtime: str
+    runtime_reason: str
+    taxonomy: str
+    settings: str
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All of the block reaches the disk, or none of it."""
-        self.connection.execute("BEGIN IMMEDIATE")
-        with self.connection:
-            yield
-
-    def add_setup(self, model: Model, config: Config) -> int:
-        settings = config.model_dump_json(exclude={"cameras": {"__all__": {"source"}}})
-        key = (model.bundle.sha256, hashlib.sha256(settings.encode()).hexdigest(), model.description)
-        query = "SELECT id FROM setups WHERE bundle_sha256 = ? AND config_sha256 = ? AND runtime = ?"
-        if known := self.connection.execute(query, key).fetchone():
-            return known[0]
-        named = dict(zip(("bundle_sha256", "config_sha256", "runtime"), key, strict=True))
-        taxonomy = model.bundle.manifest.taxonomy.model_dump_json()
-        return self._insert("setups", **named, runtime_reason=model.reason, taxonomy=taxonomy, settings=settings)
-
-    def videos_like(self, fingerprint: Fingerprint) -> list[sqlite3.Row]:
-        query = (
-            "SELECT video.*, bundle_sha256 FROM current_videos AS video JOIN setups ON setups.id = setup WHERE head = ?"
-        )
-        return self.connection.execute(query, (fingerprint.head,)).fetchall()
-
-    def add_video(self, video: Footage, fingerprint: Fingerprint, camera: str, setup: int, replaces: int | None) -> int:
-        """A second file of the same name gets a number after its stem."""
-        path = video.path.resolve() if video.path.is_dir() else video.path
-        name = path.name if path.is_dir() else path.stem
-        stems = (name if n == 1 else f"{name}~{n}" for n in count(1))
-        query = "SELECT 1 FROM current_videos WHERE stem = ? AND id IS NOT ?"
-        return self._insert(
-            "videos",
-            head=fingerprint.head,
-            fingerprint=fingerprint.marks,
-            replaces=replaces,
-            path=str(path.resolve()),
-            source=path.name,
-            stem=next(stem for stem in stems if not self.connection.execute(query, (stem, replaces)).fetchone()),
-            camera=camera,
-            fps=video.fps,
-            setup=setup,
+    @classmethod
+    def of(cls, model: Model, config: Config) -> "Setup":
+        settings = config.model_dump_json(exclude={"cameras": {"__all__": {"source", "options"}}, "gps": {"source"}})
+        bundle, config_sha256 = model.bundle, hashlib.sha256(settings.encode()).hexdigest()
+        taxonomy = bundle.manifest.taxonomy.model_dump_json()
+        return cls(
+            bundle.sha256, config_sha256, version("haulwatch"), model.description, model.reason, taxonomy, settings
         )
 
-    def add_fish(self, fish: Fish, setup: int, video: int | None) -> int:
-        number = self.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM fish").fetchone()[0]
-        still = f"stills/{number // STILLS_A_FOLDER:03}/{number:06}.jpg"
-        picture = cv2.cvtColor(fish.still, cv2.COLOR_RGB2BGR)
-        with replacing(self.trip / still) as scratch:
-            scratch.write_bytes(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, STILL_QUALITY])[1].tobytes())
-        decision = fish.decision
-        boxes = [[s.frame, round(s.time_s, 3), *s.box.round(1).tolist(), round(s.score, 3)] for s in fish.path]
-        return self._insert(
-            "fish",
-            id=number,
-            setup=setup,
-            video=video,
-            camera=fish.camera,
-            source=fish.path[0].source,
-            start_s=round(fish.path[0].time_s, 3),
-            end_s=round(fish.path[-1].time_s, 3),
-            level=decision.level,
-            label=decision.label,
-            group=decision.group,
-            species=decision.species,
-            confidence=round(decision.confidence, 4),
-            outcome=fish.outcome,
-            frames=fish.frames,
-            still=still,
-            best_species=decision.best_species,
-            catch=decision.catch,
-            given_track=fish.given_id,
-            group_scores=_compact(np.round(fish.group_scores, 6).tolist()),
-            species_scores=_compact(np.round(fish.species_scores, 6).tolist()),
-            boxes=_compact(boxes),
-        )
 
-    def add_damage(self, video: int, camera: str, source: str, damage: Damage) -> None:
-        times = {"start_s": round(damage.start_s, 3), "end_s": damage.end_s and round(damage.end_s, 3)}
-        self._insert("gaps", video=video, camera=camera, source=source, cause="damaged file", **times)
+@dataclass(frozen=True)
+class Circumstances:
+    """What is known of a fish from a live camera. `start` is when it was first seen."""
 
-    def add_unreadable(self, path: Path, camera: str) -> None:
-        """Meeting the same file again adds nothing."""
-        if not self.connection.execute("SELECT 1 FROM gaps WHERE path = ?", (str(path.resolve()),)).fetchone():
-            self._insert("gaps", path=str(path.resolve()), camera=camera, source=path.name, cause="unreadable file")
+    start: Moment
+    fix: Fix | None
+    haul_pause_s: float
 
-    def _insert(self, table: str, **row: object) -> int:
-        columns, marks = ", ".join(f'"{column}"' for column in row), ", ".join("?" * len(row))
-        return (
-            self.connection.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", tuple(row.values())).lastrowid
-            or 0
-        )
+
+def setup_id(connection: sqlite3.Connection, setup: Setup) -> int:
+    """Adds it if it is new."""
+    query = "SELECT id FROM setups WHERE bundle_sha256 = ? AND config_sha256 = ? AND software = ? AND runtime = ?"
+    known = connection.execute(
+        query, (setup.bundle_sha256, setup.config_sha256, setup.software, setup.runtime)
+    ).fetchone()
+    return known[0] if known else append(connection, "setups", **asdict(setup))
+
+
+def next_fish_id(connection: sqlite3.Connection) -> int:
+    return connection.execute("SELECT coalesce(max(id), 0) + 1 FROM fish").fetchone()[0]
+
+
+def add_fish(
+    connection: sqlite3.Connection,
+    fish: Fish,
+    setup: Setup,
+    files: Sequence[StoredFile],
+    video: int | None = None,
+    live: Circumstances | None = None,
+) -> int:
+    decision = fish.decision
+    boxes = [[s.frame, round(s.time_s, 3), *s.box.round(1).tolist(), round(s.score, 3)] for s in fish.path]
+    number = append(
+        connection,
+        "fish",
+        setup=setup_id(connection, setup),
+        video=video,
+        camera=fish.camera,
+        source=fish.path[0].source,
+        start_s=round(fish.path[0].time_s, 3),
+        end_s=round(fish.path[-1].time_s, 3),
+        level=decision.level,
+        label=decision.label,
+        group=decision.group,
+        species=decision.species,
+        confidence=round(decision.confidence, 4),
+        outcome=fish.outcome,
+        frames=fish.frames,
+        still=next((file.path for file in files if file.kind == "still"), None),
+        clip=next((file.path for file in files if file.kind == "clip"), None),
+        best_species=decision.best_species,
+        catch=decision.catch,
+        given_track=fish.given_id,
+        group_scores=_compact(np.round(fish.group_scores, 6).tolist()),
+        species_scores=_compact(np.round(fish.species_scores, 6).tolist()),
+        boxes=_compact(boxes),
+        **(_live_columns(connection, live, decision.catch) if live else {}),
+    )
+    for file in files:
+        append(connection, "files", fish=number, **asdict(file))
+    return number
+
+
+def _live_columns(connection: sqlite3.Connection, live: Circumstances, is_catch: bool) -> dict[str, object]:
+    return {
+        "boot_id": live.start.boot_id,
+        "utc": live.start.utc,
+        "utc_trust": live.start.utc_trust,
+        "latitude": live.fix and round(live.fix.latitude, 6),
+        "longitude": live.fix and round(live.fix.longitude, 6),
+        "haul": _haul_of(connection, live) if is_catch else None,
+    }
+
+
+def _haul_of(connection: sqlite3.Connection, live: Circumstances) -> int:
+    """A new haul begins after a pause in the catch, or after a reboot of unknown length."""
+    query = "SELECT haul, boot_id, start_s, utc, utc_trust FROM fish WHERE haul IS NOT NULL ORDER BY id DESC LIMIT 1"
+    haul, *moment = connection.execute(query).fetchone() or (0,)
+    pause_s = live.start.seconds_since(Moment(*moment)) if moment else None
+    return haul + (pause_s is None or pause_s > live.haul_pause_s)
 
 
 def _compact(values: list) -> str:
     return json.dumps(values, separators=(",", ":"))
-
-
-@contextmanager
-def open_log(trip: Path) -> Iterator[CatchLog]:
-    with connect(trip, write=True) as connection:
-        yield CatchLog(trip, connection)

@@ -1,13 +1,26 @@
+-- Rows are only ever added, and each has a link in the hash chain. `pulse` alone is overwritten.
+--
+-- From a live camera, times in seconds are monotonic and count from the boot named beside them. From a replayed
+-- file they count from its start. `utc_trust` says where a UTC came from. What is not known is NULL.
+
+CREATE TABLE chain (
+    link INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,  -- the record's table
+    record INTEGER NOT NULL,
+    digest TEXT NOT NULL,  -- of the record
+    hash TEXT NOT NULL  -- of the digest and the previous link's hash
+);
+
 -- The bundle and the config behind a decision.
 CREATE TABLE setups (
     id INTEGER PRIMARY KEY,
     bundle_sha256 TEXT NOT NULL,
     config_sha256 TEXT NOT NULL,
-    taxonomy TEXT NOT NULL,  -- JSON
-    settings TEXT NOT NULL,  -- JSON: the config, less the cameras' addresses
+    software TEXT NOT NULL,
     runtime TEXT NOT NULL,
     runtime_reason TEXT NOT NULL,
-    UNIQUE (bundle_sha256, config_sha256, runtime)
+    taxonomy TEXT NOT NULL,  -- JSON
+    settings TEXT NOT NULL  -- JSON: the config, less the addresses
 );
 
 -- A replayed file, known by its content. A whole copy replaces one that was cut short.
@@ -33,11 +46,14 @@ CREATE TABLE fish (
     video INTEGER REFERENCES videos,
     camera TEXT NOT NULL,
     source TEXT NOT NULL,
+    boot_id TEXT,
     start_s REAL NOT NULL,
     end_s REAL NOT NULL,
-    utc TEXT,
+    utc TEXT,  -- of start_s
+    utc_trust TEXT,
     latitude REAL,
     longitude REAL,
+    haul INTEGER,
     level TEXT NOT NULL CHECK (level IN ('species', 'group', 'unknown')),
     label TEXT NOT NULL,
     "group" TEXT,
@@ -46,6 +62,7 @@ CREATE TABLE fish (
     outcome TEXT NOT NULL CHECK (outcome IN ('aboard', 'dropped', 'unknown')),
     frames INTEGER NOT NULL,
     still TEXT,
+    clip TEXT,
     best_species TEXT NOT NULL,
     catch INTEGER NOT NULL,
     given_track INTEGER,  -- its id in a file of ready-made tracks
@@ -54,24 +71,97 @@ CREATE TABLE fish (
     boxes TEXT NOT NULL  -- JSON rows of frame, time_s, left, top, right, bottom, score
 );
 CREATE INDEX fish_by_video ON fish (video);
+CREATE INDEX fish_in_hauls ON fish (id) WHERE haul IS NOT NULL;
 
--- A period that was not watched. A time that is not known is NULL.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    fish INTEGER NOT NULL REFERENCES fish,
+    kind TEXT NOT NULL CHECK (kind IN ('still', 'clip')),
+    path TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    sha256 TEXT NOT NULL
+);
+CREATE INDEX files_by_kind ON files (kind, id);
+
+CREATE TABLE deletions (
+    id INTEGER PRIMARY KEY,
+    file INTEGER NOT NULL UNIQUE REFERENCES files,
+    kind TEXT NOT NULL,
+    boot_id TEXT NOT NULL,
+    time_s REAL NOT NULL,
+    utc TEXT,
+    utc_trust TEXT NOT NULL
+);
+CREATE INDEX deletions_by_kind ON deletions (kind, file);
+
+-- A period that was not watched. It is written as it begins, so that a power cut cannot lose it.
 CREATE TABLE gaps (
     id INTEGER PRIMARY KEY,
     video INTEGER REFERENCES videos,
     path TEXT,  -- of a file that could not be read at all
     camera TEXT NOT NULL,
     source TEXT NOT NULL,
-    start_s REAL,
-    end_s REAL,
-    cause TEXT NOT NULL
+    cause TEXT NOT NULL,
+    detail TEXT,
+    boot_id TEXT,
+    time_s REAL,
+    utc TEXT,
+    utc_trust TEXT
+);
+CREATE INDEX live_gaps ON gaps (camera, id) WHERE boot_id IS NOT NULL;
+
+CREATE TABLE gap_ends (
+    id INTEGER PRIMARY KEY,
+    gap INTEGER NOT NULL UNIQUE REFERENCES gaps,
+    seconds REAL,
+    detail TEXT,
+    boot_id TEXT,
+    time_s REAL,
+    utc TEXT,
+    utc_trust TEXT
 );
 
--- Rows are only ever added. These views leave out what a later replay has made obsolete.
+CREATE TABLE positions (
+    id INTEGER PRIMARY KEY,
+    latitude REAL NOT NULL,
+    longitude REAL NOT NULL,
+    boot_id TEXT NOT NULL,
+    time_s REAL NOT NULL,
+    utc TEXT,
+    utc_trust TEXT NOT NULL
+);
+
+-- Health: starts, stops, faults, checks, changes of model and daily summaries.
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    boot_id TEXT NOT NULL,
+    time_s REAL NOT NULL,
+    utc TEXT,
+    utc_trust TEXT NOT NULL
+);
+CREATE INDEX events_by_kind ON events (kind, id);
+
+-- The moment up to which every fish is in the log. There is no row after a clean stop.
+CREATE TABLE pulse (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    boot_id TEXT NOT NULL,
+    time_s REAL NOT NULL,
+    utc TEXT,
+    utc_trust TEXT NOT NULL
+);
+
+-- These views leave out what a later replay has made obsolete.
 CREATE VIEW current_videos AS
     SELECT * FROM videos WHERE NOT EXISTS (SELECT 1 FROM videos AS later WHERE later.replaces = videos.id);
 CREATE VIEW current_fish AS
     SELECT * FROM fish WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = fish.video);
 CREATE VIEW current_gaps AS
-    SELECT * FROM gaps WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = gaps.video)
+    SELECT gaps.id, camera, source, gaps.time_s AS start_s, ends.time_s AS end_s, cause,
+        coalesce(ends.detail, gaps.detail) AS detail, seconds, gaps.utc AS start_utc, ends.utc AS end_utc,
+        gaps.utc_trust AS start_utc_trust, ends.utc_trust AS end_utc_trust,
+        gaps.boot_id AS start_boot_id, ends.boot_id AS end_boot_id
+    FROM gaps LEFT JOIN gap_ends AS ends ON ends.gap = gaps.id
+    WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = gaps.video)
         AND (path IS NULL OR path NOT IN (SELECT path FROM videos));

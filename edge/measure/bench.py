@@ -14,8 +14,9 @@ from edge.bundle import Bundle
 from edge.capture.files import VideoFile
 from edge.config import Config, InferenceSettings
 from edge.inference.model import open_model
-from edge.inference.runner import Runner, RunnerFault
+from edge.inference.runner import RunnerFault
 from edge.inference.runtimes import choices, proven_runner
+from edge.inference.throughput import images_a_second
 from edge.measure.hardware import describe_hardware, jetson_facts, mean_power_draw_w, peak_memory_mb
 from edge.recordings import Recording
 from edge.replay import replay
@@ -23,7 +24,6 @@ from edge.replay import replay
 STAGES = ("decode", "scale", "detector", "track", "classifier", "log")
 # Cameras cannot wait, so they are given only this share of what replay manages.
 LIVE_LOAD = 0.7
-SECONDS_A_BATCH_SIZE = 0.3
 
 
 def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
@@ -84,15 +84,3 @@ def compare_runtimes(bundle: Bundle, settings: InferenceSettings) -> dict[str, A
             except RunnerFault as fault:
                 unavailable[choice.runtime] = str(fault)
     return {"unavailable": unavailable, "images_a_second": rates}
-
-
-def images_a_second(runner: Runner, batch: np.ndarray, seconds: float = SECONDS_A_BATCH_SIZE) -> float:
-    """With the next batch always waiting, as in the pipeline."""
-    runner.run(batch)
-    started, running, batches = time.perf_counter(), runner.submit(batch), 1
-    while time.perf_counter() - started < seconds:
-        waiting = runner.submit(batch)
-        running.result()
-        running, batches = waiting, batches + 1
-    running.result()
-    return batches * len(batch) / (time.perf_counter() - started)

@@ -18,6 +18,7 @@ class _Batch:
     crops: list[np.ndarray] = field(default_factory=list)
     owners: list[Candidate] = field(default_factory=list)
     ended: list[Candidate] = field(default_factory=list)
+    retried: bool = False
 
 
 class CropQueue:
@@ -39,6 +40,17 @@ class CropQueue:
             self._filling.ended += candidates
             self._send()
 
+    @property
+    def ended(self) -> list[Candidate]:
+        return [candidate for batch, _ in self._in_flight for candidate in batch.ended]
+
+    def switch(self, classifier: Runner) -> None:
+        """Start the batches in flight again on another runner, but not twice: one may be what breaks the runners."""
+        self._classifier = classifier
+        for batch, _ in self._in_flight:
+            batch.crops, batch.retried = [] if batch.retried else batch.crops, True
+        self._in_flight = deque((batch, self._submit(batch)) for batch, _ in self._in_flight)
+
     def collect(self, wait: bool) -> Iterator[Candidate]:
         """Add the finished batches' scores to their tracks, and yield the ended tracks that are complete."""
         while self._in_flight:
@@ -47,7 +59,7 @@ class CropQueue:
                 return
             if running:
                 group_scores, species_scores = running.result()
-                for owner in {id(owner): owner for owner in batch.owners}.values():
+                for owner in set(batch.owners):
                     rows = [row for row, each in enumerate(batch.owners) if each is owner]
                     owner.scores.add(group_scores[rows], species_scores[rows])
             self._in_flight.popleft()
@@ -55,4 +67,7 @@ class CropQueue:
 
     def _send(self) -> None:
         batch, self._filling = self._filling, _Batch()
-        self._in_flight.append((batch, self._classifier.submit(np.stack(batch.crops)) if batch.crops else None))
+        self._in_flight.append((batch, self._submit(batch)))
+
+    def _submit(self, batch: _Batch) -> Future[Outputs] | None:
+        return self._classifier.submit(np.stack(batch.crops)) if batch.crops else None

@@ -14,7 +14,7 @@ SIZE_MEMORY_S = 0.3
 LOOK_MEMORY_S = 3.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
     """`box` is in pixels, and `frame` counts from the start of `source`. `to_deck` is None with no deck."""
 

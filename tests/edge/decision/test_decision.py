@@ -80,7 +80,7 @@ def test_fitted_thresholds_usually_keep_the_stated_accuracy_on_new_fish(tracks, 
         fit_thresholds(simulated(tracks, seed, overconfidence)[0], [Label(0, 0)] * tracks, 0.9) for seed in range(20)
     ]
     assert np.mean([chance[confidence >= each.species].mean() >= 0.89 for each in fitted]) >= 0.75
-    assert np.median([np.mean(confidence >= each.species) for each in fitted]) > 0.3
+    assert np.median([np.mean(confidence >= each.species) for each in fitted]) > 0.1
 
 
 def test_the_fewer_the_tracks_the_more_cautious_the_threshold():

@@ -1,0 +1,30 @@
+# A vessel's config. Only each camera's `source` is needed; the values that are commented out are the defaults.
+# After a change: sudo haulwatch check && sudo systemctl restart haulwatch
+
+vessel: Example
+
+# The log, stills, clips and models. For another folder, also give the service `ReadWritePaths=` for it.
+# data_dir: /var/lib/haulwatch
+
+cameras:
+  - name: rail
+    # rtsp://USER:PASSWORD@HOST/PATH, /dev/video0, gst: and a GStreamer pipeline, or a video file for a trial.
+    source: rtsp://camera.local/stream
+    # Corners in fractions of the picture, from its top left. A fish that leaves by this polygon is aboard.
+    deck: [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
+    # Blacked out in every still. A camera with any stores no clips.
+    # privacy:
+    #   - [[0.7, 0], [1, 0], [1, 0.3], [0.7, 0.3]]
+
+gps:
+  # /dev/ttyUSB0, tcp://HOST:10110, udp://:10110, gpsd://localhost, or an NMEA file for a trial.
+  source: /dev/ttyUSB0
+  # baud: 4800
+
+# storage:
+#   min_free_gb: 1     # Below this the oldest clips are deleted, then the oldest stills.
+
+# haul_pause_s: 1800   # A longer pause in the catch begins a new haul.
+
+# To serve the status page to the wheelhouse. By default nothing listens.
+# status_page: {host: 0.0.0.0, port: 8080}

@@ -1,0 +1,26 @@
+"""A live camera's timestamps, made safe."""
+
+# How far a timestamp may run ahead of the time that has really passed before it counts as a jump.
+MAX_LEAD_S = 0.5
+# Cameras' clocks drift, so each frame moves this share of the way towards the time of its arrival.
+PULL = 0.01
+SHORTEST_STEP_S = 0.001
+
+
+class Timeline:
+    """Keeps the camera's spacing between frames, on the monotonic clock, and never goes backwards."""
+
+    def __init__(self) -> None:
+        self._stamp_s: float | None = None
+        self._time_s: float | None = None
+
+    def place(self, stamp_s: float | None, arrived_s: float) -> float:
+        time_s = arrived_s
+        if self._time_s is not None:
+            if stamp_s is not None and self._stamp_s is not None and stamp_s > self._stamp_s:
+                spaced_s = self._time_s + stamp_s - self._stamp_s
+                if spaced_s <= arrived_s + MAX_LEAD_S:
+                    time_s = spaced_s + PULL * (arrived_s - spaced_s)
+            time_s = max(time_s, self._time_s + SHORTEST_STEP_S)
+        self._stamp_s, self._time_s = stamp_s, time_s
+        return time_s

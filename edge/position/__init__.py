@@ -1,0 +1,1 @@
+"""Where the vessel is, and what time it is."""

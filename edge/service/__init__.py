@@ -1,0 +1,1 @@
+"""The daemon, and the commands that look after it."""

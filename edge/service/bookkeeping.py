@@ -1,0 +1,92 @@
+"""The daemon's open log, with everything that is kept in step with it."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable
+
+from edge.config import Config
+from edge.live.clips import as_mp4
+from edge.log.catch_log import Circumstances, Setup, add_fish, next_fish_id
+from edge.log.chain import head_of
+from edge.log.database import open_connection, transaction
+from edge.log.disk_budget import DiskBudget
+from edge.log.health import add_event, last_summary_moment
+from edge.log.media import store_media
+from edge.log.summary import last_summary, summarise
+from edge.pipeline import Fish
+from edge.position.clock import Clock
+from edge.reports.spreadsheets import CATCH, extend_catch, write_catch, write_gaps
+from edge.reports.totals import totals
+from edge.storage import replacing
+
+DAY_S = 86400
+
+
+class Books:
+    """Belongs to one thread. Any method may raise sqlite3.Error or OSError, and may then be called again."""
+
+    def __init__(self, config: Config, clock: Clock) -> None:
+        self._config, self._trip, self._clock = config, config.data_dir, clock
+        self.connection = open_connection(self._trip, write=True)
+        self.budget = DiskBudget(self.connection, self._trip, config.storage)
+        self.catch = Counter({total.label: total.count for total in totals(self.connection) if total.catch})
+        self.last_fish = ""
+        self._unlisted_from: int | None = None
+        self._listed_gaps: tuple[int, int] | None = None
+        self._media_fault = False
+        self._day_began = last_summary_moment(self.connection) or clock.now()
+
+    def write(self, job: Callable[[sqlite3.Connection], object]) -> None:
+        with transaction(self.connection):
+            job(self.connection)
+
+    def add_fish(self, fish: Fish, setup: Setup, live: Circumstances, footage: bytes) -> str:
+        """Returns its announcement. A fish whose pictures cannot be stored is logged without them."""
+        clip = as_mp4(footage) if footage else b""
+        with transaction(self.connection):
+            try:
+                files = store_media(self._trip, next_fish_id(self.connection), fish.stills, clip)
+                self._media_fault = False
+            except OSError as error:
+                if not self._media_fault:
+                    add_event(self.connection, "pictures not stored", error.strerror or "", self._clock.now())
+                files, self._media_fault = [], True
+            number = add_fish(self.connection, fish, setup, files, live=live)
+        self.budget.media_bytes += sum(file.bytes for file in files)
+        self.catch = self.catch + Counter({fish.decision.label: int(fish.decision.catch)})
+        self.last_fish = f"{fish.decision.label}, {fish.outcome}"
+        return (
+            f"fish {number}: {fish.camera}, {fish.decision.label}, {fish.outcome}, {live.start.utc or 'time unknown'}"
+        )
+
+    def update_spreadsheets(self) -> None:
+        first, self._unlisted_from, following = self._unlisted_from, None, next_fish_id(self.connection)
+        # After a start or a failed write, the file's last row may be missing or torn.
+        if first is None or not (self._trip / CATCH).exists():
+            write_catch(self.connection, self._trip)
+        elif first < following:
+            extend_catch(self.connection, self._trip, first)
+        self._unlisted_from = following
+        gaps = tuple(
+            self.connection.execute("SELECT (SELECT max(id) FROM gaps), (SELECT max(id) FROM gap_ends)").fetchone()
+        )
+        if gaps != self._listed_gaps:
+            write_gaps(self.connection, self._trip)
+            self._listed_gaps = gaps
+
+    def close_the_day(self) -> None:
+        """Write the daily summary, if the UTC date has moved on or, with no date to go by, a day has passed."""
+        now, began = self._clock.now(), self._day_began
+        new_date = now.utc and began.utc and now.utc[:10] > began.utc[:10]
+        if not new_date and (now.seconds_since(began) or 0) < DAY_S:
+            if now.seconds_since(began) is None or (now.utc and not began.utc):
+                self._day_began = now
+            return
+        day = began.utc[:10] if began.utc else "undated"
+        with transaction(self.connection):
+            after, last = last_summary(self.connection).get("last_link", 0), head_of(self.connection).link
+            text = summarise(self.connection, self._config.vessel, day, after, last)
+            with replacing(self._trip / "summaries" / f"{day}-{last}.json") as scratch:
+                scratch.write_text(text, encoding="ascii")
+            add_event(self.connection, "summary", text, now)
+        self._day_began = now
