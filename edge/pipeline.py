@@ -24,7 +24,7 @@ from edge.inference.model import Model
 from edge.stopwatch import Stopwatch
 from edge.tracking.crop_queue import CropQueue
 from edge.tracking.given import GivenTracks
-from edge.tracking.outcome import Outcome
+from edge.tracking.passage import Outcome
 from edge.tracking.rail import Candidate, Rail
 from edge.tracking.track import Sighting
 from edge.tracking.tracker import Tracker

@@ -30,7 +30,7 @@ from edge.storage import sha256_of
 from edge.taxonomy import Taxonomy
 from export.judging import MIN_FP16_AGREEMENT, CropJudge, SceneJudge, costs_no_accuracy
 from export.onnx_graphs import write_fp32
-from export.precisions import write_fp16, write_int8
+from export.precisions import write_fp16, write_fp16_emulation, write_int8
 from export.training.device import predict
 
 MAX_DIFFERENCE_FROM_PYTORCH = 1e-4
@@ -133,7 +133,9 @@ class _NetExport:
         magnitude = write_fp16(self._fp32.path, graph.path, np.concatenate([extremes, self._samples]))
         if not magnitude <= MAX_FP16_MAGNITUDE:
             return f"it would overflow, with values up to {magnitude:.3g}"
-        agreement = self._judge(graph, reference)["agreement"]
+        with tempfile.TemporaryDirectory() as scratch:
+            write_fp16_emulation(graph.path, Path(scratch, "emulation.onnx"))
+            agreement = self._judge(replace(graph, path=Path(scratch, "emulation.onnx")), reference)["agreement"]
         return None if agreement >= MIN_FP16_AGREEMENT else f"it agrees with FP32 on only {agreement:.1%} of decisions"
 
     def _write_int8(self, graph: Graph, reference: Outputs) -> str | None:

@@ -18,6 +18,7 @@ from edge.bundle import TRUNK
 
 # Inputs that ONNX defines as FP32 whatever the data's type.
 _ALWAYS_FP32 = {("Resize", 1), ("Resize", 2)}
+_HALF = ":fp16"
 
 
 def _simplified(fp32: Path, scratch: str) -> onnx.ModelProto:
@@ -63,7 +64,7 @@ def write_fp16(fp32: Path, fp16: Path, images: np.ndarray) -> float:
             if name not in floats or (node.op_type, position) in _ALWAYS_FP32:
                 continue
             if name not in halves:
-                halves[name] = f"{name}:fp16"
+                halves[name] = name + _HALF
                 if name in weights:
                     values = numpy_helper.to_array(weights[name])
                     magnitudes.append(float(np.abs(values).max(initial=0)))
@@ -78,7 +79,7 @@ def write_fp16(fp32: Path, fp16: Path, images: np.ndarray) -> float:
         nodes.append(node)
         for position, name in enumerate(node.output):
             if name in floats:
-                node.output[position] = halves[name] = f"{name}:fp16"
+                node.output[position] = halves[name] = name + _HALF
                 if name in needed_in_fp32:
                     nodes.append(helper.make_node("Cast", [halves[name]], [name], to=TensorProto.FLOAT))
     used = {name for node in nodes for name in node.input}
@@ -86,6 +87,29 @@ def write_fp16(fp32: Path, fp16: Path, images: np.ndarray) -> float:
     converted = helper.make_graph(nodes, graph.name, list(graph.input), list(graph.output), kept)
     onnx.save(helper.make_model(converted, opset_imports=model.opset_import, ir_version=model.ir_version), fp16)
     return float(np.max(magnitudes))
+
+
+def write_fp16_emulation(fp16: Path, emulation: Path) -> None:
+    """The FP16 graph as a GPU computes it: each operator works in FP32, and its results are rounded to FP16.
+
+    Left to itself, ONNX Runtime on a CPU skips that rounding.
+    """
+    model = onnx.load(fp16)
+    nodes = []
+    for node in list(model.graph.node):
+        before, after = [], []
+        for position, name in enumerate(node.input if TRUNK in node.name else ()):
+            if name.endswith(_HALF):
+                node.input[position] = f"{node.name}:in{position}"
+                before.append(helper.make_node("Cast", [name], [node.input[position]], to=TensorProto.FLOAT))
+        for position, name in enumerate(node.output if TRUNK in node.name else ()):
+            if name.endswith(_HALF):
+                node.output[position] = f"{node.name}:out{position}"
+                after.append(helper.make_node("Cast", [node.output[position]], [name], to=TensorProto.FLOAT16))
+        nodes += [*before, node, *after]
+    graph = model.graph
+    widened = helper.make_graph(nodes, graph.name, list(graph.input), list(graph.output), list(graph.initializer))
+    onnx.save(helper.make_model(widened, opset_imports=model.opset_import, ir_version=model.ir_version), emulation)
 
 
 def _largest_value(model: onnx.ModelProto, floats: set[str], images: np.ndarray) -> float:

@@ -47,7 +47,7 @@ class RtspCamera:
             {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
         ]
         settings = {"rtspAddress": f"127.0.0.1:{self._port}", "rtspTransports": ["tcp"], "authInternalUsers": users}
-        settings |= dict.fromkeys(["rtmp", "hls", "webrtc", "srt", "moq"], False) | {"paths": {"rail": {}}}
+        settings |= dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {"paths": {"rail": {}}}
         (self._folder / "mediamtx.yml").write_text(json.dumps(settings))
         with (self._folder / "mediamtx.log").open("a") as log:
             self._server = subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=self._folder, stdout=log)

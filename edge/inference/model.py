@@ -27,7 +27,8 @@ class Model:
 
     @property
     def description(self) -> str:
-        return "; ".join(f"{r.graph.net}: {r.graph.precision.upper()}, {r.runtime}" for r in self.runners)
+        nets = [f"{each.graph.net}: {each.graph.precision.upper()}, {each.runtime}" for each in self.runners]
+        return "; ".join(nets if self.detector else ["no trained detector, so whatever moves is followed", *nets])
 
 
 @contextmanager

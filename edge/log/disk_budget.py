@@ -40,7 +40,7 @@ class DiskBudget:
 
     def enforce(self, moment: Moment) -> None:
         """Does a bounded amount of work, so call it regularly."""
-        excess, doomed = self.excess_bytes(), []
+        excess, doomed = self.excess_bytes(), list[sqlite3.Row]()
         for kind in ("clip", "still") if excess > 0 else ():
             oldest = """SELECT * FROM files WHERE kind = :kind
                 AND id > (SELECT coalesce(max(file), 0) FROM deletions WHERE kind = :kind) ORDER BY id LIMIT :most"""

@@ -11,7 +11,7 @@ from edge.detection.detections import Detections
 from edge.taxonomy import Taxonomy
 from edge.tracking.deck import Deck
 from edge.tracking.given import GivenTracks
-from edge.tracking.outcome import Outcome, outcome_of
+from edge.tracking.passage import Outcome
 from edge.tracking.stills import Still, with_still
 from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
@@ -88,5 +88,5 @@ class Rail:
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
         closed = [self._candidates.pop(track) for track in tracks]
         for candidate in closed:
-            candidate.outcome = outcome_of(candidate.track, cut_short)
+            candidate.outcome = candidate.track.passage.outcome(cut_short)
         return [candidate for candidate in closed if self._tracker.counts(candidate.track)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from edge.boxes import areas, centres
 from edge.tracking.motion import Motion
+from edge.tracking.passage import Passage
 
 # A longer path is thinned by half, so that something that hangs in view for hours takes no more memory.
 MAX_PATH = 2048
@@ -31,8 +32,6 @@ class Sighting:
 
 
 class Track:
-    """`risen_from` is the distance from the deck at which its longest `rise` began. Both are in pixels."""
-
     def __init__(self, sighting: Sighting, look: np.ndarray, given_id: int | None = None) -> None:
         self.given_id = given_id
         self.path = [sighting]
@@ -42,8 +41,7 @@ class Track:
         self.look = look
         self._score_sum = sighting.score
         self._stride = 1
-        self._farthest = self.risen_from = sighting.to_deck or 0.0
-        self.rise = 0.0
+        self.passage = Passage(centres(sighting.box), sighting.to_deck)
 
     @property
     def last(self) -> Sighting:
@@ -64,10 +62,7 @@ class Track:
         # A faint detection is a fish half hidden, whose look is partly that of what hides it.
         blended = self.look + (look - self.look) * self._share(elapsed_s, LOOK_MEMORY_S) * sighting.score
         self.look = blended / max(math.sqrt(blended @ blended), 1e-6)
-        if sighting.to_deck is not None:
-            self._farthest = max(self._farthest, sighting.to_deck)
-            if self._farthest - sighting.to_deck > self.rise:
-                self.rise, self.risen_from = self._farthest - sighting.to_deck, self._farthest
+        self.passage.add(centres(sighting.box), sighting.to_deck, self.size)
         if (self.sightings - 1) % self._stride:
             self.path.pop()
         self.path.append(sighting)

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 from edge.boxes import areas, centres
 from edge.config import TrackingSettings
-from edge.tracking.outcome import Stage, stage_of
+from edge.tracking.passage import Stage
 from edge.tracking.track import Sighting, Track
 
 MAX_TRACKS = 100
@@ -23,7 +23,7 @@ PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.
 MIN_MEAN_SCORE = 0.92
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
-MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5, "no deck": 6}
+MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
 DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, LOOK_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 6.0, 2.0
 
 
@@ -71,7 +71,7 @@ class Tracker:
     def _has_ended(self, track: Track, time_s: float) -> bool:
         longest_s = self._settings.max_hidden_s
         tentative = track.sightings < MIN_SIGHTINGS
-        patience_s = TENTATIVE_PATIENCE_S if tentative else PATIENCE_S.get(stage_of(track), longest_s)
+        patience_s = TENTATIVE_PATIENCE_S if tentative else PATIENCE_S.get(track.passage.stage, longest_s)
         unseen_s = time_s - track.last.time_s
         # At a low frame rate the next frame may come after a short patience has run out.
         missed = track.last.time_s < self._updated_s
@@ -92,6 +92,9 @@ class Tracker:
         costs += FAINTNESS_COST * np.maximum(1 - scores / self._threshold, 0)
         likeness = np.array([track.look for track in tracks]) @ looks.T if looks.shape[1] else 0.75
         costs += LOOK_COST * (1 - likeness)
-        limits = np.array([[MAX_COST[stage_of(track)]] for track in tracks])
+        limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])
         shares = np.array([[TENTATIVE_CLAIM if track.sightings < MIN_SIGHTINGS else 1] for track in tracks])
-        return shares * np.maximum(limits - costs, 0)
+        barred = [
+            [track.passage.rises_again(centres(s.box), s.to_deck, track.size) for s in sightings] for track in tracks
+        ]
+        return np.where(barred, 0, shares * np.maximum(limits - costs, 0))

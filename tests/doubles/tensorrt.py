@@ -199,7 +199,7 @@ class ICudaEngine:
     def get_tensor_dtype(self, name):
         return {"tensor(uint8)": uint8, "tensor(float)": float32}[self._tensors[name].type]
 
-    def create_execution_context(self):
+    def create_execution_context(self, strategy=None):
         return IExecutionContext(self)
 
 

@@ -73,7 +73,12 @@ def published(footage_run, tmp_path_factory):
     with torch.no_grad():
         # A trained net's residual branches are small. At full size, random ones would blow up.
         for name, values in net.named_parameters():
-            values *= 0.1 if name.endswith("bn3.weight") else 20 if name in ("fc01.weight", "fc_6.weight") else 1
+            values *= 0.1 if name.endswith("bn3.weight") else 5 if name in ("fc01.weight", "fc_6.weight") else 1
+        # Its statistics are those of some pictures, or every picture would get much the same scores.
+        for layer in net.modules():
+            layer.momentum = None
+        pictures = torch.nn.functional.interpolate(torch.rand(8, 3, 8, 8), 128, mode="bilinear")
+        torch.nn.Sequential(*list(net.children())[:8])(pictures)
     torch.save(net.eval().state_dict(), folder / "model.pkl")
     options = ["--taxonomy", ALASKA / "alaska-34.yaml", "--detector", footage_run, "--out", folder / "bundle"]
     haulwatch_model("export", folder / "model.pkl", *options)

@@ -1,5 +1,6 @@
 import shutil
 
+import cv2
 import numpy as np
 import onnx
 import onnxruntime
@@ -7,6 +8,7 @@ import pytest
 
 from edge.bundle import open_bundle
 from edge.demo.showing import CONFIG, TAXONOMY
+from edge.demo.sprites import draw_fish, paste
 from tests.commands import figures, haulwatch, haulwatch_model, read_csv
 from tests.export.conftest import SMALL
 
@@ -39,11 +41,17 @@ def test_evaluate_reports_the_headlines_and_the_papers_table(crops, crop_bundle)
     assert report["table"]["image"]["stopped"] + report["table"]["image"]["proceeded"] == report["images"]
 
 
-def test_a_bundle_from_crops_alone_finds_fish_in_the_foreground(crop_bundle, haul, tmp_path):
-    assert open_bundle(crop_bundle).manifest.detector is None
-    haulwatch("replay", haul[0], "--bundle", crop_bundle, "--config", CONFIG, "--out", tmp_path)
-    assert read_csv(tmp_path / "catch.csv")
-    assert figures("score", tmp_path, "--truth", haul[0].parent)["recall"] >= 0.5
+def test_a_bundle_from_crops_alone_finds_a_fish_that_passes_a_still_background(crop_bundle, tmp_path):
+    sprite = draw_fish("Drawn yelloweye", np.random.default_rng(0))
+    for index in range(150):
+        picture = np.full((360, 640, 3), (40, 80, 110), np.uint8)
+        paste(picture, sprite, np.array([320, 1300 - 10 * index]), 80, 0)
+        cv2.imwrite(str(tmp_path / f"{index}.png"), picture[..., ::-1])
+    said = haulwatch("replay", tmp_path, "--bundle", crop_bundle, "--config", CONFIG, "--out", tmp_path / "trip").stderr
+    assert "no trained detector" in said
+    assert [(row["best_species"], row["outcome"]) for row in read_csv(tmp_path / "trip/catch.csv")] == [
+        ("Drawn yelloweye", "aboard")
+    ]
 
 
 def test_unreadable_files_are_named_and_the_rest_is_used(crops, crop_bundle, tmp_path):

@@ -65,7 +65,7 @@ class TensorRtRunner(Runner):
         self._engine = self._runtime.deserialize_cuda_engine(plan)
         _require(self._engine is not None, "load the engine")
         types = {"images": trt.uint8} | dict.fromkeys(graph.outputs, trt.float32)
-        names = map(self._engine.get_tensor_name, range(self._engine.num_io_tensors))
+        names = [self._engine.get_tensor_name(index) for index in range(self._engine.num_io_tensors)]
         if {name: self._engine.get_tensor_dtype(name) for name in names} != types:
             raise RunnerFault("the engine's inputs and outputs are not those of the graph")
         self._context = self._engine.create_execution_context()

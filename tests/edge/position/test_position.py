@@ -145,7 +145,7 @@ def test_tcp_that_drops_the_first_connection():
 @pytest.mark.skipif(shutil.which("gpsd") is None, reason="gpsd is not installed")
 def test_a_real_gpsd(serial_line):
     port = free_port()
-    with subprocess.Popen(["gpsd", "--foreground", "--readonly", "--port", str(port), serial_line]) as gpsd:
+    with subprocess.Popen(["gpsd", "-N", "-b", "-S", str(port), serial_line]) as gpsd:
         try:
             assert position_from(f"gpsd://127.0.0.1:{port}") == (-57.5, -152.25)
         finally:

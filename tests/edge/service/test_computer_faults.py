@@ -28,7 +28,8 @@ def test_25_kills_at_random_moments(vessel, camera, footage, seed):
         moment = rng.choice(["starting", "watching", "logging"])
         vessel.start(wait=moment != "starting")
         if moment == "logging":
-            vessel.wait_until(lambda before=progress(): progress() != before)
+            before = progress()
+            vessel.wait_until(lambda before=before: progress() != before)
         time.sleep(rng.uniform(0, 0.03 if moment == "logging" else 3))
         vessel.process.kill()
         vessel.process.wait()

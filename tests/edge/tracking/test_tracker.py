@@ -5,7 +5,6 @@ import pytest
 
 from edge.config import TrackingSettings
 from edge.tracking.deck import Deck
-from edge.tracking.outcome import outcome_of
 from edge.tracking.track import MAX_PATH, Sighting
 from edge.tracking.tracker import Tracker
 
@@ -41,7 +40,9 @@ def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
         ]
         tracker.update(time_s, sightings, LOOKS[[each[3] for each in shown]])
     ended += [(track, True) for track in tracker.expire(np.inf)]
-    return sorted(((t, outcome_of(t, cut)) for t, cut in ended if tracker.counts(t)), key=lambda f: f[0].path[0].time_s)
+    return sorted(
+        ((t, t.passage.outcome(cut)) for t, cut in ended if tracker.counts(t)), key=lambda f: f[0].path[0].time_s
+    )
 
 
 SCENES = {
@@ -51,6 +52,9 @@ SCENES = {
     "lifted in unseen": ([fish(LANDED, hidden=(2.2, 9))], ["aboard"]),
     "one falls past the next": ([fish(DROPPED), fish(LANDED, 1.7, look=1)], ["dropped", "aboard"]),
     "the next surfaces where one fell": ([fish(DROPPED), fish(LANDED, 3.3)], ["dropped", "aboard"]),
+    "its twin surfaces as it lands": ([fish(DROPPED), fish(LANDED, 2.85)], ["dropped", "aboard"]),
+    "it floats a while after the fall": ([fish([*DROPPED, (6, 860)])], ["dropped"]),
+    "it slips and is gaffed again": ([fish([(0, 850), (1.5, 400), (2, 550), (3.5, 50)])], ["aboard"]),
     "two meet at the roller": (
         [fish([(0, 850), (1, 400), (3, 400), (3.6, 850)]), fish(LANDED, 0.7, hidden=(1.4, 1.9), look=1)],
         ["dropped", "aboard"],
@@ -71,6 +75,12 @@ def test_each_fish_is_counted_once_with_its_outcome(name, fps):
 @pytest.mark.parametrize("turn", [lambda x, y: (y, x), lambda x, y: (x, 1000 - y), lambda x, y: (1000 - y, x)])
 def test_the_deck_may_lie_on_any_side(turn):
     assert [outcome for _, outcome in run(SCENES["one falls past the next"][0], turn=turn)] == ["dropped", "aboard"]
+
+
+@pytest.mark.parametrize("name", [name for name in SCENES if name != "lying on deck"])
+def test_counts_hold_with_no_deck_polygon(name):
+    scene, outcomes = SCENES[name]
+    assert len(run(scene, polygon=None)) == len(outcomes)
 
 
 def test_the_outcome_is_unknown_with_no_deck_or_when_the_footage_ends_first():
