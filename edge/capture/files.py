@@ -7,6 +7,7 @@ from pathlib import Path
 import av
 
 from edge.capture.frames import Frame, quarter_turns_of
+from edge.cores import usable_cores
 from edge.errors import HaulwatchError
 
 VIDEO_SUFFIXES = frozenset({
@@ -15,6 +16,7 @@ VIDEO_SUFFIXES = frozenset({
 })  # fmt: skip
 # These formats state the time of their end, and the others their length.
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
+ONE_THREAD_PIXELS = 1280 * 720
 MAX_PIXELS = 8192 * 4320
 # A recorder that loses its last few frames has not left the rail unwatched.
 SHORTFALL_TOLERANCE_S = 0.5
@@ -46,10 +48,11 @@ class Damage:
 class VideoFile:
     """An open video. Raises UnreadableVideo where there is nothing to play.
 
+    `alone` says that nothing else needs the processor.
     Once `frames` is exhausted, `damage` lists what was lost on the way.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, alone: bool = False) -> None:
         self.path = path
         self.damage: list[Damage] = []
         try:
@@ -64,7 +67,9 @@ class VideoFile:
         if stream.width * stream.height > MAX_PIXELS:
             self._container.close()
             raise self._unreadable(f"{stream.width} x {stream.height} is past the limit of 8192 x 4320")
-        stream.thread_type = "AUTO"
+        # Threads cost a quarter more work, which pays only where decoding could otherwise hold up the rest.
+        if alone or stream.width * stream.height > ONE_THREAD_PIXELS * 2 / usable_cores():
+            stream.thread_type = "AUTO"
         self._stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
         self.duration_s = self._stated_duration_s()

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import av
+import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
 
@@ -19,6 +21,24 @@ class _Reformatters(threading.local):
 
 
 _reformatters = _Reformatters()
+# What nearly every camera sends, and the same with its colour at full height.
+_EIGHT_BIT_420 = {"yuv420p": "yuv422p", "yuvj420p": "yuvj422p"}
+
+
+def _pixels_of(plane: VideoPlane) -> np.ndarray:
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+
+
+def _shrunk(image: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
+    """OpenCV halves a plane several times faster than FFmpeg scales it. The colours are still FFmpeg's to convert."""
+    small = av.VideoFrame(width, height, _EIGHT_BIT_420[image.format.name])
+    small.colorspace, small.color_range = image.colorspace, image.color_range
+    for source, target in zip(image.planes, small.planes, strict=True):
+        pixels = _pixels_of(source)
+        while pixels.shape[1] >= 2 * target.width and pixels.shape[0] >= 2 * target.height:
+            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+        _pixels_of(target)[:] = cv2.resize(pixels, (target.width, target.height))
+    return small
 
 
 def quarter_turns_of(image: av.VideoFrame) -> int:
@@ -53,8 +73,10 @@ class Frame:
         """(height, width, 3) RGB, upright, stretched to fit."""
         if self.quarter_turns % 2:
             width, height = height, width
-        scaler = _reformatters.small
-        return self._upright(scaler.reformat(self.image, width, height, "rgb24", interpolation="AREA", threads=1))
+        image = _shrunk(self.image, width, height) if self.image.format.name in _EIGHT_BIT_420 else self.image
+        return self._upright(
+            _reformatters.small.reformat(image, width, height, "rgb24", interpolation="AREA", threads=1)
+        )
 
     def _upright(self, rgb: av.VideoFrame) -> np.ndarray:
         pixels = rgb.to_ndarray()

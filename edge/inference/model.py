@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from edge.bundle import Bundle, Net
 from edge.config import InferenceSettings
-from edge.inference.onnx_runtime import usable_cores
+from edge.cores import usable_cores
 from edge.inference.runner import Runner
 from edge.inference.runtimes import Choice, best_runner
 

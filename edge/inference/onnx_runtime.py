@@ -1,20 +1,16 @@
 """The runner on ONNX Runtime, on the CPU or on CUDA."""
 
 import ctypes
-import os
 import platform
 from typing import Any
 
 import numpy as np
 import onnxruntime
 
+from edge.cores import usable_cores
 from edge.inference.runner import Graph, Outputs, Runner, RunnerFault
 
 CUDA = "CUDAExecutionProvider"
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class OnnxRunner(Runner):

@@ -10,7 +10,7 @@ import av
 from edge.capture.frames import Frame, quarter_turns_of
 from edge.config import Camera
 from edge.live.connection import OPEN_TIMEOUT_S, Connection
-from edge.live.picture_checks import PictureCheck
+from edge.live.picture_checks import FROZEN, PictureCheck
 from edge.live.timeline import Timeline
 
 RETRY_S = 0.5
@@ -85,7 +85,12 @@ class Feed:
         if attempt.heard_s is None:
             return now_s - attempt.started_s > OPEN_TIMEOUT_S
         silent = now_s - attempt.heard_s > SILENCE_S and self.camera.kind != "file"
-        return silent or now_s - max(attempt.started_s, self.arrived_s or 0) > NO_PICTURE_S
+        # A frozen picture can be a decoder that has lost step with the camera, which a new connection mends.
+        fault = self.picture.fault
+        frozen = (
+            fault is not None and fault.cause == FROZEN and now_s - max(fault.since_s, attempt.started_s) > NO_PICTURE_S
+        )
+        return silent or frozen or now_s - max(attempt.started_s, self.arrived_s or 0) > NO_PICTURE_S
 
     def _give_up(self, attempt: Connection) -> None:
         self._attempts.remove(attempt)

@@ -10,6 +10,7 @@ from edge.capture.frames import Frame
 CHECK_INTERVAL_S = 0.5
 # A wave over the lens, or a moment of stillness, is not yet a fault.
 FAULT_AFTER_S = 3.0
+FROZEN = "picture frozen"
 SIZE = (160, 90)
 # In grey levels. The brightest and darkest few pixels are ignored, as cameras print the time on the picture.
 BLACK_BELOW, FLAT_BELOW, NOISE = 20, 10, 4
@@ -29,7 +30,7 @@ def fault_in(grey: np.ndarray, earlier: np.ndarray | None) -> str | None:
     if brightest - darkest < FLAT_BELOW:
         return "picture blocked"
     if earlier is not None and (cv2.absdiff(grey, earlier) > NOISE).mean() <= MAX_CHANGED_SHARE:
-        return "picture frozen"
+        return FROZEN
     return None
 
 
@@ -46,10 +47,10 @@ class PictureCheck:
         grey = cv2.cvtColor(frame.thumbnail(*SIZE), cv2.COLOR_RGB2GRAY)
         cause = fault_in(grey, self._earlier)
         if cause != (self._suspected and self._suspected.cause):
-            since_s = self._checked_s if cause == "picture frozen" else frame.time_s
+            since_s = self._checked_s if cause == FROZEN else frame.time_s
             self._suspected = PictureFault(cause, since_s) if cause else None
         # Comparing with the start of the stillness lets a slow change add up.
-        if cause != "picture frozen":
+        if cause != FROZEN:
             self._earlier = grey
         self._checked_s = frame.time_s
         if self._suspected is None or frame.time_s - self._suspected.since_s >= FAULT_AFTER_S:

@@ -29,7 +29,7 @@ LIVE_LOAD = 0.7
 def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
     """Replays `video` into a scratch trip. Latency runs from a frame's decoding to the end of its tracking."""
     config = config.model_copy(update={"cameras": config.cameras[:1]})
-    with VideoFile(video) as file:
+    with VideoFile(video, alone=True) as file:
         started = time.perf_counter()
         width, height = max(frame.size for frame in file.frames())
         decode_only_s, video_fps = time.perf_counter() - started, file.fps

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from edge.inference.onnx_runtime import usable_cores
+from edge.cores import usable_cores
 
 POWER_INTERVAL_S = 0.2
 

@@ -17,9 +17,9 @@ import numpy as np
 from edge.bundle import open_bundle
 from edge.capture.frames import Frame
 from edge.config import Camera, Config
+from edge.cores import usable_cores
 from edge.errors import HaulwatchError
 from edge.inference.model import Model, open_model
-from edge.inference.onnx_runtime import usable_cores
 from edge.inference.runner import MAX_BATCH
 from edge.inference.throughput import images_a_second
 from edge.live.feed import Feed

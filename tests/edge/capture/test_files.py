@@ -1,3 +1,4 @@
+import cv2
 import pytest
 
 from edge.capture.files import UnreadableVideo, VideoFile
@@ -64,3 +65,11 @@ def test_reading_ahead_is_bounded_and_passes_errors_on():
     assert len(taken) <= 3
     with pytest.raises(OSError, match="disk gone"):
         list(batches)
+
+
+@pytest.mark.parametrize("size", [(288, 160), (160, 90), (704, 400)])
+def test_a_thumbnail_is_the_picture_made_smaller(haul, size):
+    with VideoFile(haul[0]) as video:
+        frame = next(video.frames())
+    expected = cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(frame.thumbnail(*size), expected).mean() < 1.5

@@ -15,6 +15,7 @@ from edge.demo.haul import draw_haul
 from edge.demo.showing import BUNDLE
 from tests.commands import command_line, haulwatch, read_csv
 from tests.rtsp import PASSWORD, RtspCamera, wait_until
+from tests.videos import remuxed
 
 SIZE = (480, 270)
 DECK = [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
@@ -128,13 +129,16 @@ def still_video(path, picture, seconds):
 
 
 class Footage:
-    """`haul` has the fish of `catch`. `sea` is the same vessel with none, and `large_haul` has more pixels."""
+    """`haul` has the fish of `catch`. `sea` is the same vessel with none, and `growing` changes size."""
 
     def __init__(self, folder):
         self.haul, self.sea, self.large_haul = (folder / f"{name}.mp4" for name in ("haul", "sea", "large"))
         self.catch = [(fish.species, fish.outcome) for fish in draw_haul(self.haul, 2, 10, SIZE, fps=10)]
         draw_haul(self.sea, 2, 4, SIZE, fps=10, fish=False)
         draw_haul(self.large_haul, 2, 10, (640, 480), fps=10)
+        draw_haul(folder / "large-sea.mp4", 2, 6, (640, 480), fps=10, fish=False)
+        growing = (self.sea, folder / "large-sea.mp4", self.large_haul, folder / "large-sea.mp4")
+        self.growing = [remuxed(each, each.with_suffix(".ts")) for each in growing]
         with VideoFile(self.sea) as video:
             self.frozen = still_video(folder / "frozen.mp4", next(video.frames()).picture, 6)
         self.black = still_video(folder / "black.mp4", np.full((*SIZE[::-1], 3), 4, np.uint8), 6)

@@ -34,7 +34,7 @@ def test_a_camera_that_is_absent_at_boot_stalls_no_other(vessel, camera, footage
 
 
 @pytest.mark.parametrize("decoder", ["software", "gstreamer"])
-def test_a_camera_that_reboots_into_another_resolution(vessel, camera, footage, tmp_path, decoder):
+def test_a_camera_that_reboots_and_then_changes_resolution(vessel, camera, footage, tmp_path, decoder):
     if decoder == "gstreamer" and shutil.which("gst-launch-1.0") is None:
         pytest.skip("GStreamer is not installed")
     camera.show(footage.sea)
@@ -43,9 +43,9 @@ def test_a_camera_that_reboots_into_another_resolution(vessel, camera, footage, 
     vessel.wait_for("watching")
     camera.power_off()
     vessel.wait_for("camera lost")
-    camera.show(footage.sea, footage.sea, footage.large_haul, footage.sea)
+    camera.show(*footage.growing)
     count_the_haul(vessel, footage)
-    assert [gap["cause"] for gap in vessel.gaps()] == ["camera lost"]
+    assert {gap["cause"] for gap in vessel.gaps()} == {"camera lost"}
     for fish in vessel.fish:
         with av.open(str(vessel.data / fish["clip"])) as clip:
             times = [frame.time for frame in clip.decode(video=0)]
