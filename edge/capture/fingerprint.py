@@ -38,4 +38,4 @@ class Fingerprint:
     def is_within(self, other: "Fingerprint") -> bool:
         """Whether this is `other`, or its beginning. A cut spoils the last mark."""
         intact = self.marks[:-MARK_BYTES]
-        return self == other or (0 < len(intact) < len(other.marks) - MARK_BYTES and other.marks.startswith(intact))
+        return self == other or (bool(intact) and other.marks[:-MARK_BYTES].startswith(intact))

@@ -73,7 +73,9 @@ class HierarchicalNet(nn.Module):
 
     def log_scores(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The logs of the group scores and of the species products, always in full precision."""
-        pooled = self.features(images)
+        return self.log_scores_of(self.features(images))
+
+    def log_scores_of(self, pooled: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         with torch.autocast(pooled.device.type, enabled=False):
             features = self.dropout(self.scaling(pooled))
             groups = self.group_head(features[:, : self.group_head.kinds.in_features])

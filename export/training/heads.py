@@ -32,19 +32,24 @@ def fit_heads(net: HierarchicalNet, sampler: CropSampler, seed: int) -> None:
                 parts.append(net.features(torch.from_numpy(crops).to(device)))
             labels += drawn
             advance(1)
-        pooled = torch.cat(parts)
-        net.get_buffer("scaling.running_mean").copy_(pooled.mean(0))
-        net.get_buffer("scaling.running_var").copy_(pooled.var(0))
-        features = net.scaling(pooled)
-        targets = torch.tensor([_kind_shares(label, net.group_of_kind) for label in labels], device=device)
-        covariance, cross = features.T @ features / len(features), features.T @ targets / len(features)
-        for layer in (net.group_head.kinds, net.species_heads):
-            kinds, channels = layer.weight.shape
-            ridged = covariance[:channels, :channels] + RIDGE * torch.eye(channels, device=device)
-            layer.weight.copy_(SHARPNESS * torch.linalg.solve(ridged, cross[:channels, :kinds]).T)
-            # A kind with no examples would otherwise keep the score of one that is merely unlikely.
-            shares = targets.mean(0)[:kinds]
-            layer.bias.copy_(SHARPNESS * (shares - (shares == 0).float()))
+    solve_heads(net, torch.cat(parts), labels)
+
+
+@torch.no_grad()
+def solve_heads(net: HierarchicalNet, pooled: torch.Tensor, labels: list[Label]) -> None:
+    """`pooled` is (N, channels), from `net.features`."""
+    net.get_buffer("scaling.running_mean").copy_(pooled.mean(0))
+    net.get_buffer("scaling.running_var").copy_(pooled.var(0))
+    features = net.eval().scaling(pooled)
+    targets = torch.tensor([_kind_shares(label, net.group_of_kind) for label in labels], device=pooled.device)
+    covariance, cross = features.T @ features / len(features), features.T @ targets / len(features)
+    for layer in (net.group_head.kinds, net.species_heads):
+        kinds, channels = layer.weight.shape
+        ridged = covariance[:channels, :channels] + RIDGE * torch.eye(channels, device=pooled.device)
+        layer.weight.copy_(SHARPNESS * torch.linalg.solve(ridged, cross[:channels, :kinds]).T)
+        # A kind with no examples would otherwise keep the score of one that is merely unlikely.
+        shares = targets.mean(0)[:kinds]
+        layer.bias.copy_(SHARPNESS * (shares - (shares == 0).float()))
 
 
 def _kind_shares(label: Label, group_of_kind: list[int]) -> list[float]:

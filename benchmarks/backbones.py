@@ -1,0 +1,84 @@
+"""Backbones by species accuracy and speed, on labelled hauls.
+
+usage: python benchmarks/backbones.py HAULS TAXONOMY BACKBONE...
+
+Each video is scored in turn by heads fitted on the others, with no fine-tuning, so that every fish is a test.
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from edge.capture.files import VideoFile
+from edge.cli.tables import print_table
+from edge.crops import CropStyle
+from edge.inference.onnx_runtime import OnnxRunner
+from edge.inference.runner import Graph
+from edge.inference.throughput import images_a_second
+from edge.taxonomy import Label, read_taxonomy
+from export.data.sources import Sources, find_sources
+from export.nets.classifier import HierarchicalNet
+from export.onnx_graphs import write_fp32
+from export.settings import Settings
+from export.training.device import keep_freed_memory
+from export.training.heads import solve_heads
+
+CROPS_A_TRACK = 8
+
+
+def track_crops(sources: Sources, style: CropStyle) -> tuple[np.ndarray, list[Label], np.ndarray]:
+    """(tracks, crops a track, H, W, 3), with each track's label and video."""
+    crops, labels, videos = [], [], []
+    for number, video in enumerate(sources.videos):
+        tracks = video.labels.tracks
+        rows = [np.linspace(0, len(track.frames) - 1, CROPS_A_TRACK).astype(int) for track in tracks]
+        cut: list[list[np.ndarray]] = [[] for _ in tracks]
+        with VideoFile(video.path) as file:
+            for frame in file.frames():
+                for track, chosen, own in zip(tracks, rows, cut, strict=True):
+                    own += [
+                        style.cut(frame.picture, track.boxes[n]) for n in chosen[track.frames[chosen] == frame.index]
+                    ]
+        crops += cut
+        labels += [sources.labels[track.label] for track in tracks]
+        videos += [number] * len(tracks)
+    return np.array(crops), labels, np.array(videos)
+
+
+@torch.no_grad()
+def accuracy(net: HierarchicalNet, crops: np.ndarray, labels: list[Label], videos: np.ndarray) -> float:
+    features = torch.stack([net.features(torch.from_numpy(track)) for track in crops])
+    right = 0
+    for video in set(videos):
+        seen = [
+            label for label, each in zip(labels, videos, strict=True) if each != video for _ in range(CROPS_A_TRACK)
+        ]
+        solve_heads(net, features[videos != video].flatten(0, 1), seen)
+        for row in np.flatnonzero(videos == video):
+            right += net.log_scores_of(features[row])[1].exp().mean(0).argmax().item() == labels[row].species
+    return right / len(labels)
+
+
+def main() -> None:
+    keep_freed_memory()
+    taxonomy, style = read_taxonomy(Path(sys.argv[2])), CropStyle(size_px=Settings().crop_px)
+    crops, labels, videos = track_crops(find_sources([Path(sys.argv[1])], taxonomy), style)
+    rows = []
+    for backbone in sys.argv[3:]:
+        net = HierarchicalNet(backbone, taxonomy, style.size_px, pretrained=True).eval()
+        graph = Graph(Path(), "classifier", "fp32", crops.shape[2:], taxonomy.group_sizes)
+        right = accuracy(net, crops, labels, videos)
+        with tempfile.TemporaryDirectory() as scratch:
+            graph = replace(graph, path=Path(scratch, "classifier.onnx"))
+            write_fp32(net, graph)
+            with OnnxRunner(graph) as runner:
+                rows.append([backbone, right, round(images_a_second(runner, np.concatenate(crops[:2]), 1))])
+    print_table(["Backbone", f"Species accuracy, {len(labels)} fish", "FP32 crops a second"], rows)
+
+
+if __name__ == "__main__":
+    main()

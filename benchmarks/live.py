@@ -1,0 +1,156 @@
+"""The real daemon under load.
+
+usage: python benchmarks/live.py cameras VIDEO BUNDLE COUNT     frames shed and delay, with COUNT copies of VIDEO
+       python benchmarks/live.py soak                           memory over 10,000 drawn fish
+       python benchmarks/live.py log                            the cost of logging a fish, as the log grows
+"""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from edge.bundle import open_bundle
+from edge.capture.files import VideoFile
+from edge.cli.tables import print_figures
+from edge.config import Config, read_config
+from edge.demo.haul import draw_haul
+from edge.demo.showing import BUNDLE, CONFIG
+from edge.inference.model import open_model
+from edge.log.catch_log import Circumstances, Setup, add_fish
+from edge.log.database import transaction
+from edge.pipeline import Pipeline
+from edge.position.clock import Clock
+from edge.service.bookkeeping import Books
+from edge.stopwatch import Stopwatch
+
+DECK = [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
+SOAK_FISH, WARM_UP_FISH, SOAK_CAMERAS, SOAK_SPEED = 10_000, 1_000, 16, 3
+
+
+@contextmanager
+def daemon(folder: Path, video: Path, bundle: Path, count: int) -> Iterator[subprocess.Popen[str]]:
+    cameras = [{"name": f"camera {n}", "source": str(video.resolve()), "deck": DECK} for n in range(count)]
+    settings = {
+        "data_dir": "data",
+        "bundle": str(bundle.resolve()),
+        "cameras": cameras,
+        "storage": {"max_media_gb": 0.05},
+    }
+    (folder / "config.yaml").write_text(json.dumps(settings))
+    command = [Path(sys.executable).with_name("haulwatch"), "run", "--config", folder / "config.yaml"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+            process.communicate()
+
+
+def memory_mb(process: subprocess.Popen[str]) -> float:
+    return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
+
+
+def frames_shed(folder: Path) -> int:
+    return sum(each["shed"] for each in json.loads((folder / "data/status.json").read_text())["cameras"].values())
+
+
+def cameras(folder: Path, video: Path, bundle: Path, count: int) -> dict[str, object]:
+    """The delay runs from a fish's last sighting to its announcement."""
+    with VideoFile(video) as file:
+        until_s, heard_s = time.monotonic() + (file.duration_s or 60) - 5, {}
+    with daemon(folder, video, bundle, count) as process:
+        for line in process.stdout or ():
+            heard_s[int(line.split()[1].rstrip(":"))] = time.monotonic()
+            if time.monotonic() > until_s:
+                break
+        resident_mb = memory_mb(process)
+    with closing(sqlite3.connect(folder / "data/log.sqlite")) as log:
+        delays_s = [
+            heard_s[number] - end_s for number, end_s in log.execute("SELECT id, end_s FROM fish") if number in heard_s
+        ]
+    delay_s = {"median": float(np.median(delays_s)), "longest": max(delays_s)}
+    return {
+        "cameras": count,
+        "fish": len(heard_s),
+        "frames_shed": frames_shed(folder),
+        "delay_s": delay_s,
+        "memory_mb": resident_mb,
+    }
+
+
+def soak(folder: Path) -> dict[str, object]:
+    """The haul is played at three times its speed, so that the fish come in minutes."""
+    draw_haul(folder / "haul.mp4", seed=5, seconds=120, size=(384, 216), fps=5)
+    with av.open(str(folder / "fast.mkv"), "w") as target:
+        for repeat in range(20):
+            with av.open(str(folder / "haul.mp4")) as source:
+                stream = target.streams[0] if repeat else target.add_stream_from_template(source.streams.video[0])
+                for packet in source.demux(video=0):
+                    if packet.dts is not None and packet.pts is not None and packet.time_base:
+                        shift = round((1 + 120 * repeat) / packet.time_base)
+                        packet.stream, packet.dts, packet.pts = stream, packet.dts + shift, packet.pts + shift
+                        packet.time_base *= Fraction(1, SOAK_SPEED)
+                        target.mux(packet)
+    sizes_mb = []
+    with daemon(folder, folder / "fast.mkv", BUNDLE, SOAK_CAMERAS) as process:
+        for _ in zip(range(SOAK_FISH), process.stdout or (), strict=False):
+            sizes_mb.append(memory_mb(process))
+    warm, last = (float(np.mean(sizes_mb[end - 200 : end])) for end in (WARM_UP_FISH, len(sizes_mb)))
+    return {
+        "fish": len(sizes_mb),
+        "warm_mb": warm,
+        "last_mb": last,
+        "growth": last / warm - 1,
+        "frames_shed": frames_shed(folder),
+    }
+
+
+def log_cost(folder: Path) -> dict[str, object]:
+    """Milliseconds for a fish's stills, its record and its row in catch.csv."""
+    draw_haul(folder / "haul.mp4", seed=1, seconds=8)
+    config: Config = read_config(CONFIG).model_copy(update={"data_dir": folder / "data"})
+    with open_model(open_bundle(BUNDLE), config.inference) as model, VideoFile(folder / "haul.mp4") as video:
+        fish, *_ = Pipeline(model, config, Stopwatch(), lambda frame: None).watch(
+            [each] for each in video.frames("rail")
+        )
+    clock, setup, costs_ms = Clock("boot"), Setup.of(model, config), {}
+    books, live = Books(config, clock), Circumstances(clock.now(), None, 1800)
+    for earlier in (0, 100_000):
+        with transaction(books.connection):
+            for _ in range(earlier):
+                add_fish(books.connection, fish, setup, [], live=live)
+        times_s = []
+        for _ in range(300):
+            started = time.perf_counter()
+            books.add_fish(fish, setup, live, b"")
+            books.update_spreadsheets()
+            times_s.append(time.perf_counter() - started)
+        costs_ms[f"ms_with_{earlier}_in_the_log"] = 1000 * float(np.median(times_s))
+    return dict(costs_ms)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        match sys.argv[1:]:
+            case ["cameras", video, bundle, count]:
+                print_figures(cameras(Path(scratch), Path(video), Path(bundle), int(count)), as_json=False)
+            case ["soak"]:
+                print_figures(soak(Path(scratch)), as_json=False)
+            case ["log"]:
+                print_figures(log_cost(Path(scratch)), as_json=False)
+            case _:
+                sys.exit(__doc__)
+
+
+if __name__ == "__main__":
+    main()
