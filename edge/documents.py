@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from edge.errors import HaulwatchError, did_you_mean
 
 MAX_DOCUMENT_BYTES = 1_000_000
+_SPACES = "Indent, and follow each colon, with plain spaces: not tabs or no-break spaces."
 
 
 class Document(BaseModel):
@@ -55,7 +56,7 @@ def read_document(path: Path, schema: type[AnyDocument]) -> AnyDocument:
         raise HaulwatchError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise HaulwatchError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        raise HaulwatchError(f"{path}{line}: not valid YAML: {error.problem}. {_SPACES}") from None
     except (yaml.YAMLError, RecursionError):
         raise HaulwatchError(f"{path}: not a YAML text file; save it as UTF-8") from None
     except ValidationError as error:

@@ -37,7 +37,7 @@ MAX_DIFFERENCE_FROM_PYTORCH = 1e-4
 KNOWN_ANSWERS: dict[Net, int] = {"classifier": 8, "detector": 2}
 # Half of FP16's range, which leaves room for brighter pictures than validation held.
 MAX_FP16_MAGNITUDE = 32752
-# A net's first layers bear rounding worst. INT8 is tried with more and more of them left in FP32.
+# A net's first layers bear rounding worst. A lower precision is tried with more and more of them left in FP32.
 SPARED_CONVOLUTIONS = (0, 5, 11, 15, 24)
 
 
@@ -86,13 +86,9 @@ class _NetExport:
     def write(self) -> ClassifierEntry | DetectorEntry:
         reference = self._write_fp32()
         kept = [self._fp32]
-        for graph, write in ((self._graph("fp16"), self._write_fp16), (self._graph("int8"), self._write_int8)):
+        for graph in (self._graph("fp16"), self._graph("int8")):
             say(f"Checking the {self._net.name} in {graph.precision.upper()}")
-            try:
-                refusal = write(graph, reference)
-            except RunnerFault as fault:
-                refusal = str(fault)
-            if refusal:
+            if refusal := self._write_reduced(graph, reference):
                 say(f"The {graph.precision.upper()} {self._net.name} is left out: {refusal}")
                 graph.path.unlink(missing_ok=True)
             else:
@@ -127,10 +123,24 @@ class _NetExport:
         )
         return self._figures[graph.precision]
 
-    def _write_fp16(self, graph: Graph, reference: Outputs) -> str | None:
-        """Returns the reason for refusing it, if there is one."""
+    def _write_reduced(self, graph: Graph, reference: Outputs) -> str | None:
+        """With as few convolutions left in FP32 as will pass. Returns the reason for refusing it, if none will."""
+        if graph.precision == "int8" and not len(self._net.judge.held_back.truth):
+            return "there are no validation examples to show that it costs no accuracy"
+        refusal, attempt = None, self._try_fp16 if graph.precision == "fp16" else self._try_int8
+        for spared in SPARED_CONVOLUTIONS:
+            try:
+                refusal = attempt(graph, reference, spared)
+            except RunnerFault as fault:
+                refusal = str(fault)
+            if refusal is None:
+                self._figures[graph.precision]["fp32_convolutions"] = spared
+                break
+        return refusal
+
+    def _try_fp16(self, graph: Graph, reference: Outputs, spared: int) -> str | None:
         extremes = np.stack([np.full_like(self._samples[0], level) for level in (0, 255)])
-        magnitude = write_fp16(self._fp32.path, graph.path, np.concatenate([extremes, self._samples]))
+        magnitude = write_fp16(self._fp32.path, graph.path, np.concatenate([extremes, self._samples]), spared)
         if not magnitude <= MAX_FP16_MAGNITUDE:
             return f"it would overflow, with values up to {magnitude:.3g}"
         with tempfile.TemporaryDirectory() as scratch:
@@ -138,16 +148,9 @@ class _NetExport:
             agreement = self._judge(replace(graph, path=Path(scratch, "emulation.onnx")), reference)["agreement"]
         return None if agreement >= MIN_FP16_AGREEMENT else f"it agrees with FP32 on only {agreement:.1%} of decisions"
 
-    def _write_int8(self, graph: Graph, reference: Outputs) -> str | None:
-        if not len(self._net.judge.held_back.truth):
-            return "there are no validation examples to show that it costs no accuracy"
-        for spared in SPARED_CONVOLUTIONS:
-            write_int8(self._fp32.path, graph.path, self._samples, spared)
-            figures = self._judge(graph, reference)
-            figures["fp32_convolutions"] = spared
-            if costs_no_accuracy(self._figures["fp32"], figures):
-                return None
-        return "it costs accuracy"
+    def _try_int8(self, graph: Graph, reference: Outputs, spared: int) -> str | None:
+        write_int8(self._fp32.path, graph.path, self._samples, spared)
+        return None if costs_no_accuracy(self._figures["fp32"], self._judge(graph, reference)) else "it costs accuracy"
 
     def _write_known_answers(self, graphs: Sequence[Graph]) -> None:
         count = KNOWN_ANSWERS[self._net.name]

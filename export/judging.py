@@ -16,15 +16,21 @@ from export.validation import HeldBackCrops, HeldBackScenes, classifier_figures,
 MIN_FP16_AGREEMENT = 0.995
 # INT8 is kept where no figure falls by more than this. Per-frame figures wander a little under any rounding.
 INT8_ALLOWANCE = {"track_accuracy": 0.0, "image_accuracy": 0.005, "box_f1": 0.005}
-# Accuracy on a few dozen fish can hold by luck, so the decisions must stay close as well.
-MIN_INT8_AGREEMENT = 0.95
+# Accuracy on a few dozen fish can hold by luck, so the scores must stay close as well.
+MAX_INT8_MEAN_DIFFERENCE = 0.03
 
 
 def costs_no_accuracy(fp32: Figures, int8: Figures) -> bool:
     """False where nothing was measured, since nothing has then been shown."""
     measured = [name for name in INT8_ALLOWANCE if name in fp32]
     holds = all(int8[name] >= fp32[name] - INT8_ALLOWANCE[name] for name in measured)
-    return bool(measured) and holds and int8["agreement"] >= MIN_INT8_AGREEMENT
+    return bool(measured) and holds and int8["mean_difference"] <= MAX_INT8_MEAN_DIFFERENCE
+
+
+def _closeness(agreement: float, differences: np.ndarray) -> Figures:
+    """`differences` are each crop's largest change of score, or the changes where a heat map is hottest."""
+    rounded = (float(f"{value:.2g}") for value in (differences.max(), differences.mean()))
+    return {"agreement": round(agreement, 4), "largest_difference": next(rounded), "mean_difference": next(rounded)}
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,7 @@ class CropJudge:
     def agreement(self, outputs: Outputs, fp32: Outputs) -> Figures:
         """Of decisions on single crops, which flip more readily than those on tracks."""
         same = np.equal(self._decisions(outputs), self._decisions(fp32))
-        difference = max(float(np.abs(a - b).max()) for a, b in zip(outputs, fp32, strict=True))
-        return {"agreement": round(float(same.mean()), 4), "largest_difference": float(f"{difference:.2g}")}
+        return _closeness(float(same.mean()), np.abs(np.hstack(outputs) - np.hstack(fp32)).max(1))
 
     def _decisions(self, outputs: Outputs) -> list[str]:
         crops = (accumulate(groups[None], species[None]) for groups, species in zip(*outputs, strict=True))
@@ -69,5 +74,5 @@ class SceneJudge:
                 sure = one.boxes[one.scores >= self.threshold]
                 agreed += len(match_boxes(sure, other.boxes[other.scores >= FAINT_SHARE * self.threshold], 0.7))
                 total += len(sure)
-        difference = float(np.abs(outputs[0] - fp32[0]).max())
-        return {"agreement": round(agreed / total, 4) if total else 1, "largest_difference": float(f"{difference:.2g}")}
+        heat_differences = np.abs(outputs[0] - fp32[0])
+        return _closeness(agreed / total if total else 1, heat_differences[fp32[0] >= np.percentile(fp32[0], 99)])

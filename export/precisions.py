@@ -35,6 +35,14 @@ def _simplified(fp32: Path, scratch: str) -> onnx.ModelProto:
     return model
 
 
+def _reduced_nodes(model: onnx.ModelProto, spared_convolutions: int) -> set[str]:
+    """The names of the trunk's nodes, from the end of its first `spared_convolutions` on."""
+    trunk = [node for node in model.graph.node if TRUNK in node.name]
+    convolutions = [position for position, node in enumerate(trunk) if node.op_type == "Conv"]
+    first = convolutions[min(spared_convolutions, len(convolutions) - 1)] if convolutions else 0
+    return {node.name for node in trunk[first:]}
+
+
 def _float_tensors(graph: onnx.GraphProto) -> set[str]:
     described = [*graph.value_info, *graph.output]
     return {each.name for each in described if each.type.tensor_type.elem_type == TensorProto.FLOAT} | {
@@ -42,7 +50,7 @@ def _float_tensors(graph: onnx.GraphProto) -> set[str]:
     }
 
 
-def write_fp16(fp32: Path, fp16: Path, images: np.ndarray) -> float:
+def write_fp16(fp32: Path, fp16: Path, images: np.ndarray, spared_convolutions: int = 0) -> float:
     """Returns the largest magnitude that the FP16 part must hold, among its weights and its values for `images`.
 
     That is measured in FP32, because a CPU computes FP16 graphs in FP32 and would hide an overflow.
@@ -50,14 +58,15 @@ def write_fp16(fp32: Path, fp16: Path, images: np.ndarray) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         model = _simplified(fp32, scratch)
     graph, floats = model.graph, _float_tensors(model.graph)
+    reduced = _reduced_nodes(model, spared_convolutions)
     weights = {each.name: each for each in graph.initializer}
     nodes: list[onnx.NodeProto] = []
     halves: dict[str, str] = {}
-    magnitudes = [_largest_value(model, floats, images)]
-    needed_in_fp32 = {name for node in graph.node if TRUNK not in node.name for name in node.input}
+    magnitudes = [_largest_value(model, reduced, floats, images)]
+    needed_in_fp32 = {name for node in graph.node if node.name not in reduced for name in node.input}
     for original in graph.node:
         node = onnx.NodeProto.FromString(original.SerializeToString())
-        if TRUNK not in node.name:
+        if node.name not in reduced:
             nodes.append(node)
             continue
         for position, name in enumerate(node.input):
@@ -112,9 +121,9 @@ def write_fp16_emulation(fp16: Path, emulation: Path) -> None:
     onnx.save(helper.make_model(widened, opset_imports=model.opset_import, ir_version=model.ir_version), emulation)
 
 
-def _largest_value(model: onnx.ModelProto, floats: set[str], images: np.ndarray) -> float:
+def _largest_value(model: onnx.ModelProto, reduced: set[str], floats: set[str], images: np.ndarray) -> float:
     probe = onnx.ModelProto.FromString(model.SerializeToString())
-    names = [name for node in model.graph.node if TRUNK in node.name for name in node.output if name in floats]
+    names = [name for node in model.graph.node if node.name in reduced for name in node.output if name in floats]
     probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
     session = onnxruntime.InferenceSession(probe.SerializeToString(), providers=["CPUExecutionProvider"])
     batches = (session.run(names, {"images": images[start : start + 4]}) for start in range(0, len(images), 4))
@@ -139,9 +148,6 @@ def write_int8(fp32: Path, int8: Path, calibration: np.ndarray, spared_convoluti
     try:
         with tempfile.TemporaryDirectory() as scratch:
             model = _simplified(fp32, scratch)
-            trunk = [node for node in model.graph.node if TRUNK in node.name]
-            convolutions = [position for position, node in enumerate(trunk) if node.op_type == "Conv"]
-            first = convolutions[min(spared_convolutions, len(convolutions) - 1)] if convolutions else 0
             onnx.save(model, Path(scratch, "simplified.onnx"))
             quantization.quantize_static(
                 Path(scratch, "simplified.onnx"),
@@ -151,7 +157,7 @@ def write_int8(fp32: Path, int8: Path, calibration: np.ndarray, spared_convoluti
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 weight_type=quantization.QuantType.QInt8,
-                nodes_to_quantize=[node.name for node in trunk[first:]],
+                nodes_to_quantize=sorted(_reduced_nodes(model, spared_convolutions)),
                 calibration_providers=["CPUExecutionProvider"],
             )
     finally:

@@ -1,5 +1,6 @@
 """What both commands share: how they start, fail and end."""
 
+import io
 import sys
 
 import typer
@@ -24,6 +25,8 @@ def report(error: HaulwatchError) -> int:
 
 
 def run_app(app: typer.Typer) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except HaulwatchError as error:

@@ -25,18 +25,23 @@ class RunnerFault(HaulwatchError):
 
 @dataclass(frozen=True)
 class Graph:
-    """An ONNX file whose input `images` is uint8, (N, *input_shape). A classifier's has `group_sizes`."""
+    """An ONNX file whose input `images` is uint8, (N, *input_shape). A classifier's has `group_sizes`.
+
+    In a lower precision, the first `fp32_convolutions` of its trunk stay in FP32.
+    """
 
     path: Path
     net: Net
     precision: Precision
     input_shape: tuple[int, int, int]
     group_sizes: tuple[int, ...] = ()
+    fp32_convolutions: int = 0
 
     @classmethod
     def of(cls, bundle: Bundle, net: Net, precision: Precision) -> "Graph":
-        shape, sizes = bundle.manifest.nets[net].input_shape, bundle.manifest.taxonomy.group_sizes
-        return cls(bundle.graph(net, precision), net, precision, shape, sizes)
+        entry, sizes = bundle.manifest.nets[net], bundle.manifest.taxonomy.group_sizes
+        spared = int(entry.validation.get(precision, {}).get("fp32_convolutions", 0))
+        return cls(bundle.graph(net, precision), net, precision, entry.input_shape, sizes, spared)
 
     @property
     def outputs(self) -> tuple[str, ...]:

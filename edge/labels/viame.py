@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -93,9 +94,9 @@ def _position(cells: list[str]) -> tuple[int, int, list[float]]:
 
 
 def _best_label(cells: list[str]) -> str:
-    pairs = [cell for cell in cells[FIRST_LABEL_COLUMN:] if cell and not cell.startswith("(")]
-    scores = [number_in(cell, "score after a label") for cell in pairs[1::2]]
-    return pairs[2 * scores.index(max(scores))] if scores else "".join(pairs)
+    listed = list(takewhile(lambda cell: not cell.startswith("("), cells[FIRST_LABEL_COLUMN:]))
+    pairs = [(label, score) for label, score in zip_longest(listed[::2], listed[1::2], fillvalue="") if label]
+    return max(pairs, key=lambda pair: number_in(pair[1] or "1", "score after a label"), default=("",))[0]
 
 
 def _track_attributes(cells: list[str]) -> dict[str, str]:

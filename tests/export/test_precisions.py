@@ -57,11 +57,16 @@ def test_fp16_is_refused_where_it_overflows_or_disagrees(tmp_path, capfd, scale,
 
 @pytest.mark.parametrize(
     ("change", "kept"),
-    [({}, True), ({"track_accuracy": 0.88}, False), ({"image_accuracy": 0.79}, False), ({"agreement": 0.9}, False)],
+    [
+        ({}, True),
+        ({"track_accuracy": 0.88}, False),
+        ({"image_accuracy": 0.79}, False),
+        ({"mean_difference": 0.05}, False),
+    ],
 )
 def test_int8_is_kept_only_where_it_costs_no_accuracy(change, kept):
     fp32 = {"track_accuracy": 0.9, "image_accuracy": 0.8}
-    assert costs_no_accuracy(fp32, fp32 | {"agreement": 0.98} | change) == kept
+    assert costs_no_accuracy(fp32, fp32 | {"mean_difference": 0.01} | change) == kept
 
 
 def test_only_the_trunk_is_in_fp16(footage_bundle):
@@ -70,8 +75,18 @@ def test_only_the_trunk_is_in_fp16(footage_bundle):
         assert entry.validation["fp16"]["agreement"] >= 0.995
         graph = onnx.shape_inference.infer_shapes(onnx.load(bundle.graph(net, "fp16")), strict_mode=True).graph
         types = {each.name: each.type.tensor_type.elem_type for each in [*graph.value_info, *graph.output]}
+        spared = [node.name for node in graph.node if node.op_type == "Conv"][
+            : Graph.of(bundle, net, "fp16").fp32_convolutions
+        ]
         for node in graph.node:
-            if node.op_type in ("Conv", "Gemm", "MatMul", "Softmax", "LogSoftmax", "ReduceSum"):
+            if node.name not in spared and node.op_type in (
+                "Conv",
+                "Gemm",
+                "MatMul",
+                "Softmax",
+                "LogSoftmax",
+                "ReduceSum",
+            ):
                 assert (types[node.output[0]] == onnx.TensorProto.FLOAT16) == ("/trunk/" in node.name)
 
 

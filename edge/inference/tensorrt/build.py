@@ -54,7 +54,7 @@ def build_engine(trt: Any, graph: Graph, fp32_path: Path, timing_cache: bytes) -
     if by_flag:
         config.set_flag(trt.BuilderFlag.FP16)
         config.set_flag(trt.BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
-        _keep_heads_in_fp32(trt, network)
+        _keep_in_fp32(trt, network, graph.fp32_convolutions)
     profile = builder.create_optimization_profile()
     profile.set_shape("images", *((size, *graph.input_shape) for size in batch_profile(graph)))
     if config.add_optimization_profile(profile) < 0:
@@ -69,13 +69,19 @@ def build_engine(trt: Any, graph: Graph, fp32_path: Path, timing_cache: bytes) -
     return Built(bytes(plan), b"" if learnt is None else bytes(learnt))
 
 
-def _keep_heads_in_fp32(trt: Any, network: Any) -> None:
-    """Layers take the names of their ONNX nodes. Those that only move or convert data cannot be constrained."""
+def _keep_in_fp32(trt: Any, network: Any, first_convolutions: int) -> None:
+    """Constrain the layers that the FP16 graph has in FP32: the trunk's first few, and all outside it.
+
+    Layers take the names of their ONNX nodes. Those that only move or convert data cannot be constrained.
+    """
+    convolutions = 0
     passive = {trt.LayerType.CAST, trt.LayerType.CONSTANT, trt.LayerType.IDENTITY, trt.LayerType.SHAPE}
     for layer in map(network.get_layer, range(network.num_layers)):
         outputs = range(layer.num_outputs)
         computes_floats = layer.type not in passive and all(layer.get_output(n).dtype == trt.float32 for n in outputs)
-        if computes_floats and layer.name.startswith("/") and TRUNK not in layer.name:
+        convolutions += layer.type == trt.LayerType.CONVOLUTION
+        spared = TRUNK not in layer.name or convolutions <= first_convolutions
+        if computes_floats and layer.name.startswith("/") and spared:
             layer.precision = trt.float32
             for output in outputs:
                 layer.set_output_type(output, trt.float32)

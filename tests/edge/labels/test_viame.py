@@ -51,6 +51,10 @@ def test_a_faulty_row_is_named(tmp_path, row, message):
         labels_of(tmp_path, CLEAN + row)
 
 
+def test_an_empty_label_is_not_replaced_by_its_score(tmp_path):
+    assert labels_of(tmp_path, "1,0,0,1,1,9,9,1,-1,,1").tracks[0].label == ""
+
+
 def test_some_other_spreadsheet_is_not_taken_for_footage_with_no_fish(tmp_path):
     with pytest.raises(HaulwatchError, match="no VIAME CSV rows"):
         labels_of(tmp_path, "species,count\nCod,12\n")
