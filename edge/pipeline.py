@@ -1,6 +1,6 @@
 """The one pipeline, from frames to fish.
 
-    frames -> detector -> tracker -> crops, batched -> classifier -> accumulators -> decision
+    frames, paced -> detector -> tracker -> crops, batched -> classifier -> accumulators -> decision
 
 Both nets run on threads of their own. While the detector works on one batch of frames, this thread tracks
 the batch before it. The result does not depend on how the frames are batched or the threads are timed.
@@ -9,6 +9,7 @@ the batch before it. The result does not depend on how the frames are batched or
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from edge.detection.detector import Detector
 from edge.detection.foreground import ForegroundDetector
 from edge.detection.learned import LearnedDetector
 from edge.inference.model import Model
+from edge.pacing import LOOK_INTERVAL_S, Pace
 from edge.stopwatch import Stopwatch
 from edge.tracking.crop_queue import CropQueue
 from edge.tracking.given import GivenTracks
@@ -70,19 +72,21 @@ class Pipeline:
         self._detector = _choose_detector(model, config)
         self._thresholds = config.decision.thresholds(self._manifest.classifier.thresholds)
         self._backgrounds: dict[str, RunningBackground] = defaultdict(RunningBackground)
+        self._every_frame = config.inference.every_frame or bool(given)
+        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(LOOK_INTERVAL_S))
         self._rails: dict[str, Rail] = {}
         self._crops = CropQueue(model.classifier)
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Fish]:
         """Yield each fish once, soon after its track ends. An empty batch pushes the work in hand through."""
-        previous: Batch = []
-        wait_for_previous: Callable[[], list[Detections]] = list
+        track_previous: Callable[[], object] = list
         for batch in batches:
-            wait_for_batch = self._detect(batch)
-            self._track(previous, wait_for_previous())
-            previous, wait_for_previous = batch, wait_for_batch
+            looked_at = [event for event in batch if self._is_worth_a_look(event)]
+            track_this = partial(self._track, batch, looked_at, self._detect(looked_at))
+            track_previous()
+            track_previous = track_this
             yield from self._decide(self._crops.collect(wait=not batch))
-        self._track(previous, wait_for_previous())
+        track_previous()
         for camera in list(self._rails):
             self._end_tracks(camera)
         yield from self._decide(self._crops.collect(wait=True))
@@ -98,6 +102,12 @@ class Pipeline:
         waiting = [*self._crops.ended, *(each for rail in self._rails.values() for each in rail.candidates)]
         return min((candidate.track.path[0].time_s for candidate in waiting), default=None)
 
+    def _is_worth_a_look(self, event: Frame | Break) -> bool:
+        if isinstance(event, Break):
+            self._paces.pop(event.camera, None)
+            return True
+        return self._every_frame or self._paces[event.camera].is_due(event.time_s)
+
     def _detect(self, batch: Batch) -> Callable[[], list[Detections]]:
         if given := self._given:
             return lambda: [given.detections(event) for event in batch if isinstance(event, Frame)]
@@ -111,25 +121,26 @@ class Pipeline:
                     views.append(self._backgrounds[event.camera].view(thumbnail, event.time_s))
         return self._detector.start(views) if views else list
 
-    def _track(self, batch: Batch, detections: list[Detections]) -> None:
-        in_order = iter(detections)
+    def _track(self, batch: Batch, looked_at: Batch, wait_for_detections: Callable[[], list[Detections]]) -> None:
+        detections = iter(wait_for_detections())
         with self.stopwatch.timing("track"):
-            for event in batch:
+            for event in looked_at:
                 if isinstance(event, Break):
                     self._end_tracks(event.camera)
                     continue
-                due, ended = self._rail_for(event).observe(event, next(in_order))
+                due, ended = self._rail_for(event).observe(event, next(detections))
                 for candidate, box in due:
                     self._crops.add(candidate, self._manifest.classifier.crop.cut(event.picture, box))
                 self._crops.end(ended)
-                self._on_frame(event)
+            for event in batch:
+                if isinstance(event, Frame):
+                    self._on_frame(event)
 
     def _rail_for(self, frame: Frame) -> Rail:
         if frame.camera not in self._rails:
             camera, taxonomy = self._cameras[frame.camera], self._manifest.taxonomy
             tracker = self._given or Tracker(self.config.tracking, self._detector.threshold)
-            every_frame = self.config.inference.every_frame or bool(self._given)
-            self._rails[frame.camera] = Rail(camera, frame.size, tracker, taxonomy, every_frame)
+            self._rails[frame.camera] = Rail(camera, frame.size, tracker, taxonomy, self._every_frame)
         return self._rails[frame.camera]
 
     def _end_tracks(self, camera: str) -> None:

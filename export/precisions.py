@@ -6,6 +6,7 @@ Only a net's `trunk` module is ever given a lower precision. Scaling, pooling, h
 import logging
 import tempfile
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 
 from edge.bundle import TRUNK
+from edge.inference.onnx_runtime import session_options
 
 # Inputs that ONNX defines as FP32 whatever the data's type.
 _ALWAYS_FP32 = {("Resize", 1), ("Resize", 2)}
@@ -121,13 +123,17 @@ def write_fp16_emulation(fp16: Path, emulation: Path) -> None:
     onnx.save(helper.make_model(widened, opset_imports=model.opset_import, ir_version=model.ir_version), emulation)
 
 
-def _largest_value(model: onnx.ModelProto, reduced: set[str], floats: set[str], images: np.ndarray) -> float:
+def _values(model: onnx.ModelProto, names: list[str], images: np.ndarray) -> Iterator[list[np.ndarray]]:
+    """The named tensors from inside the graph, for a few images at a time."""
     probe = onnx.ModelProto.FromString(model.SerializeToString())
-    names = [name for node in model.graph.node if node.name in reduced for name in node.output if name in floats]
     probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
-    session = onnxruntime.InferenceSession(probe.SerializeToString(), providers=["CPUExecutionProvider"])
-    batches = (session.run(names, {"images": images[start : start + 4]}) for start in range(0, len(images), 4))
-    return float(np.max([max(values.max(), -values.min()) for outputs in batches for values in outputs]))
+    session = onnxruntime.InferenceSession(probe.SerializeToString(), session_options(), ["CPUExecutionProvider"])
+    return (session.run(names, {"images": images[start : start + 4]}) for start in range(0, len(images), 4))
+
+
+def _largest_value(model: onnx.ModelProto, reduced: set[str], floats: set[str], images: np.ndarray) -> float:
+    names = [name for node in model.graph.node if node.name in reduced for name in node.output if name in floats]
+    return float(np.max([max(each.max(), -each.min()) for batch in _values(model, names, images) for each in batch]))
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
@@ -162,3 +168,18 @@ def write_int8(fp32: Path, int8: Path, calibration: np.ndarray, spared_convoluti
             )
     finally:
         logging.disable(logging.NOTSET)
+    _cancel_drift(model, int8, calibration)
+
+
+def _cancel_drift(fp32: onnx.ModelProto, int8: Path, calibration: np.ndarray) -> None:
+    """Rounded weights shift each feature a little, always the same way. The heads' own scaling can take that out."""
+    model = onnx.load(int8)
+    for node in model.graph.node:
+        if node.op_type == "BatchNormalization" and TRUNK not in node.name:
+            shifted, true = (
+                np.concatenate([*map(itemgetter(0), _values(each, node.input[:1], calibration))])
+                for each in (model, fp32)
+            )
+            mean = next(each for each in model.graph.initializer if each.name == node.input[3])
+            mean.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(mean) + (shifted - true).mean(0), mean.name))
+    onnx.save(model, int8)

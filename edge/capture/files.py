@@ -68,8 +68,8 @@ class VideoFile:
             self._container.close()
             raise self._unreadable(f"{stream.width} x {stream.height} is past the limit of 8192 x 4320")
         # Threads cost a quarter more work, which pays only where decoding could otherwise hold up the rest.
-        if alone or stream.width * stream.height > ONE_THREAD_PIXELS * 2 / usable_cores():
-            stream.thread_type = "AUTO"
+        threaded = alone or stream.width * stream.height > ONE_THREAD_PIXELS * 2 / usable_cores()
+        stream.thread_type, stream.codec_context.thread_count = "AUTO", 0 if threaded else 1
         self._stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
         self.duration_s = self._stated_duration_s()

@@ -10,7 +10,7 @@ from typing import TypeVar
 from edge.capture.frames import Frame
 from edge.stopwatch import Stopwatch
 
-# Some five batches of decoded frames are held at once, so batches shrink as pictures grow.
+# Some seven batches of decoded frames are held at once, so batches shrink as pictures grow.
 MAX_BATCH_PIXELS = 4 * 1920 * 1080
 Item = TypeVar("Item")
 
@@ -26,7 +26,7 @@ def in_batches(frames: Iterator[Frame], most: int, stopwatch: Stopwatch) -> Iter
         yield batch
 
 
-def read_ahead(batches: Iterator[list[Item]], depth: int = 2) -> Generator[list[Item], None, None]:
+def read_ahead(batches: Iterator[list[Item]], depth: int = 4) -> Generator[list[Item], None, None]:
     """The same batches, which must not be empty. Close this generator before closing what they are read from."""
     with ThreadPoolExecutor(1, "decode") as reader:
 

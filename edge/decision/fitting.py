@@ -14,12 +14,12 @@ from scipy.special import expit, log_expit, logit, softmax
 from edge.decision.rule import Evidence, Thresholds
 from edge.taxonomy import Label
 
-# The share of the weight that must support a threshold.
-ASSURANCE = 0.8
+# The share of the weight that must support a threshold. A group only picks the expert, so needs no caution.
+SPECIES_ASSURANCE, GROUP_ASSURANCE = 0.8, 0.5
 # However good the average, the weakest answer that is logged must be at least this likely to be right.
 WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 2
 
-_CANDIDATES = np.linspace(0.5, 0.995, 100).round(3)
+_CANDIDATES = np.linspace(0.3, 0.995, 140).round(3)
 _LOG_SLOPES, _OFFSETS = (
     axis.reshape(-1, 1) for axis in np.meshgrid(np.linspace(-1.5, 1.5, 25), np.linspace(-4, 4, 33))
 )
@@ -37,7 +37,8 @@ def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label], accurac
     ]
     groups = [(seen.group.confidence, seen.group.index == label.group) for seen, label in tracks]
     return Thresholds(
-        species=_lowest_safe(species, accuracy, WEAKEST_SPECIES), group=_lowest_safe(groups, 0, WEAKEST_GROUP)
+        species=_lowest_safe(species, accuracy, WEAKEST_SPECIES, SPECIES_ASSURANCE),
+        group=_lowest_safe(groups, 0, WEAKEST_GROUP, GROUP_ASSURANCE),
     )
 
 
@@ -46,7 +47,7 @@ def _log_odds(confidence: np.ndarray) -> np.ndarray:
     return np.exp(_LOG_SLOPES) * logit(confidence.clip(0.001, 0.999)) + _OFFSETS
 
 
-def _lowest_safe(answers: list[tuple[float, bool]], mean_chance: float, least_chance: float) -> float:
+def _lowest_safe(answers: list[tuple[float, bool]], mean_chance: float, least_chance: float, assurance: float) -> float:
     confidence, right = np.reshape(answers, (-1, 2)).T
     odds = _log_odds(confidence)
     weights = softmax(_LOG_PRIOR + log_expit(odds * (2 * right - 1)).sum(1))
@@ -54,4 +55,4 @@ def _lowest_safe(answers: list[tuple[float, bool]], mean_chance: float, least_ch
     # One answer right at the threshold is counted too, which decides where no track passes.
     above_threshold = (expit(odds) @ passing + at_threshold) / (passing.sum(0) + 1)
     support = weights @ ((above_threshold >= mean_chance) & (at_threshold >= least_chance))
-    return float(_CANDIDATES[support >= ASSURANCE].min(initial=1))
+    return float(_CANDIDATES[support >= assurance].min(initial=1))

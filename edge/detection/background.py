@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from edge.pacing import LOOK_INTERVAL_S, Pace
+
 # Long against a fish's pause at the rail, short against a change in the light.
 MEMORY_S = 5.0
 
@@ -12,11 +14,15 @@ class RunningBackground:
 
     def __init__(self) -> None:
         self._mean = np.empty(0, np.float32)
+        self._pace = Pace(LOOK_INTERVAL_S)
         self._pictures = 0
         self._time_s = 0.0
 
     def update(self, picture: np.ndarray, time_s: float) -> np.ndarray:
         """Take in an (H, W, 3) uint8 picture, and return the background in the same form."""
+        # It is then the same whether it is shown every frame, as in training, or only those looked at aboard.
+        if not self._pace.is_due(time_s):
+            return cv2.convertScaleAbs(self._mean)
         self._pictures += 1
         if self._pictures == 1:
             self._mean = picture.astype(np.float32)

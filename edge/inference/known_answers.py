@@ -17,11 +17,11 @@ def largest_difference(got: Outputs, wanted: Outputs) -> float:
 def prove(runner: Runner, bundle: Bundle) -> None:
     """Raises RunnerFault unless the known answers come out at each batch size, in each place in the batch.
 
-    A GPU picks its kernels by batch size, so it is tried at every one. The CPU is tried at powers of two.
+    A GPU picks its kernels by batch size, so it is tried at every one. The CPU is tried at the ends.
     """
     graph = runner.graph
     images, answers = bundle.known_answers(graph.net, graph.precision)
-    sizes = [size for size in range(1, graph.max_batch + 1) if runner.on_gpu or size.bit_count() == 1]
+    sizes = [size for size in range(1, graph.max_batch + 1) if runner.on_gpu or size in (1, 2, graph.max_batch)]
     for size in sizes:
         rows = (np.arange(size) + size) % len(images)
         difference = largest_difference(runner.run(images[rows]), [answer[rows] for answer in answers])

@@ -13,17 +13,22 @@ from edge.inference.runner import Graph, Outputs, Runner, RunnerFault
 CUDA = "CUDAExecutionProvider"
 
 
+def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads or usable_cores()
+    options.log_severity_level = 3
+    # An idle pool that spins would take its cores from the decoder and the other net.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
 class OnnxRunner(Runner):
     def __init__(self, graph: Graph, threads: int | None = None, cuda: bool = False) -> None:
         """By default it takes every core, which suits a net that runs alone."""
         super().__init__(graph)
         self.on_gpu = cuda
         self.runtime = f"ONNX Runtime {onnxruntime.__version__} on {'CUDA' if cuda else 'the CPU'}"
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or usable_cores()
-        options.log_severity_level = 3
-        # An idle pool that spins would take its cores from the decoder and the other net.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options = session_options(threads)
         providers = [_cuda_provider()] if cuda else ["CPUExecutionProvider"]
         try:
             self._session = onnxruntime.InferenceSession(graph.path, options, providers, enable_fallback=False)

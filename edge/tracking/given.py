@@ -12,6 +12,8 @@ from edge.tracking.track import Sighting, Track
 
 
 class GivenTracks:
+    threshold = 0.0
+
     def __init__(self, tracks: Sequence[LabelledTrack]) -> None:
         self._in_frame: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
         for track in tracks:

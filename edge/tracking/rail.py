@@ -17,7 +17,7 @@ from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
 
 # Neighbouring frames are near copies, so classifying more often than this adds little.
-CLASSIFY_INTERVAL_S = 0.26
+CLASSIFY_INTERVAL_S = 0.4
 
 
 @dataclass(eq=False)
@@ -28,7 +28,7 @@ class Candidate:
     track: Track
     scores: Accumulator
     stills: list[Still] = field(default_factory=list)
-    classified_s: float = -np.inf
+    classified_s: float | None = None
     outcome: Outcome = "unknown"
 
 
@@ -47,7 +47,7 @@ class Rail:
         self._camera = camera
         self._tracker = tracker
         self._deck = Deck(camera.deck, size) if camera.deck else None
-        self._interval_s = 0 if every_frame else CLASSIFY_INTERVAL_S
+        self._every_frame = every_frame
         self._classes = len(taxonomy.groups), len(taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
 
@@ -64,14 +64,12 @@ class Rail:
             )
             for box, score in zip(found.in_pixels(self._size), found.scores.tolist(), strict=True)
         ]
-        # Fixed slots make every fish due in the same frames, so the others are never converted to RGB.
-        slot_s = frame.time_s - frame.time_s % self._interval_s if self._interval_s else frame.time_s
         due = []
         for track in self._tracker.update(frame.time_s, sightings, found.looks):
             if track not in self._candidates:
                 self._candidates[track] = Candidate(self._camera.name, track, Accumulator(*self._classes))
             candidate = self._candidates[track]
-            if slot_s > candidate.classified_s:
+            if self._every_frame or self._is_due(candidate):
                 boxes = found.in_pixels(frame.size)
                 box = boxes[sightings.index(track.last)]
                 candidate.classified_s = frame.time_s
@@ -80,6 +78,15 @@ class Rail:
                 )
                 due.append((candidate, box))
         return due, ended
+
+    def _is_due(self, candidate: Candidate) -> bool:
+        """A first sighting is often a flicker, and a faint one is mostly of the crew's arm."""
+        last = candidate.track.last
+        if candidate.classified_s is None:
+            return candidate.track.sightings > 1
+        # Fixed slots make every fish due in the same frames, so the others are never converted to RGB.
+        new_slot = last.time_s // CLASSIFY_INTERVAL_S > candidate.classified_s // CLASSIFY_INTERVAL_S
+        return new_slot and last.score >= self._tracker.threshold
 
     def finish(self) -> list[Candidate]:
         """The footage has ended, and every open track with it."""

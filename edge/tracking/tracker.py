@@ -33,7 +33,7 @@ class Tracker:
     def __init__(self, settings: TrackingSettings, threshold: float) -> None:
         self._tracks: list[Track] = []
         self._settings = settings
-        self._threshold = threshold
+        self.threshold = threshold
         self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
@@ -54,7 +54,7 @@ class Tracker:
                     seen.append(self._tracks[row])
                     unclaimed.remove(column)
         for column in sorted(unclaimed):
-            if sightings[column].score >= self._threshold and len(self._tracks) < MAX_TRACKS:
+            if sightings[column].score >= self.threshold and len(self._tracks) < MAX_TRACKS:
                 self._tracks.append(Track(sightings[column], looks[column]))
                 seen.append(self._tracks[-1])
         return seen
@@ -64,7 +64,7 @@ class Tracker:
         return (
             track.sightings >= MIN_SIGHTINGS
             and track.seen_s >= self._settings.min_seen_s
-            and track.mean_score >= MIN_MEAN_SCORE * self._threshold
+            and track.mean_score >= MIN_MEAN_SCORE * self.threshold
             and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
         )
 
@@ -89,7 +89,7 @@ class Tracker:
         costs = DISTANCE_COST * np.log1p((offsets**2).sum(2) / (2.4 * sizes**2 * variances))
         costs += UNCERTAINTY_COST * np.log(10 * variances)
         costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
-        costs += FAINTNESS_COST * np.maximum(1 - scores / self._threshold, 0)
+        costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)
         likeness = np.array([track.look for track in tracks]) @ looks.T if looks.shape[1] else 0.75
         costs += LOOK_COST * (1 - likeness)
         limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])

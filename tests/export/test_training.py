@@ -70,6 +70,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
     sources, entry = find_sources([haul[0].parent], read_taxonomy(TAXONOMY)), bundle.manifest.detector
     split, probes = split_sources(sources, 0), probe_videos(sources.videos, pytest.fail)
     scenes = read_scenes(sources.videos, probes, split.video_tracks, (entry.width_px, entry.height_px), pytest.fail)
+    scenes = scenes[::2]
     assert np.array_equal([scene.view for scene in scenes], detector.inputs)
 
     found = [read_maps(*maps, 0.1) for maps in detector.outputs]

@@ -62,7 +62,7 @@ def test_reading_ahead_is_bounded_and_passes_errors_on():
 
     batches = read_ahead(items())
     assert next(batches) == [0]
-    assert len(taken) <= 3
+    assert len(taken) <= 5
     with pytest.raises(OSError, match="disk gone"):
         list(batches)
 
