@@ -84,13 +84,12 @@ class Feed:
     def _is_overdue(self, attempt: Connection, now_s: float) -> bool:
         if attempt.heard_s is None:
             return now_s - attempt.started_s > OPEN_TIMEOUT_S
-        silent = now_s - attempt.heard_s > SILENCE_S and self.camera.kind != "file"
+        if self.camera.kind == "file":
+            return False
         # A frozen picture can be a decoder that has lost step with the camera, which a new connection mends.
         fault = self.picture.fault
-        frozen = (
-            fault is not None and fault.cause == FROZEN and now_s - max(fault.since_s, attempt.started_s) > NO_PICTURE_S
-        )
-        return silent or frozen or now_s - max(attempt.started_s, self.arrived_s or 0) > NO_PICTURE_S
+        pictured_s = fault.since_s if fault and fault.cause == FROZEN else self.arrived_s or 0
+        return now_s - attempt.heard_s > SILENCE_S or now_s - max(attempt.started_s, pictured_s) > NO_PICTURE_S
 
     def _give_up(self, attempt: Connection) -> None:
         self._attempts.remove(attempt)

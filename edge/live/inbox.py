@@ -33,7 +33,7 @@ class Inbox:
         with self._changed:
             waiting = self._waiting[event.camera]
             waiting.append(event)
-            if len(waiting) > MAX_WAITING_A_CAMERA:
+            if sum(isinstance(each, Frame) for each in waiting) > MAX_WAITING_A_CAMERA:
                 self._thin(waiting)
             self._changed.notify()
 

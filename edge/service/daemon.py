@@ -145,7 +145,7 @@ class Daemon:
             name: {
                 "state": (self._coverage[name].cause or "watching") if running else SERVICE_DOWN,
                 "detail": self._coverage[name].detail,
-                "fps": round(feed.fps, 1),
+                "fps": round(feed.fps, 1) if running else 0,
                 "frames": feed.frames,
                 "shed": self._inbox.shed[name],
             }

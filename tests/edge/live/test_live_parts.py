@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.capture.frames import Frame
+from edge.capture.frames import Break, Frame
 from edge.config import Camera
 from edge.live import connection
 from edge.live.feed import Feed
@@ -40,6 +40,14 @@ def test_overload_is_shed_evenly_and_a_slow_camera_loses_nothing():
     assert inbox.shed["slow"] == 0
     assert inbox.shed["fast"] > 800
     assert max(steps) <= 2 * 10 / 3
+
+
+def test_a_camera_may_come_and_go_while_the_pipeline_is_stalled():
+    inbox = Inbox(batch_size=1000)
+    for index in range(40):
+        inbox.put(Frame(None, "rail", "", index, 5.0 * index))
+        inbox.put(Break("rail"))
+    assert [type(each) for each in inbox.take()].count(Break) == 40
 
 
 def test_a_connection_is_given_up_even_if_the_librarys_time_out_never_fires(monkeypatch):
