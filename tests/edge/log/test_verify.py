@@ -10,8 +10,6 @@ from edge.log.database import connect, transaction
 from edge.log.summary import summarise
 from tests.commands import haulwatch
 
-LINK_OF_2 = "(SELECT link FROM chain WHERE kind = 'fish' AND record = 2)"
-
 
 @pytest.fixture
 def copy(trip, tmp_path):
@@ -19,18 +17,21 @@ def copy(trip, tmp_path):
 
 
 def tamper(trip, script):
+    """{n} in the script is the second fish's link, which is returned."""
     with closing(sqlite3.connect(trip / "log.sqlite")) as connection:
-        connection.executescript(script)
+        [(link,)] = connection.execute("SELECT link FROM chain WHERE kind = 'fish' AND record = 2")
+        connection.executescript(script.format(n=link))
+    return link
 
 
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("UPDATE fish SET outcome = 'unknown' WHERE id >= 2", "record 2 in fish (link 7) was changed"),
-        ("DELETE FROM fish WHERE id = 2", "record 2 in fish (link 7) was removed"),
-        (f"DELETE FROM fish WHERE id = 2; DELETE FROM chain WHERE link = {LINK_OF_2}", "link 7 was removed"),
+        ("UPDATE fish SET outcome = 'unknown' WHERE id >= 2", "record 2 in fish (link {n}) was changed"),
+        ("DELETE FROM fish WHERE id = 2", "record 2 in fish (link {n}) was removed"),
+        ("DELETE FROM fish WHERE id = 2; DELETE FROM chain WHERE link = {n}", "link {n} was removed"),
         (
-            "UPDATE chain SET link = -link WHERE link IN (3, 7); UPDATE chain SET link = 10 + link WHERE link < 0",
+            "UPDATE chain SET link = -link WHERE link IN (3, {n}); UPDATE chain SET link = 3 + {n} + link WHERE link < 0",
             "record 2 in fish (link 3) is out of order",
         ),
         (
@@ -45,8 +46,8 @@ def tamper(trip, script):
     ],
 )
 def test_the_first_record_that_was_tampered_with_is_named(copy, script, message):
-    tamper(copy, script)
-    assert message in haulwatch("verify", copy, status=1).stderr
+    link = tamper(copy, script)
+    assert message.format(n=link) in haulwatch("verify", copy, status=1).stderr
 
 
 def test_a_changed_or_missing_still_is_named(copy):
@@ -69,7 +70,7 @@ def test_only_a_summary_sent_ashore_shows_a_log_that_was_cut_or_rewritten(copy, 
             connection.execute("UPDATE chain SET digest = ?, hash = ? WHERE link = ?", (digest, previous, link))
     haulwatch("verify", copy)
     assert "it was rewritten" in haulwatch("verify", copy, "--summary", tmp_path / "sent.json", status=1).stderr
-    tamper(copy, "DELETE FROM fish WHERE id > 1; DELETE FROM files WHERE fish > 1; DELETE FROM chain WHERE link > 6")
+    tamper(copy, "DELETE FROM fish WHERE id > 1; DELETE FROM files WHERE fish > 1; DELETE FROM chain WHERE link >= {n}")
     assert "its end was removed" in haulwatch("verify", copy, "--summary", tmp_path / "sent.json", status=1).stderr
 
 
