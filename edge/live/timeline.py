@@ -1,7 +1,7 @@
 """A live camera's timestamps, made safe."""
 
-# How far a timestamp may run ahead of the time that has really passed before it counts as a jump.
-MAX_LEAD_S = 0.5
+# How far timestamps may run ahead of the time that has really passed, or behind it, before that is a jump.
+MAX_LEAD_S, MAX_LAG_S = 0.5, 2.0
 # Cameras' clocks drift, so each frame moves this share of the way towards the time of its arrival.
 PULL = 0.01
 SHORTEST_STEP_S = 0.001
@@ -19,7 +19,7 @@ class Timeline:
         if self._time_s is not None:
             if stamp_s is not None and self._stamp_s is not None and stamp_s > self._stamp_s:
                 spaced_s = self._time_s + stamp_s - self._stamp_s
-                if spaced_s <= arrived_s + MAX_LEAD_S:
+                if arrived_s - MAX_LAG_S <= spaced_s <= arrived_s + MAX_LEAD_S:
                     time_s = spaced_s + PULL * (arrived_s - spaced_s)
             time_s = max(time_s, self._time_s + SHORTEST_STEP_S)
         self._stamp_s, self._time_s = stamp_s, time_s

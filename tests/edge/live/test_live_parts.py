@@ -22,6 +22,11 @@ def test_whatever_the_timestamps_time_runs_forwards_and_stays_near_the_clock(sta
     assert times[-1] <= 100 + len(times) / 10 + 0.5
 
 
+def test_timestamps_that_resume_after_an_outage_do_not_hide_it():
+    timeline = Timeline()
+    assert [timeline.place(stamp, arrived) for stamp, arrived in ((1.0, 50), (1.1, 110))] == [50, 110]
+
+
 def test_frames_that_arrive_in_a_burst_keep_their_spacing():
     timeline = Timeline()
     times = [timeline.place(n / 10, arrived) for n, arrived in enumerate([50, 50.4, 50.4, 50.4, 50.4])]

@@ -31,7 +31,8 @@ def tamper(trip, script):
         ("DELETE FROM fish WHERE id = 2", "record 2 in fish (link {n}) was removed"),
         ("DELETE FROM fish WHERE id = 2; DELETE FROM chain WHERE link = {n}", "link {n} was removed"),
         (
-            "UPDATE chain SET link = -link WHERE link IN (3, {n}); UPDATE chain SET link = 3 + {n} + link WHERE link < 0",
+            "UPDATE chain SET link = -link WHERE link IN (3, {n});"
+            "UPDATE chain SET link = 3 + {n} + link WHERE link < 0",
             "record 2 in fish (link 3) is out of order",
         ),
         (
