@@ -23,7 +23,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         camera, config = importlib.import_module("tests.rtsp").RtspCamera(Path(scratch)), Path(scratch, "config.yaml")
         config.write_text(json.dumps({"data_dir": "data", "bundle": str(bundle), "cameras": [{"source": camera.url}]}))
-        command = [Path(sys.executable).with_name("haulwatch"), "run", "--config", config]
+        command: list[str | Path] = [Path(sys.executable).with_name("haulwatch"), "run", "--config", config]
         camera.show(video)
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as daemon:
 

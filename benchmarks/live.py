@@ -47,7 +47,7 @@ def daemon(folder: Path, video: Path, bundle: Path, count: int) -> Iterator[subp
         "storage": {"max_media_gb": 0.05},
     }
     (folder / "config.yaml").write_text(json.dumps(settings))
-    command = [Path(sys.executable).with_name("haulwatch"), "run", "--config", folder / "config.yaml"]
+    command: list[str | Path] = [Path(sys.executable).with_name("haulwatch"), "run", "--config", folder / "config.yaml"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process
@@ -94,7 +94,7 @@ def soak(folder: Path) -> dict[str, object]:
     with av.open(str(folder / "fast.mkv"), "w") as target:
         for repeat in range(20):
             with av.open(str(folder / "haul.mp4")) as source:
-                stream = target.streams[0] if repeat else target.add_stream_from_template(source.streams.video[0])
+                stream = target.streams.video[0] if repeat else target.add_stream_from_template(source.streams.video[0])
                 for packet in source.demux(video=0):
                     if packet.dts is not None and packet.pts is not None and packet.time_base:
                         shift = round((1 + 120 * repeat) / packet.time_base)
