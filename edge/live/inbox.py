@@ -57,5 +57,5 @@ class Inbox:
         self.shed[frame.camera] += 1
         newest_s, overload = frames[-1][1].time_s, self.overloads.get(frame.camera)
         if overload is None or newest_s - overload.last_shed_s > OVERLOAD_ENDS_AFTER_S:
-            overload = Overload(frame.time_s, newest_s, 0)
+            overload = Overload(frames[0][1].time_s, newest_s, 0)
         self.overloads[frame.camera] = replace(overload, last_shed_s=newest_s, shed=overload.shed + 1)

@@ -47,7 +47,8 @@ class PictureCheck:
         grey = cv2.cvtColor(frame.thumbnail(*SIZE), cv2.COLOR_RGB2GRAY)
         cause = fault_in(grey, self._earlier)
         if cause != (self._suspected and self._suspected.cause):
-            since_s = self._checked_s if cause == FROZEN else frame.time_s
+            # Stillness is seen one check late. An outage before that check is no part of it.
+            since_s = frame.time_s - CHECK_INTERVAL_S * (cause == FROZEN)
             self._suspected = PictureFault(cause, since_s) if cause else None
         # Comparing with the start of the stillness lets a slow change add up.
         if cause != FROZEN:

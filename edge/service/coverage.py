@@ -22,7 +22,7 @@ class Coverage:
 
 
 def coverage_of(
-    feed: Feed, overload: Overload | None, loading_since_s: float | None, began_s: float, now_s: float
+    feed: Feed, overload: Overload | None, idle_since_s: float | None, began_s: float, now_s: float
 ) -> Coverage:
     """Where several causes hold, the one that hides the most. `began_s` is when the cameras were first tried."""
     if feed.arrived_s is None:
@@ -30,8 +30,8 @@ def coverage_of(
         return Coverage(SERVICE_DOWN, began_s, "starting") if starting else Coverage(CAMERA_LOST, began_s, feed.fault)
     if now_s - feed.arrived_s > LOST_AFTER_S:
         return Coverage(CAMERA_LOST, feed.arrived_s, feed.fault)
-    if loading_since_s is not None:
-        return Coverage(NO_MODEL, loading_since_s)
+    if idle_since_s is not None:
+        return Coverage(NO_MODEL, idle_since_s)
     if fault := feed.picture.fault:
         return Coverage(fault.cause, fault.since_s)
     if overload and now_s - overload.last_shed_s <= OVERLOAD_ENDS_AFTER_S:

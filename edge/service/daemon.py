@@ -36,6 +36,7 @@ PULSE_INTERVAL_S = 1.0
 POSITION_INTERVAL_S = 60.0
 # A pipeline that takes no batch for the first has hung. Building engines may take up to the second.
 HANG_S, MAX_LOADING_S = 15.0, 3600.0
+STALL_S = 5.0
 FINISH_S = 20.0
 
 
@@ -91,10 +92,12 @@ class Daemon:
         if self._began_s is None:
             self._began_s = time.monotonic()
             notify("READY=1")
+        stalled = time.monotonic() - self._watcher.progress_s > STALL_S
+        idle_since_s = self._watcher.loading_since_s or (self._watcher.progress_s if stalled else None)
         for name, feed in self._feeds.items():
             feed.tend()
             before, overload = self._coverage[name], self._inbox.overloads.get(name)
-            now = coverage_of(feed, overload, self._watcher.loading_since_s, self._began_s, time.monotonic())
+            now = coverage_of(feed, overload, idle_since_s, self._began_s, time.monotonic())
             self._coverage[name] = now
             if now.cause == before.cause:
                 continue

@@ -2,6 +2,8 @@ import socket
 import time
 from itertools import pairwise
 
+import av
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +13,7 @@ from edge.config import Camera
 from edge.live import connection
 from edge.live.feed import Feed
 from edge.live.inbox import Inbox
+from edge.live.picture_checks import PictureCheck, PictureFault
 from edge.live.timeline import Timeline
 
 
@@ -53,6 +56,15 @@ def test_a_camera_may_come_and_go_while_the_pipeline_is_stalled():
         inbox.put(Frame(None, "rail", "", index, 5.0 * index))
         inbox.put(Break("rail"))
     assert [type(each) for each in inbox.take()].count(Break) == 40
+
+
+def test_the_same_picture_before_and_after_an_outage_is_not_yet_frozen():
+    picture = av.VideoFrame.from_ndarray(np.arange(90 * 160 * 3).astype(np.uint8).reshape(90, 160, 3), format="rgb24")
+    check, faults = PictureCheck(), []
+    for time_s in (0, 60, 61, 63):
+        check.see(Frame(picture, "rail", "", 0, time_s))
+        faults.append(check.fault)
+    assert faults == [None, None, None, PictureFault("picture frozen", 59.5)]
 
 
 def test_a_connection_is_given_up_even_if_the_librarys_time_out_never_fires(monkeypatch):

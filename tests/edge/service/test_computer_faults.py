@@ -164,6 +164,7 @@ def test_a_runner_that_hangs_ends_the_process_with_the_gap_recorded(vessel, came
     haulwatch("verify", vessel.data)
     gaps = vessel.query("SELECT cause, start_s, end_s FROM current_gaps ORDER BY id")[1:]
     assert gaps[0][1] < hung_s + 1
+    assert "model not running" in [gap[0] for gap in gaps]
     assert (gaps[-1][0], gaps[-1][2]) == ("service down", None)
 
 
