@@ -34,7 +34,8 @@ def _evenly(count: int, most: int) -> list[int]:
 
 
 def detections_in(batches: Batches) -> list[Detections]:
-    return [read_maps(*maps, LOWEST_DETECTION_SCORE) for outputs in batches for maps in zip(*outputs, strict=True)]  # type: ignore[call-arg]
+    frames = (maps for outputs in batches for maps in zip(*outputs, strict=True))
+    return [read_maps(heat, shapes, looks, LOWEST_DETECTION_SCORE) for heat, shapes, looks in frames]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -58,7 +58,7 @@ class Connection:
 
     def _run(self) -> None:
         try:
-            with closing(self._images()) as images:  # type: ignore[type-var]
+            with closing(self._images()) as images:
                 for image in images:
                     if self._abandoned.is_set():
                         return
@@ -73,7 +73,7 @@ class Connection:
             timed_out = isinstance(error, av.ExitError)
             self.fault = "no answer" if timed_out else getattr(error, "strerror", None) or type(error).__name__
 
-    def _images(self) -> Iterator[av.VideoFrame]:
+    def _images(self) -> Generator[av.VideoFrame, None, None]:
         source = self._camera.source or ""
         if self._camera.kind == "gstreamer":
             self._gstreamer = GStreamer(f"{source.removeprefix('gst:')} ! videoconvert")

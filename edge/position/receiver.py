@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
@@ -51,7 +51,7 @@ class Receiver:
         while not self._stopping.is_set():
             try:
                 recorded = Path(source).is_file()
-                with closing(self._lines(source)) as lines:  # type: ignore[type-var]
+                with closing(self._lines(source)) as lines:
                     for fix in read_fixes(lines):
                         if self._stopping.wait(_seconds_between(last, fix) if recorded else 0):
                             return
@@ -74,7 +74,7 @@ class Receiver:
         if fix.utc:
             self._clock.hear(fix.utc)
 
-    def _lines(self, source: str) -> Iterator[bytes]:
+    def _lines(self, source: str) -> Generator[bytes, None, None]:
         address = urlsplit(source)
         if address.scheme in ("tcp", "gpsd"):
             with socket.create_connection(
