@@ -24,7 +24,7 @@ from edge.documents import write_document
 from edge.errors import HaulwatchError
 from edge.inference.known_answers import largest_difference
 from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph, Outputs, RunnerFault
+from edge.inference.runner import Graph, Outputs, RunnerFault, joined
 from edge.progress import say
 from edge.storage import sha256_of
 from edge.taxonomy import Taxonomy
@@ -104,7 +104,7 @@ class _NetExport:
         say(f"Exporting the {self._net.name}")
         write_fp32(self._net.module, self._fp32)
         images = self._samples[: 2 * self._fp32.max_batch + 1]
-        expected = [np.concatenate(output) for output in zip(*predict(self._net.module, images), strict=True)]
+        expected = joined(predict(self._net.module, images))
         with OnnxRunner(self._fp32) as runner:
             difference = largest_difference(runner.run(images), expected)
             if not difference <= MAX_DIFFERENCE_FROM_PYTORCH:

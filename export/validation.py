@@ -14,6 +14,7 @@ from edge.decision.fitting import fit_thresholds
 from edge.decision.rule import Thresholds, weigh
 from edge.detection.detections import Detections
 from edge.detection.heat_maps import read_maps
+from edge.inference.runner import joined
 from edge.measure.crop_accuracy import ScoredTrack, headline_figures
 from edge.storage import replacing
 from edge.taxonomy import Label, Taxonomy
@@ -91,7 +92,7 @@ class HeldBackCrops(HeldBack):
         """`batches` is a classifier's outputs for `images`."""
         if not len(self.images):
             return []
-        groups, species = (np.concatenate(output) for output in zip(*batches, strict=True))
+        groups, species = joined(batches)
         tracks = []
         for rows in np.split(self.truth, np.flatnonzero(np.diff(self.truth[:, 1])) + 1):
             label = Label(int(rows[0, 2]), int(rows[0, 3]) if rows[0, 3] >= 0 else None)

@@ -1,6 +1,7 @@
 """The contract that every runtime fulfils."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +51,11 @@ class Graph:
     @property
     def max_batch(self) -> int:
         return MAX_BATCH[self.net]
+
+
+def joined(batches: Iterable[Outputs]) -> Outputs:
+    """Several batches' outputs as those of one."""
+    return [np.concatenate(output) for output in zip(*batches, strict=True)]
 
 
 def fault_in(outputs: Outputs, graph: Graph, count: int) -> str | None:
@@ -112,7 +118,7 @@ class Runner(ABC):
     def _run_in_batches(self, images: np.ndarray) -> Outputs:
         size = self.graph.max_batch
         parts = [self._run_checked(images[start : start + size]) for start in range(0, len(images), size)]
-        return parts[0] if len(parts) == 1 else [np.concatenate(output) for output in zip(*parts, strict=True)]
+        return parts[0] if len(parts) == 1 else joined(parts)
 
     def _run_checked(self, images: np.ndarray) -> Outputs:
         name = f"the {self.graph.precision.upper()} {self.graph.net} in {self.runtime}"

@@ -58,8 +58,7 @@ class Feed:
         now_s = time.monotonic()
         with self._lock:
             for attempt in list(self._attempts):
-                superseded = self._delivering in self._attempts and attempt is not self._delivering
-                if superseded or not attempt.running or self._is_overdue(attempt, now_s):
+                if self._is_superseded(attempt) or not attempt.running or self._is_overdue(attempt, now_s):
                     self._give_up(attempt)
             self._abandoned = [attempt for attempt in self._abandoned if attempt.running]
             # A file is played once: a second time would count its fish again.
@@ -80,6 +79,9 @@ class Feed:
         for attempt in self._abandoned:
             attempt.join(max(0, deadline_s - time.monotonic()))
         return not any(attempt.running for attempt in self._abandoned)
+
+    def _is_superseded(self, attempt: Connection) -> bool:
+        return self._delivering in self._attempts and attempt is not self._delivering
 
     def _is_overdue(self, attempt: Connection, now_s: float) -> bool:
         if attempt.heard_s is None:
@@ -104,9 +106,7 @@ class Feed:
 
     def _receive(self, attempt: Connection, image: av.VideoFrame) -> None:
         with self._lock:
-            if attempt not in self._attempts or (
-                self._delivering in self._attempts and attempt is not self._delivering
-            ):
+            if attempt not in self._attempts or self._is_superseded(attempt):
                 return
             self._delivering, self.arrived_s = attempt, time.monotonic()
             time_s = self._timeline.place(None if image.pts is None else image.time, self.arrived_s)

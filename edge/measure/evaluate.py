@@ -12,7 +12,7 @@ from edge.bundle import Bundle
 from edge.capture.images import read_image
 from edge.config import Config
 from edge.errors import HaulwatchError
-from edge.inference.runner import Outputs
+from edge.inference.runner import Outputs, joined
 from edge.inference.runtimes import best_runner
 from edge.labels.crop_folders import find_crop_tracks
 from edge.measure.crop_accuracy import ScoredTrack, headline_figures, levels
@@ -66,7 +66,7 @@ def _score_tracks(
                 outputs.append(runner.submit(np.stack(crops)))
         if not outputs:
             raise HaulwatchError(f"{folder}: no readable images as species/track/image or species/image")
-        groups, species = (np.concatenate(output) for output in zip(*(each.result() for each in outputs), strict=True))
+        groups, species = joined(each.result() for each in outputs)
     numbers, starts = np.unique(owners, return_index=True)
     parts = zip(numbers, np.split(groups, starts[1:]), np.split(species, starts[1:]), strict=True)
     return [ScoredTrack(labels[tracks[number].label], *scores) for number, *scores in parts]
