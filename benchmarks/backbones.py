@@ -40,9 +40,7 @@ def track_crops(sources: Sources, style: CropStyle) -> tuple[np.ndarray, list[La
         with VideoFile(video.path) as file:
             for frame in file.frames():
                 for track, chosen, own in zip(tracks, rows, cut, strict=True):
-                    own += [
-                        style.cut(frame.picture, track.boxes[n]) for n in chosen[track.frames[chosen] == frame.index]
-                    ]
+                    own += [style.cut(frame, track.boxes[n]) for n in chosen[track.frames[chosen] == frame.index]]
         crops += cut
         labels += [sources.labels[track.label] for track in tracks]
         videos += [number] * len(tracks)
@@ -59,7 +57,7 @@ def accuracy(net: HierarchicalNet, crops: np.ndarray, labels: list[Label], video
         ]
         solve_heads(net, features[videos != video].flatten(0, 1), seen)
         for row in np.flatnonzero(videos == video):
-            right += net.log_scores_of(features[row])[1].exp().mean(0).argmax().item() == labels[row].species
+            right += net.log_scores(features[row]).products.exp().mean(0).argmax().item() == labels[row].species
     return right / len(labels)
 
 
@@ -69,7 +67,7 @@ def main() -> None:
     crops, labels, videos = track_crops(find_sources([Path(sys.argv[1])], taxonomy), style)
     rows = []
     for backbone in sys.argv[3:]:
-        net = HierarchicalNet(backbone, taxonomy, style.size_px, pretrained=True).eval()
+        net = HierarchicalNet(backbone, taxonomy, style.size_px, Settings().scheme, pretrained=True).eval()
         graph = Graph(Path(), "classifier", "fp32", crops.shape[2:], taxonomy.group_sizes)
         right = accuracy(net, crops, labels, videos)
         with tempfile.TemporaryDirectory() as scratch:

@@ -26,7 +26,7 @@ from edge.config import Config, read_config
 from edge.demo.haul import draw_haul
 from edge.demo.showing import BUNDLE, CONFIG
 from edge.inference.model import open_model
-from edge.log.catch_log import Circumstances, Setup, add_fish
+from edge.log.catch_log import Circumstances, Setup, add_fish, live_columns, setup_id
 from edge.log.database import transaction
 from edge.pipeline import Pipeline
 from edge.position.clock import Clock
@@ -128,7 +128,8 @@ def log_cost(folder: Path) -> dict[str, object]:
     for earlier in (0, 100_000):
         with transaction(books.connection):
             for _ in range(earlier):
-                add_fish(books.connection, fish, setup, [], live=live)
+                placing = live_columns(books.connection, live, fish.decision.catch)
+                add_fish(books.connection, fish, setup_id(books.connection, setup), [], **placing)
         times_s = []
         for _ in range(300):
             started = time.perf_counter()

@@ -25,6 +25,7 @@ from edge.inference.runtimes import best_runner
 from edge.labels.viame import LabelledTrack, read_labels
 from edge.measure.counts import match_tracks
 from edge.tracking.deck import Deck
+from edge.tracking.paths import every_frame, rows_of
 from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
 
@@ -32,10 +33,10 @@ Frames = list[tuple[float, list[Sighting], np.ndarray]]
 
 
 def detect(video: Path, detector: LearnedDetector, config: Config) -> Frames:
-    frames, background, polygon = [], RunningBackground(), config.cameras[0].deck
+    frames, background, polygon = [], RunningBackground(detector.size), config.cameras[0].deck
     with VideoFile(video) as file:
         for frame in file.frames():
-            [found] = detector.start([background.view(frame.thumbnail(*detector.size), frame.time_s)])()
+            [found] = detector.start([frame], [background.view(frame)])()
             deck = Deck(polygon, frame.size) if polygon else None
             sightings = [
                 Sighting("", frame.index, frame.time_s, box, score, deck.distance(box) if deck else None)
@@ -67,24 +68,23 @@ def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
 
 
 def labelled(track: Track) -> LabelledTrack:
-    frames, boxes = [each.frame for each in track.path], np.array([each.box for each in track.path])
-    every = np.arange(frames[0], frames[-1] + 1)
-    return LabelledTrack(0, "", every, np.column_stack([np.interp(every, frames, side) for side in boxes.T]))
+    rows = every_frame(rows_of(track.path))
+    return LabelledTrack(0, "", rows[:, 0].astype(int), rows[:, 2:6])
 
 
 def main() -> None:
     hauls, bundle_path, config_path = map(Path, sys.argv[1:])
     bundle, config = open_bundle(bundle_path), read_config(config_path)
     assert bundle.manifest.detector, "the bundle needs a trained detector"
-    threshold = bundle.manifest.detector.threshold
+    threshold, following = bundle.manifest.detector.threshold, config.tracking.following(bundle.manifest.following)
     with best_runner(bundle, "detector", config.inference) as (runner, _, _):
-        detector = LearnedDetector(runner, threshold)
+        detector = LearnedDetector(runner, threshold, following.faint_share)
         videos = [
             (detect(v, detector, config), read_labels(v.with_suffix(".csv")).tracks)
             for v in files_under(hauls, VIDEO_SUFFIXES)
         ]
-    our_tracker = partial(Tracker, config.tracking, threshold)
-    patient = {"lost_track_buffer": round(30 * config.tracking.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}
+    our_tracker = partial(Tracker, following, threshold)
+    patient = {"lost_track_buffer": round(30 * following.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}
     contenders = {"Haulwatch": partial(ours, our_tracker)}
     for overlap in (0.1, 0.01):
         shared = {"minimum_iou_threshold": overlap, "high_conf_det_threshold": threshold, **patient}

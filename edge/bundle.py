@@ -12,6 +12,7 @@ from edge.decision.accumulator import METHODS, Method
 from edge.decision.rule import Thresholds
 from edge.documents import Document, read_document
 from edge.errors import HaulwatchError
+from edge.following import Following
 from edge.storage import sha256_of
 from edge.taxonomy import Taxonomy
 
@@ -44,7 +45,10 @@ class NetEntry(Document):
 
 
 class ClassifierEntry(NetEntry):
+    """`temperature` is already in the graphs."""
+
     crop: CropStyle
+    temperature: float = Field(default=1, gt=0)
     thresholds: dict[Method, Thresholds] = Field(min_length=len(METHODS))
 
     @property
@@ -56,6 +60,7 @@ class DetectorEntry(NetEntry):
     width_px: int = Field(gt=0)
     height_px: int = Field(gt=0)
     threshold: float = Field(gt=0, le=1)
+    following: Following = Following()
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
@@ -68,6 +73,10 @@ class Manifest(Document):
     classifier: ClassifierEntry
     detector: DetectorEntry | None = None
     files: dict[str, str]
+
+    @property
+    def following(self) -> Following:
+        return self.detector.following if self.detector else Following()
 
     @property
     def nets(self) -> dict[Net, ClassifierEntry | DetectorEntry]:

@@ -11,6 +11,7 @@ from edge.decision.accumulator import Method
 from edge.decision.rule import Thresholds
 from edge.documents import Document, read_document
 from edge.errors import HaulwatchError
+from edge.following import Following
 
 
 def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
@@ -23,6 +24,7 @@ def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[floa
 
 
 Runtime = Literal["tensorrt", "cuda", "cpu"]
+DetectionMethod = Literal["learned", "foreground", "selective_search"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[tuple[tuple[float, float], ...], AfterValidator(_check_polygon)]
 
@@ -104,12 +106,19 @@ class DecisionSettings(Document):
 
 
 class DetectionSettings(Document):
+    method: Literal["auto", DetectionMethod] = "auto"
+    temporal_rules: bool = True
     threshold: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
 class TrackingSettings(Document):
-    max_hidden_s: float = Field(default=1.6, gt=0, le=60)
-    min_seen_s: float = Field(default=0.4, ge=0, le=60)
+    """What is left out is the bundle's."""
+
+    max_hidden_s: Annotated[float, Field(gt=0, le=60)] | None = None
+    min_seen_s: Annotated[float, Field(ge=0, le=60)] | None = None
+
+    def following(self, fitted: Following) -> Following:
+        return fitted.model_copy(update=self.model_dump(exclude_none=True))
 
 
 class InferenceSettings(Document):

@@ -2,8 +2,8 @@
 
 import math
 
-# A fish moves about half its length between looks this far apart, which the tracker can follow.
-LOOK_INTERVAL_S = 1 / 7.5
+# No fish that is in view for less than this is counted, so a glance this often misses none.
+GLANCE_INTERVAL_S = 0.4
 # Timestamps are rounded, and jitter.
 EARLY_S = 0.02
 

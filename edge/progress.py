@@ -18,10 +18,16 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[int], None]]:
+def progress(title: str, total: int | None, done: int = 0, transient: bool = False) -> Iterator[Callable[[int], None]]:
     """Yield a function that adds to the count. A terminal gets a bar, and a log file a line now and then."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
-    with Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=_console) as bar:
+    with Progress(
+        *columns,
+        TimeRemainingColumn(elapsed_when_finished=True),
+        console=_console,
+        transient=transient,
+        disable=transient and not _console.is_terminal,
+    ) as bar:
         task = bar.add_task(title, total=total, completed=done)
         said_s = time.monotonic()
 

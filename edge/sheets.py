@@ -9,7 +9,17 @@ from pathlib import Path
 from edge.errors import HaulwatchError
 
 MAX_SHEET_BYTES = 500_000_000
+_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 Row = tuple[int, list[str]]
+
+
+def as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_MARKS) else cell
+
+
+def _as_meant(cell: str) -> str:
+    return (cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_MARKS) else cell).strip()
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -28,7 +38,7 @@ def read_rows(path: Path) -> list[Row]:
     separator = separator if any(separator in line for line in opening) else ","
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, [_as_meant(cell) for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise HaulwatchError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from error
     return [(line, cells) for line, cells in rows if any(cells)]

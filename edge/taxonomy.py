@@ -44,7 +44,7 @@ class Label:
 
 
 def _spelling(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
+    return re.sub(r"[\s_/\\]+", "", name).casefold()
 
 
 class Taxonomy(Document):
@@ -100,7 +100,7 @@ class Taxonomy(Document):
         """Match a name or alias regardless of letter case, spaces and underscores."""
         return self._labels.get(_spelling(name))
 
-    def require(self, names: Iterable[tuple[str, Path]]) -> dict[str, Label]:
+    def require(self, names: Iterable[tuple[str, Path]], other_remedy: str = "") -> dict[str, Label]:
         """Match each name, or stop with every stranger, a file that it stands in, and the nearest names."""
         sources = dict(names)
         labels = {name: label for name in sources if (label := self.find(name))}
@@ -110,7 +110,7 @@ class Taxonomy(Document):
             if name not in labels
         ]
         if strangers:
-            remedy = "Correct them, or add them to the taxonomy as species or aliases."
+            remedy = f"Correct them, or add them to the taxonomy as species or aliases. {other_remedy}".strip()
             raise HaulwatchError("\n".join(["These labels are not in the taxonomy:", *strangers, remedy]))
         return labels
 

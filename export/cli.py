@@ -1,22 +1,18 @@
 """The haulwatch-model command."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from edge.cli.shell import Skipped, new_app, run_app
+from edge.config import DetectionMethod
 from edge.errors import HaulwatchError
-from export.settings import Settings
+from edge.extras import require_extra
+from export.settings import Scheme, Settings
 
 app = new_app("Train Haulwatch's nets, and export them as a bundle.")
 DEFAULTS = Settings()
-
-
-def _require_train_extra() -> None:
-    if missing := [name for name in ("torch", "timm", "onnx") if find_spec(name) is None]:
-        raise HaulwatchError(f"this needs {', '.join(missing)}. In Haulwatch's folder, run: pip install '.[train]'")
 
 
 @app.command()
@@ -24,7 +20,16 @@ def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Folders of videos with VIAME CSVs, or of crops.")],
     taxonomy: Annotated[Path, Option(metavar="FILE", help="The groups and their species.")],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder. An interrupted run resumes.")],
-    backbone: Annotated[str, Option(help="The classifier's backbone: any timm name.")] = DEFAULTS.backbone,
+    leave_out_others: Annotated[
+        bool, Option("--leave-out-others", help="Pass over labels that are not in the taxonomy.")
+    ] = False,
+    scheme: Annotated[
+        Scheme, Option(case_sensitive=False, help="Mei et al.'s baseline, or one of their schemes.")
+    ] = DEFAULTS.scheme,
+    detection: Annotated[
+        DetectionMethod, Option(help="Train a detector, or teach the classifier to judge foreground windows.")
+    ] = DEFAULTS.detection,
+    backbone: Annotated[str | None, Option(help="Any timm name. By default, set by the amount of data.")] = None,
     pretrained: Annotated[bool, Option(help="Start from downloaded weights.")] = DEFAULTS.pretrained,
     crop_px: Annotated[int, Option(min=32, max=1024, help="The side of a crop.")] = DEFAULTS.crop_px,
     classifier_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
@@ -39,14 +44,16 @@ def train(
     from edge.taxonomy import read_taxonomy
     from export.data.sources import find_sources
 
-    _require_train_extra()
+    require_extra("train", "torch", "timm", "onnx")
     known = read_taxonomy(taxonomy)
-    sources = find_sources(data, known)
+    sources = find_sources(data, known, leave_out_others)
     from export import train as training
 
     settings = Settings(
         backbone=backbone,
         pretrained=pretrained,
+        scheme=scheme,
+        detection=detection,
         crop_px=crop_px,
         classifier_steps=classifier_steps,
         detector_steps=detector_steps,
@@ -70,7 +77,7 @@ def export(
     engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
 ) -> None:
     """Write an ONNX bundle, checked against PyTorch."""
-    _require_train_extra()
+    require_extra("train", "torch", "timm", "onnx")
     if not source.exists():
         raise HaulwatchError(f"{source}: no such run or checkpoint")
     if source.is_file() and taxonomy is None:

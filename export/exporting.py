@@ -30,7 +30,8 @@ STAND_IN_CROPS = 200
 def export_run(run_path: Path, out: Path, detector_run: Path | None = None) -> Manifest:
     run = RunFolder(run_path)
     record, entry = _finished(run)
-    module = HierarchicalNet(entry.backbone, record.taxonomy, entry.crop.size_px)
+    module = HierarchicalNet(entry.backbone, record.taxonomy, entry.crop.size_px, record.settings.scheme)
+    module.temperature = entry.temperature
     run.load_weights("classifier", module)
     crops = HeldBackCrops(**HeldBack.arrays_in(run.held_back("classifier")))
     nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]

@@ -8,7 +8,7 @@ from edge.boxes import match_boxes
 from edge.bundle import Figures
 from edge.decision.accumulator import accumulate
 from edge.decision.rule import Thresholds, decide, weigh
-from edge.detection.learned import FAINT_SHARE
+from edge.following import Following
 from edge.inference.runner import Outputs, Runner
 from edge.taxonomy import Taxonomy
 from export.validation import HeldBackCrops, HeldBackScenes, classifier_figures, detections_in
@@ -72,7 +72,9 @@ class SceneJudge:
         for pair in zip(detections_in([outputs]), detections_in([fp32]), strict=True):
             for one, other in (pair, pair[::-1]):
                 sure = one.boxes[one.scores >= self.threshold]
-                agreed += len(match_boxes(sure, other.boxes[other.scores >= FAINT_SHARE * self.threshold], 0.7))
+                agreed += len(
+                    match_boxes(sure, other.boxes[other.scores >= Following().faint_share * self.threshold], 0.7)
+                )
                 total += len(sure)
         heat_differences = np.abs(outputs[0] - fp32[0])
         return _closeness(agreed / total if total else 1, heat_differences[fp32[0] >= np.percentile(fp32[0], 99)])

@@ -39,6 +39,12 @@ def detections_in(batches: Batches) -> list[Detections]:
     return [read_maps(heat, shapes, looks, LOWEST_DETECTION_SCORE) for heat, shapes, looks in frames]
 
 
+def box_f1(found: Sequence[np.ndarray], truth: Sequence[np.ndarray]) -> float:
+    """Of each frame's boxes, at IoU 0.5, whatever the species."""
+    right = sum(len(match_boxes(*pair, 0.5)) for pair in zip(found, truth, strict=True))
+    return 2 * right / max(sum(map(len, [*found, *truth])), 1)
+
+
 @dataclass(frozen=True)
 class HeldBack:
     """`images` are for validation, and `calibration` holds training images for fitting INT8 ranges.
@@ -84,7 +90,7 @@ class HeldBackCrops(HeldBack):
             (row, n, each.label.group, -1 if each.label.species is None else each.label.species)
             for row, (n, each) in enumerate(held)
         ]
-        training = [example.crop for example in examples if not example.held_back]
+        training = [example.crop for example in examples if not example.held_back and not example.cut_out]
         calibration = np.stack([training[row] for row in _evenly(len(training), CALIBRATION_IMAGES)])
         return cls(_stack([each.crop for _, each in held], training[0]), np.reshape(truth, (-1, 4)), calibration)
 
@@ -126,12 +132,8 @@ class HeldBackScenes(HeldBack):
         return cls(_stack([scene.view for scene in held], training[0]), np.reshape(truth, (-1, 5)), calibration)
 
     def box_f1(self, detections: Sequence[Detections], threshold: float) -> float:
-        """At IoU 0.5, whatever the species."""
-        found = [each.boxes[each.scores >= threshold] for each in detections]
-        right = sum(
-            len(match_boxes(boxes, self.truth[self.truth[:, 0] == row, 1:], 0.5)) for row, boxes in enumerate(found)
-        )
-        return 2 * right / max(sum(map(len, found)) + len(self.truth), 1)
+        truth = [self.truth[self.truth[:, 0] == row, 1:] for row in range(len(detections))]
+        return box_f1([each.at_least(threshold).boxes for each in detections], truth)
 
     def best_threshold(self, detections: Sequence[Detections]) -> float:
         if not len(self.truth):

@@ -4,7 +4,10 @@ import csv
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
+
+from edge.demo.showing import BUNDLE, CONFIG
 
 
 def command_line(program, *arguments):
@@ -33,3 +36,23 @@ def figures(*arguments, status=0):
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def write_csv(path, rows, **dialect):
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
+
+
+def replay(*arguments, out, config=CONFIG, bundle=BUNDLE, status=0):
+    return haulwatch("replay", *arguments, "--bundle", bundle, "--config", config, "--out", out, status=status)
+
+
+def catch(trip):
+    return Counter((row["label"], row["outcome"]) for row in read_csv(trip / "catch.csv"))
+
+
+def as_drawn(fish):
+    return Counter((each.species, each.outcome) for each in fish)

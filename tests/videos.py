@@ -32,3 +32,33 @@ def remuxed(source, target, options=None):
                 packet.stream = stream
                 writing.mux(packet)
     return target
+
+
+def pieces(source, targets, cuts, options=None):
+    """Frames `cuts[n]` encoded again as `targets[n]`, as a recorder would have written them."""
+    with av.open(str(source)) as reading:
+        rate, frames = reading.streams.video[0].average_rate, list(reading.decode(video=0))
+    for target, (first, end) in zip(targets, cuts, strict=True):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with av.open(str(target), "w") as writing:
+            writing.metadata.update(options or {})
+            stream = writing.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "18", "g": "15"})
+            stream.width, stream.height = frames[0].width, frames[0].height
+            for frame in frames[first:end]:
+                writing.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(), format="yuv420p")))
+            writing.mux(stream.encode())
+    return targets
+
+
+def nmea_log(path, fixes):
+    """Each fix is a datetime, a latitude and a longitude."""
+
+    def angle(degrees, width, sides):
+        return f"{int(abs(degrees)):0{width}}{abs(degrees) % 1 * 60:07.4f},{sides[degrees < 0]}"
+
+    lines = [
+        f"$GPRMC,{at:%H%M%S},A,{angle(north, 2, 'NS')},{angle(east, 3, 'EW')},2,0,{at:%d%m%y},,"
+        for at, north, east in fixes
+    ]
+    path.write_text("\r\n".join(lines))
+    return path

@@ -1,12 +1,15 @@
 """Recorded video: finding the files, and decoding one."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
+from av.container import InputContainer
 
 from edge.capture.frames import Frame, quarter_turns_of
+from edge.capture.unfinished_mp4 import open_unfinished
 from edge.cores import usable_cores
 from edge.errors import HaulwatchError
 
@@ -16,6 +19,9 @@ VIDEO_SUFFIXES = frozenset({
 })  # fmt: skip
 # These formats state the time of their end, and the others their length.
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
+_SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found")
+_TRIP_FOLDERS = ("annotated", "check", "clips", "stills")
+MAX_DEPTH = 32
 ONE_THREAD_PIXELS = 1280 * 720
 MAX_PIXELS = 8192 * 4320
 # A recorder that loses its last few frames has not left the rail unwatched.
@@ -23,14 +29,15 @@ SHORTFALL_TOLERANCE_S = 0.5
 
 
 def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """Files at any depth, in name order, less the hidden ones that operating systems leave on drives."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in suffixes
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-    )
+    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
+    files = []
+    for root, folders, names in os.walk(folder):
+        if len(Path(root).parts) - len(folder.parts) > MAX_DEPTH:
+            raise HaulwatchError(f"{folder}: has folders within folders past the limit of {MAX_DEPTH} deep")
+        passed_over = _SYSTEM_FOLDERS + _TRIP_FOLDERS * ("log.sqlite" in names)
+        folders[:] = [name for name in folders if not name.startswith(".") and name.casefold() not in passed_over]
+        files += [Path(root, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(files)
 
 
 class UnreadableVideo(HaulwatchError):
@@ -49,15 +56,16 @@ class VideoFile:
     """An open video. Raises UnreadableVideo where there is nothing to play.
 
     `alone` says that nothing else needs the processor.
+    `written` is the time that its container states, if any.
     Once `frames` is exhausted, `damage` lists what was lost on the way.
     """
 
     def __init__(self, path: Path, alone: bool = False) -> None:
         self.path = path
         self.damage: list[Damage] = []
+        self._unfinished = False
         try:
-            # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
-            self._container = av.open(str(path.absolute()), metadata_errors="replace")
+            self._container = self._open()
         except (av.FFmpegError, OSError) as error:
             raise self._unreadable(error.strerror or str(error)) from error
         stream = self._container.streams.best("video")
@@ -73,6 +81,18 @@ class VideoFile:
         self._stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
         self.duration_s = self._stated_duration_s()
+        stated = {key.casefold(): value for key, value in (stream.metadata | self._container.metadata).items()}
+        self.written = stated.get("creation_time", "")
+
+    def _open(self) -> InputContainer:
+        try:
+            # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
+            return av.open(str(self.path.absolute()), metadata_errors="replace")
+        except av.InvalidDataError:
+            if not (container := open_unfinished(self.path)):
+                raise
+            self._unfinished = True
+            return container
 
     def __enter__(self) -> "VideoFile":
         return self
@@ -94,8 +114,6 @@ class VideoFile:
                 after_fault = True
                 continue
             stamp_s = image.time if image.pts is not None else None
-            if index < 0 and self.duration_s and self._container.format.name in _TIMED_FROM_ZERO:
-                self.duration_s -= stamp_s or 0
             elapsed_s = step_s
             if stamp_s is not None and last_stamp_s is not None and stamp_s > last_stamp_s:
                 elapsed_s = stamp_s - last_stamp_s
@@ -110,12 +128,15 @@ class VideoFile:
         end_s = time_s + step_s
         if self.duration_s and self.duration_s - end_s > max(SHORTFALL_TOLERANCE_S, 2 * step_s):
             self.damage.append(Damage(end_s, self.duration_s))
-        elif after_fault and not self.duration_s:
+        elif self._unfinished or (after_fault and not self.duration_s):
             self.damage.append(Damage(end_s, None))
 
     def packets(self) -> Iterator[av.Packet]:
         """The compressed pictures. A file is read once, as packets or as frames."""
-        return self._container.demux(self._stream)
+        for number, packet in enumerate(self._container.demux(self._stream)):
+            if number == 0 and self.duration_s and packet.pts and self._container.format.name in _TIMED_FROM_ZERO:
+                self.duration_s -= float(packet.pts * (packet.time_base or 0))
+            yield packet
 
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
         """Images in order, with None wherever the decoder or the file failed."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import av
-import cv2
 import numpy as np
-from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
+
+from edge.capture import planes
 
 
 class _Reformatters(threading.local):
@@ -21,24 +21,6 @@ class _Reformatters(threading.local):
 
 
 _reformatters = _Reformatters()
-# What nearly every camera sends, and the same with its colour at full height.
-_EIGHT_BIT_420 = {"yuv420p": "yuv422p", "yuvj420p": "yuvj422p"}
-
-
-def _pixels_of(plane: VideoPlane) -> np.ndarray:
-    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-
-
-def _shrunk(image: av.VideoFrame, width: int, height: int) -> av.VideoFrame:
-    """OpenCV halves a plane several times faster than FFmpeg scales it. The colours are still FFmpeg's to convert."""
-    small = av.VideoFrame(width, height, _EIGHT_BIT_420[image.format.name])
-    small.colorspace, small.color_range = image.colorspace, image.color_range
-    for source, target in zip(image.planes, small.planes, strict=True):
-        pixels = _pixels_of(source)
-        while pixels.shape[1] >= 2 * target.width and pixels.shape[0] >= 2 * target.height:
-            pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
-        _pixels_of(target)[:] = cv2.resize(pixels, (target.width, target.height))
-    return small
 
 
 def quarter_turns_of(image: av.VideoFrame) -> int:
@@ -48,7 +30,10 @@ def quarter_turns_of(image: av.VideoFrame) -> int:
 
 @dataclass(frozen=True)
 class Frame:
-    """`index` counts a source's frames from 0, and `time_s` is its time in the stream, never decreasing."""
+    """`index` counts frames from 0, and `time_s` is the time in the stream, never decreasing.
+
+    `background` is given where it is known in advance.
+    """
 
     image: av.VideoFrame
     camera: str
@@ -56,9 +41,10 @@ class Frame:
     index: int
     time_s: float
     quarter_turns: int = 0
+    background: np.ndarray | None = None
     arrived_s: float = field(default_factory=time.perf_counter)
 
-    @property
+    @cached_property
     def size(self) -> tuple[int, int]:
         """Width and height of the upright picture."""
         width, height = self.image.width, self.image.height
@@ -67,19 +53,33 @@ class Frame:
     @cached_property
     def picture(self) -> np.ndarray:
         """(H, W, 3) RGB, upright."""
-        return self._upright(_reformatters.whole.reformat(self.image, format="rgb24", threads=1))
+        return self._upright(_reformatters.whole.reformat(self.image, format="rgb24", threads=1).to_ndarray())
 
     def thumbnail(self, width: int, height: int) -> np.ndarray:
         """(height, width, 3) RGB, upright, stretched to fit."""
-        if self.quarter_turns % 2:
-            width, height = height, width
-        image = _shrunk(self.image, width, height) if self.image.format.name in _EIGHT_BIT_420 else self.image
-        return self._upright(
-            _reformatters.small.reformat(image, width, height, "rgb24", interpolation="AREA", threads=1)
-        )
+        image, size = self.image, (height, width) if self.quarter_turns % 2 else (width, height)
+        if image.format.name in planes.FORMATS:
+            return self._upright(planes.rgb_of(image, (0, 0, image.width, image.height), size))
+        small = _reformatters.small.reformat(image, *size, "rgb24", interpolation="AREA", threads=1)
+        return self._upright(small.to_ndarray())
 
-    def _upright(self, rgb: av.VideoFrame) -> np.ndarray:
-        pixels = rgb.to_ndarray()
+    def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
+        """The box in whole pixels, inside the picture and never empty."""
+        width, height = self.size
+        left, top, right, bottom = (max(round(side), 0) for side in box.tolist())
+        left, top = min(left, width - 1), min(top, height - 1)
+        return left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height)
+
+    def window(self, box: np.ndarray, longest_px: int) -> np.ndarray:
+        """(H, W, 3) RGB of what is in the box, shrunk if a side is longer than `longest_px`."""
+        left, top, right, bottom = bounds = self.bounds(box)
+        scale = min(longest_px / max(right - left, bottom - top), 1)
+        size = max(round(scale * (right - left)), 1), max(round(scale * (bottom - top)), 1)
+        if self.image.format.name in planes.FORMATS and not self.quarter_turns:
+            return planes.rgb_of(self.image, bounds, size)
+        return planes.shrunk(self.picture[top:bottom, left:right], size)
+
+    def _upright(self, pixels: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels
 
 
@@ -88,3 +88,6 @@ class Break:
     """The end of a camera's footage: no track carries past it."""
 
     camera: str
+
+
+Batch = list[Frame | Break]

@@ -7,19 +7,27 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from PIL import Image
 
-from edge.capture.files import Damage, UnreadableVideo
+from edge.capture.files import MAX_PIXELS, SHORTFALL_TOLERANCE_S, Damage, UnreadableVideo
 from edge.capture.frames import Frame
 from edge.errors import HaulwatchError
 from edge.progress import say
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+MAX_HOLE = 1_000_000
 
 
 def read_image(path: Path) -> np.ndarray:
     """(H, W, 3) RGB."""
     try:
+        with Image.open(path) as header:
+            width, height = header.size
+        if width * height > MAX_PIXELS:
+            raise Image.DecompressionBombError
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    except Image.DecompressionBombError:
+        raise HaulwatchError(f"{path}: past the limit of 8192 x 4320", exit_status=1) from None
     except (OSError, cv2.error):
         image = None
     if image is None:
@@ -32,6 +40,16 @@ def by_number(path: Path) -> list[str | int]:
     return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"([0-9]+)", str(path).casefold()))]
 
 
+def _places_of(images: list[Path]) -> list[int]:
+    """Each image's place in time, in frames. Where nearly all the numbers go up by one step, a jump is a hole."""
+    steps = np.diff([float(["0", *re.findall(r"[0-9]+", image.stem)][-1]) for image in images])
+    usual = np.median(steps) if len(steps) else 0
+    is_regular = (
+        usual > 0 and steps.min() >= usual and np.mean(steps == usual) >= 0.9 and steps.max() < MAX_HOLE * usual
+    )
+    return [0, *np.cumsum(steps // usual).astype(int).tolist()] if is_regular else list(range(max(len(images), 1)))
+
+
 class FrameFolder:
     """Reads as a `VideoFile` does. The images carry no times, so `fps` supplies them."""
 
@@ -41,7 +59,8 @@ class FrameFolder:
         self.damage: list[Damage] = []
         shown = (each for each in path.iterdir() if not each.name.startswith("."))
         self.images = sorted((each for each in shown if each.suffix.lower() in IMAGE_SUFFIXES), key=by_number)
-        self.expected_frames = len(self.images)
+        self._places = _places_of(self.images)
+        self.duration_s = (self._places[-1] + 1) / fps
 
     def __enter__(self) -> "FrameFolder":
         return self
@@ -53,13 +72,18 @@ class FrameFolder:
         return (image.read_bytes() for image in self.images if image.is_file())
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
-        for index, path in enumerate(self.images):
+        expected, unread = 0, 0
+        for index, (path, place) in enumerate(zip(self.images, self._places, strict=False)):
+            if place - expected > SHORTFALL_TOLERANCE_S * self.fps:
+                self.damage.append(Damage(expected / self.fps, place / self.fps))
+            expected = place + 1
             try:
                 image = av.VideoFrame.from_ndarray(read_image(path), format="rgb24")
             except HaulwatchError as error:
                 say(f"Skipped {error}")
-                self.damage.append(Damage(index / self.fps, (index + 1) / self.fps))
+                self.damage.append(Damage(place / self.fps, expected / self.fps))
+                unread += 1
             else:
-                yield Frame(image, camera, self.path.resolve().name, index, index / self.fps)
-        if len(self.damage) == len(self.images):
+                yield Frame(image, camera, self.path.resolve().name, index, place / self.fps)
+        if unread == len(self.images):
             raise UnreadableVideo(f"{self.path}: no image in it can be read", exit_status=1)

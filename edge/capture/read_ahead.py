@@ -7,19 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-from edge.capture.frames import Frame
+from edge.capture.frames import Batch, Break, Frame
 from edge.stopwatch import Stopwatch
 
-# Some seven batches of decoded frames are held at once, so batches shrink as pictures grow.
+# Some eight batches of decoded frames are held at once, so batches shrink as pictures grow.
 MAX_BATCH_PIXELS = 4 * 1920 * 1080
 Item = TypeVar("Item")
 
 
-def in_batches(frames: Iterator[Frame], most: int, stopwatch: Stopwatch) -> Iterator[list[Frame]]:
+def in_batches(frames: Iterator[Frame | Break], most: int, stopwatch: Stopwatch) -> Iterator[Batch]:
     while True:
         with stopwatch.timing("decode"):
             batch = list(islice(frames, 1))
-            if batch:
+            if batch and isinstance(batch[0], Frame):
                 batch += islice(frames, max(min(MAX_BATCH_PIXELS // math.prod(batch[0].size), most) - 1, 0))
         if not batch:
             return

@@ -1,12 +1,16 @@
 """The haulwatch command."""
 
-from edge.cli import aboard, evidence, measures, models, runtimes, trips
+from edge.cli import aboard, evidence, measures, models, review, runtimes, trips
 from edge.cli.shell import new_app, run_app
 
 app = new_app("Count and identify the catch at the rail of a longline vessel.")
 for command in (
     trips.demo,
     trips.replay,
+    review.report,
+    review.correct,
+    review.rethreshold,
+    review.crops,
     aboard.run,
     aboard.check,
     aboard.status,

@@ -25,6 +25,10 @@ def score(
 def evaluate(
     crops: Annotated[Path, Argument(metavar="CROPS", help="A folder of species/track/image or species/image.")],
     bundle: BundleOption,
+    charts: Annotated[Path | None, Option(metavar="FILE", help="Also draw the charts, as an HTML page.")] = None,
+    strangers: Annotated[
+        bool, Option("--strangers", help="Take labels outside the taxonomy as species that the model never saw.")
+    ] = False,
     config: ConfigOption = None,
     runtime: RuntimeOption = None,
     precision: PrecisionOption = None,
@@ -37,9 +41,13 @@ def evaluate(
     from edge.measure import evaluate as evaluating
 
     skipped = Skipped()
-    print_figures(
-        evaluating.evaluate(crops, open_bundle(bundle), read_config(config, runtime, precision), skipped), as_json
-    )
+    settings = read_config(config, runtime, precision)
+    figures = evaluating.evaluate(crops, open_bundle(bundle), settings, skipped, strangers)
+    print_figures({name: figures[name] for name in figures if as_json or name not in evaluating.DETAILS}, as_json)
+    if charts:
+        from edge.measure.charts import write_charts
+
+        write_charts(figures, charts)
     skipped.finish()
 
 

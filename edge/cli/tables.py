@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from edge.reports.totals import Total
+    from edge.review.record import Record
 
 
 def _cell(value: object) -> str:
@@ -47,10 +47,12 @@ def print_figures(figures: Mapping[str, Any], as_json: bool) -> None:
             print(f"{title:<{width}}  " + ", ".join(f"{key} {_cell(each)}" for key, each in value.items()))
 
 
-def print_totals(totals: Sequence["Total"]) -> None:
-    catch = [total for total in totals if total.catch]
-    fields = ("aboard", "dropped", "unknown", "count")
-    rows = [[total.label, total.level, *(getattr(total, field) for field in fields)] for total in catch]
+def print_totals(fish: Iterable["Record"]) -> None:
+    from edge.reports.totals import totals
+
+    counted, fields = totals(fish), ("aboard", "dropped", "unknown", "count")
+    catch, others = ([total for total in counted if total.naming.catch == wanted] for wanted in (True, False))
+    rows = [[t.naming.label, t.naming.level, *(getattr(t, field) for field in fields)] for t in catch]
     rows.append(["Total catch", "", *(sum(getattr(total, field) for total in catch) for field in fields)])
-    rows += [[t.label, "not catch", *(getattr(t, field) for field in fields)] for t in totals if not t.catch]
+    rows += [[t.naming.label, "not catch", *(getattr(t, field) for field in fields)] for t in others]
     print_table(["Label", "Level", "Aboard", "Dropped", "Outcome unknown", "Fish"], rows, text_columns=2)

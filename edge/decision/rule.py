@@ -38,6 +38,7 @@ class Decision:
     species: str | None
     confidence: float
     best_species: str
+    best_group: str
     catch: bool
 
     @property
@@ -59,11 +60,12 @@ def weigh(scores: Accumulator, taxonomy: Taxonomy, method: Method) -> Evidence:
 def decide(evidence: Evidence, taxonomy: Taxonomy, thresholds: Thresholds) -> Decision:
     best_species = taxonomy.species_names[evidence.species.index]
     best_group = taxonomy.groups[evidence.group.index]
+    best = best_species, best_group.name
     # A group with no species, such as birds, competes with the species directly.
     outscored = not best_group.species and evidence.group.confidence > evidence.species.confidence
     if evidence.species.confidence >= thresholds.species and not outscored:
         group = taxonomy.groups[taxonomy.group_of_species[evidence.species.index]]
-        return Decision("species", group.name, best_species, evidence.species.confidence, best_species, group.catch)
+        return Decision("species", group.name, best_species, evidence.species.confidence, *best, group.catch)
     if evidence.group.confidence >= thresholds.group:
-        return Decision("group", best_group.name, None, evidence.group.confidence, best_species, best_group.catch)
-    return Decision("unknown", None, None, evidence.group.confidence, best_species, catch=True)
+        return Decision("group", best_group.name, None, evidence.group.confidence, *best, best_group.catch)
+    return Decision("unknown", None, None, evidence.group.confidence, *best, True)

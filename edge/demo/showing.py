@@ -7,10 +7,9 @@ from edge.bundle import open_bundle
 from edge.config import read_config
 from edge.demo.haul import draw_haul
 from edge.inference.model import open_model
-from edge.log.database import connect
 from edge.progress import say
-from edge.recordings import Recording
-from edge.replay import replay
+from edge.replay.recordings import Recording
+from edge.replay.trip import replay
 from edge.reports.totals import totals
 
 BUNDLE = Path(__file__).with_name("bundle")
@@ -30,11 +29,9 @@ def show(trip: Path) -> list[tuple[str, int, int]]:
     video, config = trip / "footage" / "drawn-haul.mp4", read_config(CONFIG)
     drawn = draw_haul(video, SEED, seconds=30)
     with open_model(open_bundle(BUNDLE), config.inference) as model:
-        replay([Recording(video)], model, config, trip)
-    with connect(trip, write=False) as connection:
-        logged = totals(connection)
+        logged = totals(replay([Recording(video)], model, config, trip).fish)
     true_counts = Counter(fish.species for fish in drawn)
-    logged_counts = Counter({total.label: total.count for total in logged})
+    logged_counts = Counter({total.naming.label: total.count for total in logged})
     outcomes = Counter(fish.outcome for fish in drawn)
     return [
         *((label, true_counts[label], logged_counts[label]) for label in sorted(true_counts | logged_counts)),

@@ -1,39 +1,73 @@
 """What a camera sees when nothing passes."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
-from edge.pacing import LOOK_INTERVAL_S, Pace
+from edge.capture.frames import Frame
+from edge.pacing import GLANCE_INTERVAL_S, Pace
 
 # Long against a fish's pause at the rail, short against a change in the light.
 MEMORY_S = 5.0
+# In grey levels: the running median's first step, and the least to which its steps shrink.
+FIRST_STEP, LEAST_STEP = 96, 3
+MAX_MEDIAN_SAMPLES = 64
 
 
 class RunningBackground:
-    """A mean of recent pictures that fades by stream time, so the frame rate does not change it."""
+    """A mean of recent pictures that fades by stream time, so the frame rate does not change it.
 
-    def __init__(self) -> None:
-        self._mean = np.empty(0, np.float32)
-        self._pace = Pace(LOOK_INTERVAL_S)
+    As a `median` it moves a few grey levels towards each picture, so that a passing fish leaves no trail.
+    """
+
+    def __init__(self, size: tuple[int, int], median: bool = False) -> None:
+        self._size, self._median = size, median
+        self._pace = Pace(GLANCE_INTERVAL_S)
         self._pictures = 0
         self._time_s = 0.0
+        self._levels: np.ndarray = np.empty(0)
+        self.picture: np.ndarray = np.empty(0)
 
-    def update(self, picture: np.ndarray, time_s: float) -> np.ndarray:
-        """Take in an (H, W, 3) uint8 picture, and return the background in the same form."""
-        # It is then the same whether it is shown every frame, as in training, or only those looked at aboard.
-        if not self._pace.is_due(time_s):
-            return cv2.convertScaleAbs(self._mean)
+    def take_in(self, frame: Frame) -> np.ndarray | None:
+        """Offer each frame in order. Returns the thumbnail of one that was due, and `picture` is then a new array."""
+        if not self._pace.is_due(frame.time_s):
+            return None
+        thumbnail = frame.thumbnail(*self._size)
         self._pictures += 1
         if self._pictures == 1:
-            self._mean = picture.astype(np.float32)
-        share = max(1 / self._pictures, min((time_s - self._time_s) / MEMORY_S, 1))
-        cv2.accumulateWeighted(picture, self._mean, share)
-        self._time_s = time_s
-        return cv2.convertScaleAbs(self._mean)
+            self._levels = thumbnail.astype(np.float32)
+        if self._median:
+            step = max(FIRST_STEP / self._pictures, LEAST_STEP)
+            self._levels += (thumbnail - self._levels).clip(-step, step)
+        else:
+            share = max(1 / self._pictures, min((frame.time_s - self._time_s) / MEMORY_S, 1))
+            cv2.accumulateWeighted(thumbnail, self._levels, share)
+        self._time_s, self.picture = frame.time_s, cv2.convertScaleAbs(self._levels)
+        return thumbnail
 
-    def view(self, picture: np.ndarray, time_s: float) -> np.ndarray:
-        """The detector's input: (H, W, 6), the picture's RGB and then the background's."""
-        background = self.update(picture, time_s)
-        view = np.empty((*picture.shape[:2], 6), np.uint8)
-        cv2.mixChannels([picture, background], [view], [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5])
-        return view
+    def view(self, frame: Frame) -> np.ndarray:
+        """For a caller that looks at every frame."""
+        thumbnail = self.take_in(frame)
+        return view_of(frame, self.picture, thumbnail)
+
+
+def view_of(frame: Frame, background: np.ndarray, thumbnail: np.ndarray | None = None) -> np.ndarray:
+    """A detector's input: (H, W, 6), the picture's RGB and then the background's."""
+    height, width, _ = background.shape
+    picture = frame.thumbnail(width, height) if thumbnail is None else thumbnail
+    view = np.empty((height, width, 6), np.uint8)
+    layers = [picture, background if frame.background is None else frame.background]
+    cv2.mixChannels(layers, [view], [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5])
+    return view
+
+
+def clip_median(frames: Iterable[Frame], size: tuple[int, int]) -> np.ndarray:
+    """Each pixel's median over evenly spaced frames of a whole clip."""
+    samples, stride = list[np.ndarray](), 1
+    for number, frame in enumerate(frames):
+        if number % stride == 0:
+            samples.append(frame.thumbnail(*size))
+        if len(samples) > MAX_MEDIAN_SAMPLES:
+            samples, stride = samples[::2], 2 * stride
+    return np.median(samples, axis=0).astype(np.uint8)

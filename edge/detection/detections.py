@@ -19,3 +19,7 @@ class Detections:
 
     def in_pixels(self, size: tuple[int, int]) -> np.ndarray:
         return self.boxes * np.array(size * 2)
+
+    def at_least(self, score: float) -> "Detections":
+        kept = self.scores >= score
+        return Detections(self.boxes[kept], self.scores[kept], self.looks[kept])

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from edge.capture.frames import Frame
 from edge.detection.detections import Detections
 
 
@@ -17,5 +18,5 @@ class Detector(Protocol):
     @property
     def threshold(self) -> float: ...
 
-    def start(self, views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        """Begin on (H, W, 6) views of picture and background. The function returned waits for the results."""
+    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
+        """Begin on frames and their (H, W, 6) views. The function returned waits for the results."""

@@ -1,4 +1,4 @@
-"""Windows around whatever differs from the background, for a bundle with no trained detector."""
+"""Windows around whatever differs from the background: the fast form of SNUMedinfo's chain."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,20 +6,27 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from edge.capture.frames import Frame
 from edge.detection.detections import Detections
 
-MIN_DIFFERENCE = 25
+SIZE = (320, 240)
+MIN_DIFFERENCE = 22
 AREA_BOUNDS = (0.001, 0.4)
 MAX_WINDOWS = 20
 _SPECK = np.ones((3, 3), np.uint8)
 
 
-def foreground_windows(view: np.ndarray) -> Detections:
-    """A window's score is the share of it that is foreground."""
-    height, width = view.shape[:2]
-    difference = cv2.absdiff(np.ascontiguousarray(view[..., :3]), np.ascontiguousarray(view[..., 3:]))
-    red, green, blue = cv2.split(difference)
-    mask = (cv2.max(cv2.max(red, green), blue) >= MIN_DIFFERENCE).astype(np.uint8)
+def difference_in(view: np.ndarray) -> np.ndarray:
+    """(H, W): how far each pixel of an (H, W, 6) view is from the background, in its farthest colour."""
+    channels = cv2.split(view)
+    red, green, blue = (cv2.absdiff(channels[n], channels[n + 3]) for n in range(3))
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def blobs_in(difference: np.ndarray) -> Detections:
+    """A blob's score is the share of its box that it fills."""
+    height, width = difference.shape
+    mask = (difference >= MIN_DIFFERENCE).astype(np.uint8)
     solid = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK), cv2.MORPH_CLOSE, _SPECK, iterations=2)
     blobs = np.asarray(cv2.connectedComponentsWithStats(solid)[2][1:], dtype=float)
     shares = blobs[:, 4] / (width * height)
@@ -30,10 +37,14 @@ def foreground_windows(view: np.ndarray) -> Detections:
     return Detections(boxes, scores[best], np.empty((len(best), 0)))
 
 
+def foreground_windows(view: np.ndarray) -> Detections:
+    return blobs_in(difference_in(view))
+
+
 @dataclass(frozen=True)
 class ForegroundDetector:
     threshold: float = 0.35
-    size: tuple[int, int] = (320, 192)
+    size: tuple[int, int] = SIZE
 
-    def start(self, views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
+    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
         return lambda: [foreground_windows(view) for view in views]

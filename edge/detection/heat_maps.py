@@ -18,6 +18,8 @@ def read_maps(heat: np.ndarray, shapes: np.ndarray, looks: np.ndarray, min_score
     `heat` is (rows, columns). `shapes` is (4, rows, columns): the offset from a cell's centre to the fish's,
     and the log of its width and height, all in cells. `looks` is (D, rows, columns).
     """
+    if heat.max() < min_score:
+        return Detections(np.empty((0, 4)), np.empty(0), np.empty((0, len(looks))))
     peaks = np.flatnonzero((heat >= min_score) & (heat == cv2.dilate(heat, _NEIGHBOURS)))
     peaks = peaks[np.argsort(-heat.flat[peaks], kind="stable")[:MAX_DETECTIONS]]
     rows, columns = np.divmod(peaks, heat.shape[1])

@@ -33,11 +33,11 @@ class Model:
 
 @contextmanager
 def open_model(
-    bundle: Bundle, settings: InferenceSettings, shunned: frozenset[Choice] = frozenset()
+    bundle: Bundle, settings: InferenceSettings, shunned: frozenset[Choice] = frozenset(), threads: int | None = None
 ) -> Iterator[Model]:
     """Every runner in it has reproduced the bundle's known answers."""
     # The two nets and the decoder all work at once.
-    threads = max(1, usable_cores() // 2)
+    threads = threads or max(1, usable_cores() // 2)
     runners: dict[Net, Runner] = {}
     chosen, reasons = set(), []
     with ExitStack() as stack:

@@ -10,11 +10,10 @@ from typing import Any
 
 import av
 
-CLIP_CODECS = ("h264", "hevc")
+from edge.capture.clips import LEAD_IN_S, MAX_CLIP_S
+
 KEPT_S = 30.0
 MAX_KEPT_BYTES = 32_000_000
-LEAD_IN_S = 0.5
-MAX_CLIP_S = 15.0
 _TICK = Fraction(1, 90_000)
 _TYPICAL_STEP, _LONGEST_STEP = 6_000, 2 * 90_000
 

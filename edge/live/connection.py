@@ -8,10 +8,11 @@ from pathlib import Path
 
 import av
 
+from edge.capture.clips import CLIP_CODECS
 from edge.capture.files import MAX_PIXELS
 from edge.config import Camera
 from edge.errors import HaulwatchError
-from edge.live.clips import CLIP_CODECS, RecentFootage, TransportStream
+from edge.live.clips import RecentFootage, TransportStream
 from edge.live.gstreamer import GStreamer, can_decode, decoding_pipeline, has_hardware_decoder
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0

@@ -16,6 +16,7 @@ from edge.log.media import StoredFile
 from edge.pipeline import Fish
 from edge.position.clock import Moment
 from edge.position.nmea import Fix
+from edge.tracking.paths import rows_of
 
 
 @dataclass(frozen=True)
@@ -61,47 +62,50 @@ def next_fish_id(connection: sqlite3.Connection) -> int:
 
 
 def add_fish(
-    connection: sqlite3.Connection,
-    fish: Fish,
-    setup: Setup,
-    files: Sequence[StoredFile],
-    video: int | None = None,
-    live: Circumstances | None = None,
+    connection: sqlite3.Connection, fish: Fish, setup: int, files: Sequence[StoredFile], **placing: object
 ) -> int:
-    decision = fish.decision
-    boxes = [[s.frame, round(s.time_s, 3), *s.box.round(1).tolist(), round(s.score, 3)] for s in fish.path]
-    number = append(
-        connection,
-        "fish",
-        setup=setup_id(connection, setup),
-        video=video,
-        camera=fish.camera,
-        source=fish.path[0].source,
-        start_s=round(fish.path[0].time_s, 3),
-        end_s=round(fish.path[-1].time_s, 3),
-        level=decision.level,
-        label=decision.label,
-        group=decision.group,
-        species=decision.species,
-        confidence=round(decision.confidence, 4),
-        outcome=fish.outcome,
-        frames=fish.frames,
-        still=next((file.path for file in files if file.kind == "still"), None),
-        clip=next((file.path for file in files if file.kind == "clip"), None),
-        best_species=decision.best_species,
-        catch=decision.catch,
-        given_track=fish.given_id,
-        group_scores=_compact(np.round(fish.group_scores, 6).tolist()),
-        species_scores=_compact(np.round(fish.species_scores, 6).tolist()),
-        boxes=_compact(boxes),
-        **(_live_columns(connection, live, decision.catch) if live else {}),
-    )
+    """`placing` has the columns that say where and when it was, and they prevail."""
+    decision, evidence = fish.decision, fish.evidence
+    columns = {
+        "setup": setup,
+        "camera": fish.camera,
+        "source": fish.path[0].source,
+        "start_s": round(fish.path[0].time_s, 3),
+        "end_s": round(fish.path[-1].time_s, 3),
+        "level": decision.level,
+        "label": decision.label,
+        "group": decision.group,
+        "species": decision.species,
+        "confidence": round(decision.confidence, 4),
+        "outcome": fish.outcome,
+        "frames": fish.frames,
+        "still": next((file.path for file in files if file.kind == "still"), None),
+        "clip": next((file.path for file in files if file.kind == "clip"), None),
+        "best_species": decision.best_species,
+        "species_confidence": evidence.species.confidence,
+        "best_group": decision.best_group,
+        "group_confidence": evidence.group.confidence,
+        "species_threshold": fish.thresholds.species,
+        "group_threshold": fish.thresholds.group,
+        "catch": decision.catch,
+        "given_track": fish.given_id,
+        "group_scores": _compact(np.round(fish.group_scores, 6).tolist()),
+        "species_scores": _compact(np.round(fish.species_scores, 6).tolist()),
+        "running": _compact([[round(time_s, 3), best, round(score, 3)] for time_s, best, score in fish.running]),
+        "boxes": placing.get("boxes") or path_as_json(rows_of(fish.path)),
+    }
+    number = append(connection, "fish", **columns | placing)
     for file in files:
         append(connection, "files", fish=number, **asdict(file))
     return number
 
 
-def _live_columns(connection: sqlite3.Connection, live: Circumstances, is_catch: bool) -> dict[str, object]:
+def path_as_json(rows: np.ndarray) -> str:
+    row = "[%d,%.3f,%.1f,%.1f,%.1f,%.1f,%.3f],"
+    return f"[{((row * len(rows)) % tuple(rows.ravel().tolist()))[:-1]}]"
+
+
+def live_columns(connection: sqlite3.Connection, live: Circumstances, is_catch: bool) -> dict[str, object]:
     return {
         "boot_id": live.start.boot_id,
         "utc": live.start.utc,

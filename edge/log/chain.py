@@ -5,7 +5,18 @@ import json
 import sqlite3
 from dataclasses import dataclass
 
-CHAINED_TABLES = ("setups", "videos", "fish", "files", "deletions", "gaps", "gap_ends", "positions", "events")
+CHAINED_TABLES = (
+    "setups",
+    "videos",
+    "fish",
+    "files",
+    "deletions",
+    "gaps",
+    "gap_ends",
+    "positions",
+    "revisions",
+    "events",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,12 @@ def next_hash(previous: str, digest: str) -> str:
 
 def head_of(connection: sqlite3.Connection) -> Head:
     return Head(*(connection.execute("SELECT link, hash FROM chain ORDER BY link DESC LIMIT 1").fetchone() or ()))
+
+
+def trip_id(connection: sqlite3.Connection) -> str:
+    """Tells one trip from another, once it has a fish."""
+    first = connection.execute("SELECT hash FROM chain WHERE kind = 'fish' ORDER BY link LIMIT 1").fetchone()
+    return first[0][:12] if first else ""
 
 
 def append(connection: sqlite3.Connection, table: str, **values: object) -> int:

@@ -13,10 +13,10 @@ SCHEMA = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
 BUSY_TIMEOUT_S = 10.0
 
 
-def open_connection(trip: Path, write: bool) -> sqlite3.Connection:
+def open_connection(trip: Path, write: bool, create: bool = True) -> sqlite3.Connection:
     """Nothing is in a transaction unless it begins one. A commit returns once it is on the disk."""
     path = trip / LOG_FILE
-    if write:
+    if write and create:
         trip.mkdir(parents=True, exist_ok=True)
     elif not path.is_file():
         raise HaulwatchError(f"{trip}: not a trip, as it has no {LOG_FILE}")
@@ -38,10 +38,10 @@ def open_connection(trip: Path, write: bool) -> sqlite3.Connection:
 
 
 @contextmanager
-def connect(trip: Path, write: bool) -> Iterator[sqlite3.Connection]:
+def connect(trip: Path, write: bool, create: bool = True) -> Iterator[sqlite3.Connection]:
     """A reader sees one unchanging state, even while the daemon writes. SQLite's errors become HaulwatchError."""
     try:
-        with closing(open_connection(trip, write)) as connection:
+        with closing(open_connection(trip, write, create)) as connection:
             if not write:
                 connection.execute("BEGIN")
             yield connection

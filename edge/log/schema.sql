@@ -34,6 +34,10 @@ CREATE TABLE videos (
     stem TEXT NOT NULL COLLATE NOCASE,  -- names its file in tracks/
     camera TEXT NOT NULL,
     fps REAL NOT NULL,
+    seconds REAL NOT NULL,
+    start_s REAL,  -- since 1970
+    utc_trust TEXT,
+    continues INTEGER REFERENCES videos,  -- the one that it follows with no break
     setup INTEGER NOT NULL REFERENCES setups
 );
 CREATE INDEX videos_by_head ON videos (head);
@@ -64,11 +68,18 @@ CREATE TABLE fish (
     still TEXT,
     clip TEXT,
     best_species TEXT NOT NULL,
+    species_confidence REAL NOT NULL,
+    best_group TEXT NOT NULL,
+    group_confidence REAL NOT NULL,
+    species_threshold REAL NOT NULL,
+    group_threshold REAL NOT NULL,
     catch INTEGER NOT NULL,
     given_track INTEGER,  -- its id in a file of ready-made tracks
     group_scores TEXT NOT NULL,  -- JSON: the means, in the order of the setup's taxonomy
     species_scores TEXT NOT NULL,
-    boxes TEXT NOT NULL  -- JSON rows of frame, time_s, left, top, right, bottom, score
+    running TEXT NOT NULL,  -- JSON rows of time_s, the best species so far, and its score
+    boxes TEXT NOT NULL,  -- JSON rows of frame, time_s, left, top, right, bottom, score
+    later_boxes TEXT  -- JSON: such rows for each further video that it was followed into
 );
 CREATE INDEX fish_by_video ON fish (video);
 CREATE INDEX fish_in_hauls ON fish (id) WHERE haul IS NOT NULL;
@@ -79,7 +90,8 @@ CREATE TABLE files (
     kind TEXT NOT NULL CHECK (kind IN ('still', 'clip')),
     path TEXT NOT NULL,
     bytes INTEGER NOT NULL,
-    sha256 TEXT NOT NULL
+    sha256 TEXT NOT NULL,
+    box TEXT  -- JSON: where the fish is in a still, in fractions of it
 );
 CREATE INDEX files_by_kind ON files (kind, id);
 
@@ -125,10 +137,24 @@ CREATE TABLE positions (
     id INTEGER PRIMARY KEY,
     latitude REAL NOT NULL,
     longitude REAL NOT NULL,
-    boot_id TEXT NOT NULL,
-    time_s REAL NOT NULL,
+    boot_id TEXT,
+    time_s REAL,
     utc TEXT,
     utc_trust TEXT NOT NULL
+);
+
+-- A reviewer's correction, or new thresholds for the whole trip. The later one prevails.
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY,
+    action TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    utc TEXT NOT NULL,
+    fish TEXT,  -- its id, or M1 for the first that was missed
+    naming TEXT NOT NULL,  -- JSON: the name given, with its group and codes, or null
+    outcome TEXT,
+    note TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    details TEXT NOT NULL  -- JSON: where a missed fish was, or the thresholds
 );
 
 -- Health: starts, stops, faults, checks, changes of model and daily summaries.
@@ -157,6 +183,13 @@ CREATE VIEW current_videos AS
     SELECT * FROM videos WHERE NOT EXISTS (SELECT 1 FROM videos AS later WHERE later.replaces = videos.id);
 CREATE VIEW current_fish AS
     SELECT * FROM fish WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = fish.video);
+-- The time between a camera's dated files. It is worked out afresh, since a file that is found later fills it.
+CREATE VIEW holes AS
+    SELECT camera, source, utc_trust, until_s AS from_s, start_s AS to_s FROM (
+        SELECT *, max(start_s + seconds) OVER (
+            PARTITION BY camera ORDER BY start_s ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        ) AS until_s FROM current_videos WHERE start_s IS NOT NULL
+    ) WHERE start_s - until_s > 2;
 CREATE VIEW current_gaps AS
     SELECT gaps.id, camera, source, gaps.time_s AS start_s, ends.time_s AS end_s, cause,
         coalesce(ends.detail, gaps.detail) AS detail, seconds, gaps.utc AS start_utc, ends.utc AS end_utc,
@@ -164,4 +197,9 @@ CREATE VIEW current_gaps AS
         gaps.boot_id AS start_boot_id, ends.boot_id AS end_boot_id
     FROM gaps LEFT JOIN gap_ends AS ends ON ends.gap = gaps.id
     WHERE NOT EXISTS (SELECT 1 FROM videos WHERE replaces = gaps.video)
-        AND (path IS NULL OR path NOT IN (SELECT path FROM videos));
+        AND (path IS NULL OR path NOT IN (SELECT path FROM videos))
+    UNION ALL
+    SELECT NULL, camera, source, NULL, NULL, 'no footage', 'before this file', round(to_s - from_s, 3),
+        strftime('%Y-%m-%dT%H:%M:%fZ', from_s, 'unixepoch'), strftime('%Y-%m-%dT%H:%M:%fZ', to_s, 'unixepoch'),
+        utc_trust, utc_trust, NULL, NULL
+    FROM holes;

@@ -1,30 +1,30 @@
 """Replayed files in the log, and the parts of them that could not be read."""
 
 import sqlite3
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+from edge.capture.files import Damage
 from edge.capture.fingerprint import Fingerprint
 from edge.log.chain import append
-from edge.recordings import Footage
+from edge.utc import utc_text
+
+# Files this close follow one another, since names give whole seconds. The view `holes` has the same figure.
+MAX_JOIN_S = 2.0
 
 
-def videos_like(connection: sqlite3.Connection, fingerprint: Fingerprint) -> list[sqlite3.Row]:
+def videos_like(connection: sqlite3.Connection, fingerprint: Fingerprint, exactly: bool = False) -> list[sqlite3.Row]:
     query = """SELECT video.*, bundle_sha256 FROM current_videos AS video JOIN setups ON setups.id = setup
-        WHERE head = ?"""
-    return connection.execute(query, (fingerprint.head,)).fetchall()
+        WHERE head = ? AND (NOT ? OR fingerprint = ?)"""
+    return connection.execute(query, (fingerprint.head, exactly, fingerprint.marks)).fetchall()
 
 
 def add_video(
-    connection: sqlite3.Connection,
-    footage: Footage,
-    fingerprint: Fingerprint,
-    camera: str,
-    setup: int,
-    replaces: int | None,
+    connection: sqlite3.Connection, path: Path, fingerprint: Fingerprint, replaces: int | None, **columns: object
 ) -> int:
     """A second file of the same name gets a number after its stem."""
-    path = footage.path.resolve() if footage.path.is_dir() else footage.path
+    path = path.resolve() if path.is_dir() else path
     name = path.name if path.is_dir() else path.stem
     stems = (name if n == 1 else f"{name}~{n}" for n in count(1))
     query = "SELECT 1 FROM current_videos WHERE stem = ? AND id IS NOT ?"
@@ -37,19 +37,22 @@ def add_video(
         path=str(path.resolve()),
         source=path.name,
         stem=next(stem for stem in stems if not connection.execute(query, (stem, replaces)).fetchone()),
-        camera=camera,
-        fps=footage.fps,
-        setup=setup,
+        **columns,
     )
 
 
-def add_damage(connection: sqlite3.Connection, footage: Footage, video: int, camera: str) -> None:
-    for damage in footage.damage:
-        place = {"video": video, "camera": camera, "source": footage.path.name}
-        gap = append(connection, "gaps", **place, cause="damaged file", time_s=round(damage.start_s, 3))
-        if damage.end_s is not None:
-            seconds = round(damage.end_s - damage.start_s, 3)
-            append(connection, "gap_ends", gap=gap, time_s=round(damage.end_s, 3), seconds=seconds)
+def add_damage(connection: sqlite3.Connection, video: int | None, damage: Sequence[Damage]) -> None:
+    file = connection.execute("SELECT * FROM videos WHERE id = ?", (video,)).fetchone()
+
+    def moment(time_s: float) -> dict[str, object]:
+        utc = None if file["start_s"] is None else utc_text(file["start_s"] + time_s)
+        return {"time_s": round(time_s, 3), "utc": utc, "utc_trust": file["utc_trust"]}
+
+    for each in damage:
+        place = {"video": video, "camera": file["camera"], "source": file["source"]}
+        gap = append(connection, "gaps", **place, cause="damaged file", **moment(each.start_s))
+        if each.end_s is not None:
+            append(connection, "gap_ends", gap=gap, seconds=round(each.end_s - each.start_s, 3), **moment(each.end_s))
 
 
 def add_unreadable(connection: sqlite3.Connection, path: Path, camera: str) -> None:

@@ -18,8 +18,8 @@ from edge.inference.runner import RunnerFault
 from edge.inference.runtimes import choices, proven_runner
 from edge.inference.throughput import images_a_second
 from edge.measure.hardware import describe_hardware, jetson_facts, mean_power_draw_w, peak_memory_mb
-from edge.recordings import Recording
-from edge.replay import replay
+from edge.replay.recordings import Recording
+from edge.replay.trip import replay
 
 STAGES = ("decode", "scale", "detector", "track", "classifier", "log")
 # Cameras cannot wait, so they are given only this share of what replay manages.
@@ -43,7 +43,7 @@ def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
                 model,
                 config,
                 Path(trip),
-                lambda frame: latencies_s.append(time.perf_counter() - frame.arrived_s),
+                on_frame=lambda frame: latencies_s.append(time.perf_counter() - frame.arrived_s),
             )
         busy_s = result.stopwatch.seconds | {r.graph.net: r.stopwatch.seconds[r.graph.net] for r in model.runners}
     return {

@@ -2,13 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from edge.boxes import iou_table
 from edge.labels.viame import LabelledTrack
+from edge.measure.crop_accuracy import is_right, share
+from edge.taxonomy import Label, Taxonomy
 
 MIN_IOU = 0.3
+Scores = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One video's fish, in the frames that the labeller saw, and its truth, both in the video's numbering."""
+
+    logged: list[LabelledTrack]
+    true: list[LabelledTrack]
+    taxonomy: Taxonomy
+
+    def species_agree(self, logged: LabelledTrack, true: LabelledTrack) -> bool:
+        truth = self.taxonomy.find(true.label)
+        return truth is not None and is_right(self.taxonomy.find(logged.attributes["best_species"]), truth)
 
 
 def match_tracks(logged: Sequence[LabelledTrack], true: Sequence[LabelledTrack]) -> list[tuple[int, int]]:
@@ -36,3 +53,38 @@ def match_tracks(logged: Sequence[LabelledTrack], true: Sequence[LabelledTrack])
             pairs[position] = fish
             taken.add(fish)
     return sorted(pairs.items())
+
+
+def count_scores(comparisons: list[Comparison]) -> Scores:
+    true, logged = sum(len(each.true) for each in comparisons), sum(len(each.logged) for each in comparisons)
+    hits: dict[str, list[bool]] = defaultdict(list)
+    for each in comparisons:
+        for row, column in match_tracks(each.logged, each.true):
+            fish, truth = each.logged[row], each.true[column]
+            label: Label | None = each.taxonomy.find(truth.label)
+            named = fish.attributes["level"] != "unknown"
+            if label is None or label.species is not None:
+                hits["species_accuracy"].append(each.species_agree(fish, truth))
+            hits["decision_accuracy"].append(
+                named and label is not None and is_right(each.taxonomy.find(fish.label), label)
+            )
+            hits["coverage"].append(fish.attributes["level"] == "species")
+            if "outcome" in truth.attributes:
+                hits["outcome_accuracy"].append(fish.attributes["outcome"] == truth.attributes["outcome"].casefold())
+    matched = len(hits["coverage"])
+    return {
+        "true": true,
+        "logged": logged,
+        "matched": matched,
+        "recall": ratio(matched, true),
+        "precision": ratio(matched, logged),
+        "count_error": ratio(sum(abs(len(each.logged) - len(each.true)) for each in comparisons), true),
+        **{
+            name: share(hits[name])
+            for name in ("species_accuracy", "decision_accuracy", "coverage", "outcome_accuracy")
+        },
+    }
+
+
+def ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,6 +1,6 @@
 """A bundle's classifier on a folder of labelled crops."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import asdict
 from pathlib import Path
@@ -11,39 +11,64 @@ import numpy as np
 from edge.bundle import Bundle
 from edge.capture.images import read_image
 from edge.config import Config
+from edge.decision.accumulator import accumulate
+from edge.decision.rule import decide, weigh
 from edge.errors import HaulwatchError
 from edge.inference.runner import Outputs, joined
 from edge.inference.runtimes import best_runner
-from edge.labels.crop_folders import find_crop_tracks
-from edge.measure.crop_accuracy import ScoredTrack, headline_figures, levels
+from edge.labels.crop_folders import CropTrack, find_crop_tracks
+from edge.measure import breakdowns
+from edge.measure.crop_accuracy import ScoredTrack, answers_for, headline_figures, levels, share
 from edge.progress import progress
 
 IMAGES_AT_ONCE = 256
+# Too long to print, so they go only to JSON and the charts.
+DETAILS = ("by_class", "confusion", "accuracy_by_coverage")
 
 
-def evaluate(folder: Path, bundle: Bundle, config: Config, skip: Callable[[HaulwatchError], None]) -> dict[str, Any]:
-    """The headline figures, and under `table` the rows of Mei et al.'s Table 1."""
-    taxonomy, fitted = bundle.manifest.taxonomy, bundle.manifest.classifier.thresholds
-    tracks = _score_tracks(folder, bundle, config, skip)
-    settings = {method: config.decision.model_copy(update={"method": method}) for method in fitted}
-    images = [frame for track in tracks for frame in track.frames()]
+def evaluate(
+    folder: Path, bundle: Bundle, config: Config, skip: Callable[[HaulwatchError], None], strangers: bool = False
+) -> dict[str, Any]:
+    """The headline figures, and under `table` the rows of Mei et al.'s Table 1.
+
+    With `strangers`, a label outside the taxonomy is a species that the model never saw, and is measured apart.
+    """
+    taxonomy, fitted, method = bundle.manifest.taxonomy, bundle.manifest.classifier.thresholds, config.decision.method
+    found = find_crop_tracks(folder)
+    names = ((track.label, folder) for track in found if not strangers or taxonomy.find(track.label))
+    labels = taxonomy.require(names, "If they are species that the model never saw, add --strangers.")
+    scored = list(_score_tracks(found, bundle, config, skip))
+    tracks = [ScoredTrack(labels[name], *scores) for name, scores in scored if name in labels]
+    if not tracks:
+        raise HaulwatchError(
+            f"{folder}: no readable images of the bundle's species, as species/track/image or species/image"
+        )
+    cuts = {each: config.decision.model_copy(update={"method": each}).thresholds(fitted) for each in fitted}
+    unseen = [weigh(accumulate(*scores), taxonomy, method) for name, scores in scored if name not in labels]
+    stopped = share([decide(evidence, taxonomy, cuts[method]).level != "species" for evidence in unseen])
+    images = answers_for([frame for track in tracks for frame in track.frames()], taxonomy, "mean")
+    answers = {each: answers_for(tracks, taxonomy, each) for each in fitted}
     return {
         "tracks": len(tracks),
         "images": len(images),
-        **headline_figures(tracks, taxonomy, config.decision.method, config.decision.thresholds(fitted)),
+        **headline_figures(tracks, taxonomy, method, cuts[method]),
+        **({"stranger_tracks": len(unseen), "strangers_stopped": stopped} if strangers else {}),
         "table": {
-            "image": asdict(levels(images, taxonomy, "mean", settings["mean"].thresholds(fitted))),
-            "vote": asdict(levels(tracks, taxonomy, "vote", settings["vote"].thresholds(fitted))),
-            "mean": asdict(levels(tracks, taxonomy, "mean", settings["mean"].thresholds(fitted))),
+            "image": asdict(levels(images, cuts["mean"])),
+            "vote": asdict(levels(answers["vote"], cuts["vote"])),
+            "mean": asdict(levels(answers["mean"], cuts["mean"])),
         },
+        "by_track_length": breakdowns.by_track_length(answers[method]),
+        "by_class": breakdowns.by_class({"track": answers[method], "image": images}, taxonomy, cuts[method]),
+        "confusion": breakdowns.confusion(answers[method], taxonomy),
+        "accuracy_by_coverage": breakdowns.accuracy_by_coverage(answers[method], taxonomy, cuts[method]),
     }
 
 
 def _score_tracks(
-    folder: Path, bundle: Bundle, config: Config, skip: Callable[[HaulwatchError], None]
-) -> list[ScoredTrack]:
-    tracks = find_crop_tracks(folder)
-    labels = bundle.manifest.taxonomy.require((track.label, folder) for track in tracks)
+    tracks: Sequence[CropTrack], bundle: Bundle, config: Config, skip: Callable[[HaulwatchError], None]
+) -> Iterator[tuple[str, Outputs]]:
+    """The label and the scores of each track that has a readable image."""
     images = [(number, path) for number, track in enumerate(tracks) for path in track.images]
     owners: list[int] = []
     outputs: list[Future[Outputs]] = []
@@ -55,7 +80,7 @@ def _score_tracks(
             crops = []
             for number, path in images[start : start + IMAGES_AT_ONCE]:
                 try:
-                    crops.append(bundle.manifest.classifier.crop.fit(read_image(path)))
+                    crops.append(bundle.manifest.classifier.crop.from_folder(read_image(path)))
                     owners.append(number)
                 except HaulwatchError as error:
                     skip(error)
@@ -64,9 +89,7 @@ def _score_tracks(
                 outputs[-1].result()
             if crops:
                 outputs.append(runner.submit(np.stack(crops)))
-        if not outputs:
-            raise HaulwatchError(f"{folder}: no readable images as species/track/image or species/image")
-        groups, species = joined(each.result() for each in outputs)
+        scores = joined(each.result() for each in outputs)
     numbers, starts = np.unique(owners, return_index=True)
-    parts = zip(numbers, np.split(groups, starts[1:]), np.split(species, starts[1:]), strict=True)
-    return [ScoredTrack(labels[tracks[number].label], *scores) for number, *scores in parts]
+    for number, *parts in zip(numbers, *(np.split(each, starts[1:]) for each in scores), strict=True):
+        yield tracks[number].label, parts

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from edge.position.nmea import ROLL_OVER
+from edge.utc import unix_s_of, utc_text
 
 # No true time is earlier than this software.
 EARLIEST_S = datetime(2027, 1, 1, tzinfo=timezone.utc).timestamp()
@@ -30,8 +31,7 @@ class Moment:
         if self.boot_id == earlier.boot_id:
             return self.time_s - earlier.time_s
         if self.utc and earlier.utc and self.utc >= earlier.utc:
-            later, before = (datetime.fromisoformat(each.replace("Z", "+00:00")) for each in (self.utc, earlier.utc))
-            return (later - before).total_seconds()
+            return round(unix_s_of(self.utc) - unix_s_of(earlier.utc), 3)
         return None
 
 
@@ -64,10 +64,7 @@ class Clock:
 
     def at(self, time_s: float) -> Moment:
         offset_s, trust = self._offset()
-        utc = None
-        if offset_s is not None:
-            stamp = datetime.fromtimestamp(time_s + offset_s, timezone.utc)
-            utc = stamp.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        utc = None if offset_s is None else utc_text(time_s + offset_s)
         return Moment(self.boot_id, round(time_s, 3), utc, trust)
 
     def now(self) -> Moment:

@@ -4,16 +4,22 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
+from functools import partial
+from pathlib import Path
 
 import pynmea2
 
+from edge.errors import HaulwatchError
+
 # GPS counts weeks in ten bits, and old receivers jump back by this much when the count rolls over.
 ROLL_OVER = timedelta(weeks=1024)
+LOG_SUFFIXES = (".gps", ".log", ".nma", ".nmea", ".txt")
+MAX_LINE_BYTES = 1 << 20
 # A sentence can start in the middle of a line, after noise or one that was cut off.
 _SENTENCE = re.compile(rb"\$[A-OQ-Z][A-Z](?:RMC|GGA|GLL|ZDA),[^$!*\r\n]*(\*[0-9A-Fa-f]{2})?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Fix:
     """Degrees north and east. `day` is None where the receiver gives no date."""
 
@@ -53,6 +59,24 @@ def read_fixes(lines: Iterable[bytes]) -> Iterator[Fix]:
                     yield Fix(sentence.latitude, sentence.longitude, time_of_day, dated.date() if dated else None)
             except ValueError:
                 continue
+
+
+def read_logs(paths: Iterable[Path]) -> list[Fix]:
+    """The dated fixes in files, and in folders of them."""
+    dated = []
+    for path in paths:
+        if not path.exists():
+            raise HaulwatchError(f"{path}: no such file or folder")
+        fixes: list[Fix] = []
+        for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            if each == path or (each.is_file() and each.suffix.lower() in LOG_SUFFIXES):
+                with each.open("rb") as file:
+                    fixes += read_fixes(iter(partial(file.readline, MAX_LINE_BYTES), b""))
+        if not any(fix.day for fix in fixes):
+            cause = "its fixes have no date; it needs RMC or ZDA sentences" if fixes else "no NMEA 0183 fix in it"
+            raise HaulwatchError(f"{path}: {cause}")
+        dated += [fix for fix in fixes if fix.day]
+    return dated
 
 
 def _is_fix(sentence: pynmea2.NMEASentence) -> bool:

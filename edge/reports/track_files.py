@@ -1,48 +1,45 @@
-"""Each replayed video's fish as a VIAME CSV file."""
+"""Each replayed video's fish as a VIAME CSV file, with the hierarchy that DIVE reads beside them."""
 
 import csv
+import io
 import json
 import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from edge.storage import replacing
+from edge.review.catch import Catch
+from edge.review.passages import Passage, passages_by_video
+from edge.sheets import as_text
 
 HEADER = "# 1: track id,2: time,3: frame,4-7: box,8: confidence,9: length,10+: label and score"
 
 
-def track_file(trip: Path, stem: str) -> Path:
-    return trip / "tracks" / f"{stem}.csv"
+def write_track_files(connection: sqlite3.Connection, catch: Catch, trip: Path) -> None:
+    folder = trip / "tracks"
+    for (stem,) in connection.execute("SELECT stem FROM videos EXCEPT SELECT stem FROM current_videos").fetchall():
+        (folder / f"{stem}.csv").unlink(missing_ok=True)
+    for video, passages in passages_by_video(connection, catch):
+        folder.mkdir(exist_ok=True)
+        opening = f"{HEADER}\n# metadata,fps: {video['fps']:.6g}\n"
+        (folder / f"{video['stem']}.csv").write_text(opening + "".join(map(_rows, passages)), encoding="utf-8")
+    namings = [
+        (s.name, group.name) for each in catch.taxonomies.values() for group in each.groups for s in group.species
+    ]
+    namings += [(each.naming.species, each.naming.group or "") for each in catch.records if each.naming.species]
+    hierarchy = {as_text(species): as_text(group) for species, group in namings if species != group}
+    (trip / "dive-config.json").write_text(json.dumps({"typeHierarchy": hierarchy}, indent=2) + "\n", encoding="utf-8")
 
 
-def every_frame(boxes: str) -> np.ndarray:
-    """A fish's stored boxes, with the frames between them filled in: frame, time, box and score."""
-    seen = np.array(json.loads(boxes))
-    frames = np.arange(seen[0, 0], seen[-1, 0] + 1)
-    return np.column_stack([np.interp(frames, seen[:, 0], column) for column in seen.T])
-
-
-def write_track_file(connection: sqlite3.Connection, trip: Path, video: sqlite3.Row) -> None:
-    with (
-        replacing(track_file(trip, video["stem"])) as scratch,
-        scratch.open("w", newline="", encoding="utf-8") as file,
-    ):
-        file.write(f"{HEADER}\n# metadata,fps: {video['fps']:.6g}\n")
-        writer = csv.writer(file, lineterminator="\n")
-        for fish in connection.execute("SELECT * FROM fish WHERE video = ? AND catch ORDER BY id", (video["id"],)):
-            writer.writerows(_rows(fish))
-
-
-def write_missing_track_files(connection: sqlite3.Connection, trip: Path) -> None:
-    for video in connection.execute("SELECT * FROM current_videos").fetchall():
-        if not track_file(trip, video["stem"]).exists():
-            write_track_file(connection, trip, video)
-
-
-def _rows(fish: sqlite3.Row) -> Iterator[list[object]]:
-    attributes = [f"(trk-atr) {name} {fish[name]}" for name in ("level", "best_species", "outcome")]
-    for frame, time_s, *box, score in every_frame(fish["boxes"]).tolist():
-        position = [fish["id"], f"{time_s:.3f}", int(frame), *(round(side, 1) for side in box)]
-        yield [*position, round(score, 3), -1, fish["label"], fish["confidence"], *attributes]
+def _rows(passage: Passage) -> str:
+    record, ending = passage.record, io.StringIO()
+    attributes = {"level": record.naming.level, "best_species": record.best_species, "outcome": record.outcome}
+    score = 1 if record.is_named_by_reviewer else record.confidence
+    cells = [
+        -1,
+        as_text(record.naming.label),
+        score,
+        *(f"(trk-atr) {name} {value}" for name, value in attributes.items()),
+    ]
+    csv.writer(ending, lineterminator="\n").writerow(cells)
+    # One formatting of the whole track is several times faster than a row at a time.
+    row = f"{record.id},%.3f,%d,%.1f,%.1f,%.1f,%.1f,%.3f," + ending.getvalue().replace("%", "%%")
+    return (row * len(passage.rows)) % tuple(passage.rows[:, [1, 0, 2, 3, 4, 5, 6]].ravel().tolist())

@@ -3,10 +3,11 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 
 from edge.config import Config
 from edge.live.clips import as_mp4
-from edge.log.catch_log import Circumstances, Setup, add_fish, next_fish_id
+from edge.log.catch_log import Circumstances, Setup, add_fish, live_columns, next_fish_id, setup_id
 from edge.log.chain import head_of
 from edge.log.database import open_connection, transaction
 from edge.log.disk_budget import DiskBudget
@@ -16,10 +17,17 @@ from edge.log.summary import last_summary, summarise
 from edge.pipeline import Fish
 from edge.position.clock import Clock
 from edge.reports.spreadsheets import CATCH, extend_catch, write_catch, write_gaps
-from edge.reports.totals import totals
+from edge.review.catch import read_catch
 from edge.storage import replacing
 
 DAY_S = 86400
+
+
+def _stamp_of(path: Path) -> tuple[int, int] | None:
+    try:
+        return path.stat().st_ino, path.stat().st_size
+    except FileNotFoundError:
+        return None
 
 
 class Books:
@@ -29,9 +37,10 @@ class Books:
         self._config, self._trip, self._clock = config, config.data_dir, clock
         self.connection = open_connection(self._trip, write=True)
         self.budget = DiskBudget(self.connection, self._trip, config.storage)
-        self.catch = Counter({total.label: total.count for total in totals(self.connection) if total.catch})
+        self.catch = Counter(each.naming.label for each in read_catch(self.connection).records if each.is_catch)
         self.last_fish = ""
         self._unlisted_from: int | None = None
+        self._listed_as: tuple[int, int] | None = None
         self._listed_gaps: tuple[int, int] | None = None
         self._media_fault = False
         self._day_began = last_summary_moment(self.connection) or clock.now()
@@ -51,7 +60,8 @@ class Books:
                 if not self._media_fault:
                     add_event(self.connection, "pictures not stored", error.strerror or "", self._clock.now())
                 files, self._media_fault = [], True
-            number = add_fish(self.connection, fish, setup, files, live=live)
+            placing = live_columns(self.connection, live, fish.decision.catch)
+            number = add_fish(self.connection, fish, setup_id(self.connection, setup), files, **placing)
         self.budget.media_bytes += sum(file.bytes for file in files)
         self.catch = self.catch + Counter({fish.decision.label: int(fish.decision.catch)})
         self.last_fish = f"{fish.decision.label}, {fish.outcome}"
@@ -61,12 +71,12 @@ class Books:
 
     def update_spreadsheets(self) -> None:
         first, self._unlisted_from, following = self._unlisted_from, None, next_fish_id(self.connection)
-        # After a start or a failed write, the file's last row may be missing or torn.
-        if first is None or not (self._trip / CATCH).exists():
-            write_catch(self.connection, self._trip)
+        # A start or a failed write may find the last row missing or torn, and `report` may have replaced the file.
+        if first is None or self._listed_as != _stamp_of(self._trip / CATCH):
+            write_catch(read_catch(self.connection), self._trip)
         elif first < following:
-            extend_catch(self.connection, self._trip, first)
-        self._unlisted_from = following
+            extend_catch(read_catch(self.connection, first_fish=first), self._trip)
+        self._unlisted_from, self._listed_as = following, _stamp_of(self._trip / CATCH)
         gaps = tuple(
             self.connection.execute("SELECT (SELECT max(id) FROM gaps), (SELECT max(id) FROM gap_ends)").fetchone()
         )

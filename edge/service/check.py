@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 
 from edge.bundle import open_bundle
-from edge.capture.frames import Frame
+from edge.capture.frames import Batch, Frame
 from edge.config import Camera, Config
 from edge.cores import usable_cores
 from edge.errors import HaulwatchError
@@ -26,15 +26,13 @@ from edge.live.feed import Feed
 from edge.live.picture_checks import FAULT_AFTER_S
 from edge.log.database import connect, transaction
 from edge.log.health import add_event
-from edge.log.media import as_jpeg
 from edge.pipeline import Pipeline
 from edge.position.clock import Clock, this_boot
 from edge.position.receiver import Receiver
 from edge.progress import say
 from edge.stopwatch import Stopwatch
 from edge.storage import replacing
-from edge.tracking.rail import CLASSIFY_INTERVAL_S
-from edge.tracking.stills import blank
+from edge.tracking.stills import as_jpeg, blank, corners_in
 
 LOOK_S, PATIENCE_S = FAULT_AFTER_S + 1.5, 10.0
 MIN_FPS = 4.5
@@ -129,10 +127,10 @@ def _camera_finding(sample: _Sample, data_dir: Path) -> Finding:
 
 def with_polygons(frame: Frame, camera: Camera) -> np.ndarray:
     picture, stroke = frame.picture.copy(), max(1, frame.size[1] // 300)
-    blank(picture, camera.privacy, frame.size)
+    blank(picture, camera.privacy)
     outlines = [("privacy", polygon, (255, 70, 70)) for polygon in camera.privacy]
     for name, polygon, colour in outlines + ([("deck", camera.deck, (60, 255, 60))] if camera.deck else []):
-        corners = (np.array(polygon) * frame.size).round().astype(np.int32)
+        corners = corners_in(picture, polygon)
         cv2.polylines(picture, [corners], True, colour, 2 * stroke)
         cv2.putText(
             picture, name, corners.mean(0).astype(int).tolist(), cv2.FONT_HERSHEY_SIMPLEX, stroke / 2, colour, stroke
@@ -162,21 +160,20 @@ def _speed_finding(model: Model, config: Config, samples: Sequence[_Sample], dec
     if not needed_fps:
         return Finding("speed", "FAILED", "no camera gave frames to time")
 
-    def batches() -> Iterator[list[Frame]]:
+    def batches() -> Iterator[Batch]:
         copies = (replace(frame, time_s=n / needed_fps) for n, frame in enumerate(cycle(frames)))
         while time.perf_counter() - started < 1.5:
             yield list(islice(copies, MAX_BATCH["detector"]))
 
     tracked, started = list[float](), time.perf_counter()
-    deque(Pipeline(model, config, Stopwatch(), lambda frame: tracked.append(frame.time_s)).watch(batches()), maxlen=0)
+    # The rail is empty in port, so the detector is made to work as it would on a busy one.
+    busy = config.model_copy(update={"inference": config.inference.model_copy(update={"every_frame": True})})
+    deque(Pipeline(model, busy, Stopwatch(), lambda frame: tracked.append(frame.time_s)).watch(batches()), maxlen=0)
     pipeline_fps = len(tracked) / (time.perf_counter() - started)
     crops = model.bundle.known_answers("classifier", model.classifier.graph.precision)[0]
-    needed_crops = needed_fps if config.inference.every_frame else len(samples) / CLASSIFY_INTERVAL_S
-    load = (
-        decoding_load
-        + needed_fps / pipeline_fps
-        + FISH_IN_VIEW * needed_crops / images_a_second(model.classifier, crops)
-    )
+    interval_s = 0 if config.inference.every_frame else model.bundle.manifest.following.look_interval_s
+    looks = sum(1 / max(1 / each.fps, interval_s) for each in samples if each.fps)
+    load = decoding_load + looks / pipeline_fps + FISH_IN_VIEW * looks / images_a_second(model.classifier, crops)
     detail = f"{needed_fps:.0f} frames a second from a busy rail would take {load:.0%} of this computer"
     return Finding("speed", "ok" if load <= MAX_LOAD else "FAILED", detail)
 

@@ -2,22 +2,25 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from edge.capture.frames import Frame
+from edge.capture.frames import Batch, Frame
 from edge.config import Config
 from edge.errors import HaulwatchError
 from edge.inference.model import Model
 from edge.inference.runtimes import Choice
 from edge.live.inbox import Inbox
 from edge.log.catch_log import Setup, setup_id
-from edge.pipeline import Batch, Fish, Pipeline
+from edge.pacing import GLANCE_INTERVAL_S
+from edge.pipeline import Fish, Pipeline
 from edge.service.models import ModelStore
 from edge.service.recorder import Recorder
 from edge.stopwatch import Stopwatch
 
 MODEL_CHECK_INTERVAL_S = 2.0
+BATCHES_IN_HAND = 3
 # After a fault that comes soon after another, wait before trying again.
 CALM_S, RETRY_S = 30.0, 2.0
 
@@ -91,13 +94,13 @@ class Watcher:
 
     def _batches(self, pipeline: Pipeline, model: Model) -> Iterator[Batch]:
         """Ends when the daemon stops, or when another bundle is installed and no fish is in view."""
-        checked_s, replaced, previous = time.monotonic(), False, list[float]()
+        checked_s, replaced, previous = time.monotonic(), False, deque[float](maxlen=BATCHES_IN_HAND)
         while True:
             stopping, batch = self._stopping.is_set(), self._inbox.take()
             self.progress_s = time.monotonic()
             times_s = [event.time_s for event in batch if isinstance(event, Frame)]
-            self.settled_s = min(pipeline.undecided_since_s or self.progress_s, self.progress_s, *previous, *times_s)
-            previous = times_s
+            previous.append(min(times_s, default=self.progress_s) - GLANCE_INTERVAL_S)
+            self.settled_s = min(pipeline.undecided_since_s or self.progress_s, *previous)
             yield batch
             if self.progress_s - checked_s > MODEL_CHECK_INTERVAL_S:
                 checked_s, replaced = self.progress_s, self._store.current.resolve() != model.bundle.folder

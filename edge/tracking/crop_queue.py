@@ -1,73 +1,73 @@
-"""Crops on their way through the classifier, batched across frames, tracks and cameras."""
+"""Tracks on their way through the classifier."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
+from edge.crops import CropStyle
 from edge.inference.runner import Outputs, Runner
-from edge.tracking.rail import Candidate
+from edge.tracking.candidate import MAX_VIEWS, Candidate, View
 
-MAX_BATCHES_IN_FLIGHT = 3
+FIRST_VIEWS = 5
+MAX_WAITING = 6
 
 
 @dataclass
-class _Batch:
-    crops: list[np.ndarray] = field(default_factory=list)
-    owners: list[Candidate] = field(default_factory=list)
-    ended: list[Candidate] = field(default_factory=list)
+class _Job:
+    owner: Candidate
+    ended: bool
+    views: list[View]
+    running: Future[Outputs] | None = None
     retried: bool = False
 
 
 class CropQueue:
-    """An ended track queues behind its own crops, so it comes out with all its scores."""
+    """A few views of an ended track are classified, and then as many again until `is_settled` says enough.
 
-    def __init__(self, classifier: Runner) -> None:
+    With no such test, every view is. Tracks come out in the order in which they ended.
+    """
+
+    def __init__(self, classifier: Runner, style: CropStyle, is_settled: Callable[[Candidate], bool] | None) -> None:
         self._classifier = classifier
-        self._filling = _Batch()
-        self._in_flight: deque[tuple[_Batch, Future[Outputs] | None]] = deque()
+        self._style = style
+        self._is_settled = is_settled
+        self._jobs: deque[_Job] = deque()
 
-    def add(self, owner: Candidate, crop: np.ndarray) -> None:
-        self._filling.crops.append(crop)
-        self._filling.owners.append(owner)
-        if len(self._filling.crops) == self._classifier.graph.max_batch:
-            self._send()
-
-    def end(self, candidates: list[Candidate]) -> None:
-        if candidates:
-            self._filling.ended += candidates
-            self._send()
+    def add(self, candidates: list[Candidate], ended: bool) -> None:
+        for candidate in candidates:
+            count = FIRST_VIEWS if ended and self._is_settled else MAX_VIEWS + 1
+            self._jobs.append(_Job(candidate, ended, candidate.take_views(count)))
+            self._submit(self._jobs[-1])
 
     @property
     def ended(self) -> list[Candidate]:
-        return [candidate for batch, _ in self._in_flight for candidate in batch.ended]
+        return [job.owner for job in self._jobs if job.ended]
 
     def switch(self, classifier: Runner) -> None:
-        """Start the batches in flight again on another runner, but not twice: one may be what breaks the runners."""
+        """Start the work in hand again on another runner, but not twice: it may be what breaks the runners."""
         self._classifier = classifier
-        for batch, _ in self._in_flight:
-            batch.crops, batch.retried = [] if batch.retried else batch.crops, True
-        self._in_flight = deque((batch, self._submit(batch)) for batch, _ in self._in_flight)
+        for job in self._jobs:
+            job.views, job.retried = [] if job.retried else job.views, True
+            self._submit(job)
 
     def collect(self, wait: bool) -> Iterator[Candidate]:
-        """Add the finished batches' scores to their tracks, and yield the ended tracks that are complete."""
-        while self._in_flight:
-            batch, running = self._in_flight[0]
-            if running and not (wait or running.done() or len(self._in_flight) > MAX_BATCHES_IN_FLIGHT):
-                return
-            if running:
-                group_scores, species_scores = running.result()
-                for owner in set(batch.owners):
-                    rows = [row for row, each in enumerate(batch.owners) if each is owner]
-                    owner.scores.add(group_scores[rows], species_scores[rows])
-            self._in_flight.popleft()
-            yield from batch.ended
+        """Yield the ended tracks that have all the scores that they need."""
+        while self._jobs:
+            job = self._jobs[0]
+            if job.running:
+                if not (wait or job.running.done() or len(self._jobs) > MAX_WAITING):
+                    return
+                job.owner.add_scores(job.views, *job.running.result())
+                if job.ended and job.owner.views and self._is_settled and not self._is_settled(job.owner):
+                    job.views = job.owner.take_views(len(job.owner.scored))
+                    self._submit(job)
+                    continue
+            if self._jobs.popleft().ended:
+                yield job.owner
 
-    def _send(self) -> None:
-        batch, self._filling = self._filling, _Batch()
-        self._in_flight.append((batch, self._submit(batch)))
-
-    def _submit(self, batch: _Batch) -> Future[Outputs] | None:
-        return self._classifier.submit(np.stack(batch.crops)) if batch.crops else None
+    def _submit(self, job: _Job) -> None:
+        crops = [self._style.fit(window) for _, window in job.views]
+        job.running = self._classifier.submit(np.stack(crops)) if crops else None

@@ -45,6 +45,10 @@ class Passage:
         """A fish that has fallen off its hook does not come up again: that is the next hook's, however alike."""
         return self.stage == "fallen" and self._height(centre, to_deck) > self._sunk_to + BOBBING * size
 
+    def rose_from_the_sea(self, size: float) -> bool:
+        """Whether it came up from well off the deck, and at least a third of the way to it."""
+        return self._rise > max(OUT_OF_THE_SEA * size, -self._risen_from / 3) and -self._risen_from > 2 * size
+
     def outcome(self, cut_short: bool) -> Outcome:
         """`cut_short` says that the footage ended while the fish may still have been there."""
         if self._to_deck is None or (cut_short and self._to_deck > 0 and self.stage != "fallen"):

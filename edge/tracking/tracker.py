@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from edge.boxes import areas, centres
-from edge.config import TrackingSettings
+from edge.following import Following
 from edge.tracking.passage import Stage
 from edge.tracking.track import Sighting, Track
 
@@ -28,12 +28,16 @@ DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, LOOK_COST, FAINTNESS_COST = 2.2, 1.5
 
 
 class Tracker:
-    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on."""
+    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on.
 
-    def __init__(self, settings: TrackingSettings, threshold: float) -> None:
+    Where the detector cannot tell a fish from a gull, only what rises towards the deck is counted: `must_rise`.
+    """
+
+    def __init__(self, settings: Following, threshold: float, must_rise: bool = False) -> None:
         self._tracks: list[Track] = []
         self._settings = settings
         self.threshold = threshold
+        self._must_rise = must_rise
         self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
@@ -66,6 +70,7 @@ class Tracker:
             and track.seen_s >= self._settings.min_seen_s
             and track.mean_score >= MIN_MEAN_SCORE * self.threshold
             and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
+            and (track.passage.rose_from_the_sea(track.size) or not self._must_rise)
         )
 
     def _has_ended(self, track: Track, time_s: float) -> bool:

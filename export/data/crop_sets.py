@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from edge.detection.detections import Detections
 from edge.errors import HaulwatchError
 from edge.progress import progress
 from edge.taxonomy import Label
+from export.data.pasting import CutOut, reach_of_fish
 from export.data.scenes import Scene
 from export.data.sources import Sources
 from export.data.split import Split
@@ -24,20 +26,36 @@ MISTAKE_IOU = 0.2
 # The surest mistakes are kept, up to this share of the fish crops.
 MISTAKE_SHARE = 0.15
 MAX_IMAGES_A_TRACK = 100
+MEASURED_CROPS = 300
+# In a tight crop the rim is fish too, so either next to nothing or nearly everything is taken for the fish.
+LOOSE_REACH = (0.17, 0.33)
+ROOM_FOR_FINS = 1.2
 
 
 @dataclass(frozen=True)
 class Example:
-    """`track` is the same for all crops of one fish."""
+    """`track` is the same for all crops of one fish. One from elsewhere than the footage has a `cut_out`."""
 
     crop: np.ndarray
     label: Label
     track: Hashable
     held_back: bool
+    cut_out: CutOut | None = None
+
+
+def style_for(sources: Sources, size_px: int) -> CropStyle:
+    """Crops that others have cut often leave a wide margin, where a detector's box has none."""
+    reaches = []
+    for track in sources.crop_tracks[:: -(-len(sources.crop_tracks) // MEASURED_CROPS) or 1]:
+        with suppress(HaulwatchError):
+            reaches.append(reach_of_fish(read_image(track.images[0])))
+    least, most = np.percentile(reaches or [0], [40, 75]).tolist()
+    is_loose = LOOSE_REACH[0] < least and most < LOOSE_REACH[1]
+    return CropStyle(size_px=size_px, folder_margin=round(0.5 - ROOM_FOR_FINS * most, 2) if is_loose else 0)
 
 
 def folder_examples(
-    sources: Sources, split: Split, style: CropStyle, skip: Callable[[HaulwatchError], None]
+    sources: Sources, split: Split, style: CropStyle, skip: Callable[[HaulwatchError], None], cut_out: bool = False
 ) -> Iterator[Example]:
     if not sources.crop_tracks:
         return
@@ -45,11 +63,14 @@ def folder_examples(
         for position, track in enumerate(sources.crop_tracks):
             for path in track.images[:: -(-len(track.images) // MAX_IMAGES_A_TRACK)]:
                 try:
-                    crop = style.fit(read_image(path))
+                    image = read_image(path)
                 except HaulwatchError as error:
                     skip(error)
                 else:
-                    yield Example(crop, sources.labels[track.label], position, position in split.crop_tracks)
+                    label, held_back = sources.labels[track.label], position in split.crop_tracks
+                    yield Example(
+                        style.from_folder(image), label, position, held_back, CutOut.of(image) if cut_out else None
+                    )
             advance(1)
 
 
@@ -80,13 +101,15 @@ def footage_examples(
                     position = by_frame[frame.index]
                     scene, found, overlap = scenes[position], detections[position], overlaps[position]
                     for column, track in enumerate(scene.tracks):
+                        if track.label not in sources.labels:
+                            continue
                         detected = overlap[:, column].max(initial=0) >= SAME_FISH_IOU
                         box = found.boxes[overlap[:, column].argmax()] if detected else scene.boxes[column]
-                        crop = style.cut(frame.picture, box * (frame.size * 2))
+                        crop = style.cut(frame, box * (frame.size * 2))
                         held_back = track.id in split.video_tracks[video]
                         yield Example(crop, sources.labels[track.label], (video, track.id), held_back)
                     for row in np.flatnonzero(mistakes[position] & (found.scores >= lowest_score)):
-                        crop = style.cut(frame.picture, found.in_pixels(frame.size)[row])
+                        crop = style.cut(frame, found.in_pixels(frame.size)[row])
                         # Mistakes within a few seconds are mostly one gull or one glove.
                         yield Example(crop, no_fish, (video, "mistake", scene.time_s // 3), scene.held_back)
                     advance(1)

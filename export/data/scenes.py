@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.capture.files import VideoFile
+from edge.detection import foreground
 from edge.detection.background import RunningBackground
 from edge.errors import HaulwatchError
 from edge.labels.viame import LabelledTrack
@@ -19,7 +20,7 @@ from export.nets.detector import SIZE_STEP_PX
 SMALL_FISH_PX = 14
 SIDE_BOUNDS_PX = (256, 640)
 # Past this, frames are sampled evenly, so memory does not grow with the footage.
-MAX_SCENE_BYTES = 2_000_000_000
+MAX_SCENE_BYTES = 3_000_000_000
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,14 @@ def read_scenes(
     videos: Sequence[LabelledVideo],
     probes: dict[int, Probe],
     held_tracks: Sequence[set[int]],
-    size: tuple[int, int],
+    size: tuple[int, int] | None,
     skip: Callable[[HaulwatchError], None],
 ) -> list[Scene]:
-    """A frame that shows a held-back fish is held back whole, and so is each frame of a held-back clip."""
+    """A frame that shows a held-back fish is held back whole, and so is each frame of a held-back clip.
+
+    With no `size`, the views are those of the foreground detectors.
+    """
+    median, size = size is None, size or foreground.SIZE
     total = sum(probe.frames for probe in probes.values())
     kept_share = min(1, MAX_SCENE_BYTES / (total * size[0] * size[1] * 6))
     scenes = []
@@ -87,10 +92,10 @@ def read_scenes(
                 for track in labels.tracks:
                     for index, box in zip(labels.video_frames(track.frames, file.fps), track.boxes, strict=True):
                         by_frame[index].append((track, box))
-                background, labelled = RunningBackground(), 0
+                background, labelled = RunningBackground(size, median), 0
                 for frame in file.frames():
                     advance(1)
-                    view = background.view(frame.thumbnail(*size), frame.time_s)
+                    view = background.view(frame)
                     present = by_frame.pop(frame.index, [])
                     if not labels.covers(np.array(frame.index), file.fps):
                         continue

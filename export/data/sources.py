@@ -8,6 +8,7 @@ from edge.capture.files import VIDEO_SUFFIXES, files_under
 from edge.errors import HaulwatchError
 from edge.labels.crop_folders import CropTrack, find_crop_tracks
 from edge.labels.viame import LabelFile, read_labels
+from edge.progress import say
 from edge.taxonomy import Label, Taxonomy
 
 
@@ -19,11 +20,20 @@ class LabelledVideo:
 
 @dataclass(frozen=True)
 class Sources:
-    """`labels` maps each label, as it is spelt in the files, to its place in the taxonomy."""
+    """`labels` maps each label, as it is spelt in the files, to its place in the taxonomy.
+
+    A track in the footage whose label is not there teaches the detector only.
+    """
 
     videos: list[LabelledVideo]
     crop_tracks: list[CropTrack]
     labels: dict[str, Label]
+
+    @property
+    def fish(self) -> int:
+        """Boxes with no tracks are taken to show each fish twenty times."""
+        labels = [video.labels for video in self.videos]
+        return len(self.crop_tracks) + sum(len(each.tracks) // (1 if each.has_tracks else 20) for each in labels)
 
     @property
     def files(self) -> list[Path]:
@@ -31,7 +41,7 @@ class Sources:
         return footage + [image for track in self.crop_tracks for image in track.images]
 
 
-def find_sources(folders: Sequence[Path], taxonomy: Taxonomy) -> Sources:
+def find_sources(folders: Sequence[Path], taxonomy: Taxonomy, leave_out_others: bool = False) -> Sources:
     """Reads the labels and no pixels, so that a wrong label stops training at once."""
     videos: list[LabelledVideo] = []
     crop_tracks: list[CropTrack] = []
@@ -52,6 +62,10 @@ def find_sources(folders: Sequence[Path], taxonomy: Taxonomy) -> Sources:
             raise HaulwatchError(f"{folder}: holds neither videos with VIAME CSV files nor species/track/image crops")
     names = [(track.label, video.labels.path) for video in videos for track in video.labels.tracks]
     names += [(track.label, track.label_folder.parent) for track in crop_tracks]
+    if leave_out_others and (others := sorted({name for name, _ in names if not taxonomy.find(name)})):
+        say(f"Left out, as they are not in the taxonomy: {', '.join(others)}")
+        names = [(name, source) for name, source in names if name not in others]
+        crop_tracks = [track for track in crop_tracks if track.label not in others]
     if not names:
-        raise HaulwatchError("the label files hold no boxes, so there is nothing to learn from")
-    return Sources(videos, crop_tracks, taxonomy.require(names))
+        raise HaulwatchError("no box or crop has a label from the taxonomy, so there is nothing to learn from")
+    return Sources(videos, crop_tracks, taxonomy.require(names, "To train without them, add --leave-out-others."))

@@ -10,6 +10,8 @@ from edge.taxonomy import Label
 from export.data.sources import Sources
 
 VALIDATION_SHARE = 0.15
+# Where crops from elsewhere do most of the teaching, more of the footage can be spared to set the thresholds.
+SHARE_WITH_CROPS = 0.25
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,9 @@ class Split:
     crop_tracks: set[int]
 
 
-def hold_back_tracks(labels: Sequence[Label], rng: np.random.Generator) -> set[int]:
+def hold_back_tracks(
+    labels: Sequence[Label | None], rng: np.random.Generator, share: float = VALIDATION_SHARE
+) -> set[int]:
     """About the same share of each label's tracks, and none of a label that has fewer than four."""
     by_label = defaultdict(list)
     for position, label in enumerate(labels):
@@ -28,7 +32,7 @@ def hold_back_tracks(labels: Sequence[Label], rng: np.random.Generator) -> set[i
     return {
         int(position)
         for positions in by_label.values()
-        for position in rng.permutation(positions)[: round(len(positions) * VALIDATION_SHARE)]
+        for position in rng.permutation(positions)[: round(len(positions) * share) * (len(positions) > 3)]
     }
 
 
@@ -50,17 +54,23 @@ def split_sources(sources: Sources, seed: int) -> Split:
     held: list[set[int]] = [set() for _ in label_files]
 
     tracks = [(n, track) for n, file in enumerate(label_files) if file.has_tracks for track in file.tracks]
-    for position in hold_back_tracks([sources.labels[track.label] for _, track in tracks], rng):
+    share = SHARE_WITH_CROPS if len(sources.crop_tracks) > 3 * len(tracks) else VALIDATION_SHARE
+    for position in hold_back_tracks([sources.labels.get(track.label) for _, track in tracks], rng, share):
         video, track = tracks[position]
         held[video].add(track.id)
 
     clips = [n for n, file in enumerate(label_files) if file.tracks and not file.has_tracks]
-    counts = [Counter(sources.labels[track.label] for track in label_files[n].tracks) for n in clips]
+    counts = [
+        Counter(sources.labels[t.label] for t in label_files[n].tracks if t.label in sources.labels) for n in clips
+    ]
     for position in hold_back_clips(counts, rng):
         held[clips[position]] = {track.id for track in label_files[clips[position]].tracks}
 
+    # Thresholds must suit the footage, so crops from elsewhere vouch for them only where there is none.
+    if any(file.tracks for file in label_files):
+        return Split(held, set())
     # A loose image may be the next frame of another one, so it is held back only for want of real tracks.
     loose = [track.images[0].parent == track.label_folder for track in sources.crop_tracks]
-    eligible = [n for n, is_loose in enumerate(loose) if not is_loose or (all(loose) and not any(held))]
+    eligible = [n for n, is_loose in enumerate(loose) if not is_loose or all(loose)]
     chosen = hold_back_tracks([sources.labels[sources.crop_tracks[n].label] for n in eligible], rng)
     return Split(held, {eligible[position] for position in chosen})

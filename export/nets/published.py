@@ -10,7 +10,7 @@ from edge.decision.rule import Thresholds
 from edge.errors import HaulwatchError
 from edge.taxonomy import Taxonomy
 from export.nets.backbone import as_planes, feature_net
-from export.nets.classifier import log_products
+from export.nets.classifier import with_products
 
 BACKBONE = "resnet101"
 CROP_PX = 128
@@ -34,7 +34,7 @@ class PublishedNet(nn.Module):
         shallow, deep = (each.float() for each in self.trunk(as_planes(images) / 255))
         groups = self.fc01(self.fc0(functional.avg_pool2d(shallow, 6, 1).flatten(1)).relu()).log_softmax(1)
         species = self.fc_6(functional.avg_pool2d(deep, 7, 1, padding=2, count_include_pad=True).flatten(1))
-        return groups.exp(), log_products(groups, species, self.group_sizes).exp()
+        return groups.exp(), with_products(groups, species, self.group_sizes).products.exp()
 
 
 def load(path: Path, taxonomy: Taxonomy) -> PublishedNet:

@@ -30,12 +30,16 @@ def gains_from_bfloat16(net: nn.Module, device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported() and not depthwise
 
 
-def predict(
-    net: nn.Module, images: Sequence[np.ndarray] | np.ndarray, batch_size: int = 16
-) -> Iterator[list[np.ndarray]]:
-    """The net's outputs for each batch of images, in full precision."""
+def in_batches(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray, size: int = 16) -> Iterator[torch.Tensor]:
+    """On the net's device."""
     device = next(net.eval().parameters()).device
-    for start in range(0, len(images), batch_size):
+    for start in range(0, len(images), size):
+        yield torch.from_numpy(np.stack(list(images[start : start + size]))).to(device)
+
+
+def predict(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray) -> Iterator[list[np.ndarray]]:
+    """The net's outputs for each batch of images, in full precision."""
+    for batch in in_batches(net, images):
         with torch.inference_mode():
-            outputs = net(torch.from_numpy(np.stack(list(images[start : start + batch_size]))).to(device))
+            outputs = net(batch)
         yield [output.cpu().numpy() for output in outputs]

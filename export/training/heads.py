@@ -43,7 +43,7 @@ def solve_heads(net: HierarchicalNet, pooled: torch.Tensor, labels: list[Label])
     features = net.eval().scaling(pooled)
     targets = torch.tensor([_kind_shares(label, net.group_of_kind) for label in labels], device=pooled.device)
     covariance, cross = features.T @ features / len(features), features.T @ targets / len(features)
-    for layer in (net.group_head.kinds, net.species_heads):
+    for layer in (net.species_heads, *([net.group_head.kinds] if net.group_head else [])):
         kinds, channels = layer.weight.shape
         ridged = covariance[:channels, :channels] + RIDGE * torch.eye(channels, device=pooled.device)
         layer.weight.copy_(SHARPNESS * torch.linalg.solve(ridged, cross[:channels, :kinds]).T)

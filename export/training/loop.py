@@ -17,6 +17,8 @@ from export.training.device import best_device, gains_from_bfloat16
 
 CHECKPOINT_INTERVAL_S = 20.0
 WARM_UP_SHARE = 0.05
+# For a net with little to lose.
+FRESH_RATE = 3e-3
 
 
 @dataclass(frozen=True)

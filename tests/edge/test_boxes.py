@@ -1,9 +1,11 @@
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from edge.boxes import iou_table, match_boxes, suppress
+from edge.capture.frames import Frame
 from edge.crops import CropStyle
 
 corners = st.tuples(st.integers(-40, 80), st.integers(-40, 80), st.integers(1, 60), st.integers(1, 60))
@@ -33,6 +35,7 @@ def test_survivors_do_not_overlap_and_cover_the_rest(found):
 
 @given(boxes)
 def test_any_box_gives_a_whole_crop(found):
-    crop = CropStyle(size_px=32).cut(np.full((40, 50, 3), 7, np.uint8), found[0].astype(float))
+    image = av.VideoFrame.from_ndarray(np.full((40, 50, 3), 7, np.uint8), format="rgb24").reformat(format="yuv420p")
+    crop = CropStyle(size_px=32).cut(Frame(image, "", "", 0, 0), found[0].astype(float))
     assert crop.shape == (32, 32, 3)
     assert (crop == 7).all()

@@ -22,27 +22,45 @@ from export.data.crop_sets import footage_examples
 from export.data.scenes import probe_videos, read_scenes
 from export.data.sources import find_sources
 from export.data.split import hold_back_clips, hold_back_tracks, split_sources
-from export.nets.classifier import HierarchicalNet
+from export.nets.classifier import HierarchicalNet, LogScores, with_products
 from export.training import loop
-from export.training.classifier_loss import hierarchical_loss
+from export.training.classifier_loss import scheme_loss
 from export.training.detector_loss import draw_targets
 
 ODD_TAXONOMY = Taxonomy(groups=["Birds", {"name": "A", "species": ["a1", "a2", "a3"]}, {"name": "B", "species": ["b"]}])
 
 
 @pytest.mark.parametrize("backbone", ["resnet101", "mobilenetv4_conv_small", "convnext_atto", "test_vit"])
-def test_scores_add_up_on_any_backbone(backbone):
+@pytest.mark.parametrize("scheme", ["flat", "3"])
+def test_scores_add_up_on_any_backbone(backbone, scheme):
     with torch.no_grad():
-        groups, species = HierarchicalNet(backbone, ODD_TAXONOMY, 64).eval()(torch.randint(256, (2, 64, 64, 3)).byte())
+        groups, species = HierarchicalNet(backbone, ODD_TAXONOMY, 64, scheme).eval()(
+            torch.randint(256, (2, 64, 64, 3)).byte()
+        )
     assert (groups[:, 0] + species.sum(1)).tolist() == pytest.approx([1, 1], abs=1e-5)
     assert torch.allclose(species[:, :3].sum(1), groups[:, 1], atol=1e-6)
     assert torch.allclose(species[:, 3], groups[:, 2], atol=1e-6)
 
 
-def test_the_loss_worked_by_hand():
-    groups, products = torch.tensor([[0.8, 0.2]] * 2).log(), torch.tensor([[0.6, 0.2, 0.2]] * 2).log()
-    loss = hierarchical_loss(groups, products, torch.tensor([0, 1]), torch.tensor([0, 0]), torch.tensor([True, False]))
-    assert loss.item() == pytest.approx(-(np.log(0.8 * 0.6) + np.log(0.2 * 0.2)) / 2)
+@pytest.mark.parametrize(
+    ("scheme", "named_chance", "group_only_chance"),
+    [("flat", 0.6, 0.2), ("1", 0.8 * 0.75, 0.2), ("2", 0.8 * 0.6, 0.2 * 0.2), ("3", 0.8 * 0.6, 0.2 * 0.2)],
+)
+def test_each_loss_worked_by_hand(scheme, named_chance, group_only_chance):
+    scores = LogScores(*(torch.tensor([row] * 2).log() for row in ([0.8, 0.2], [0.75, 0.25, 1], [0.6, 0.2, 0.2])))
+    loss = scheme_loss(scheme, scores, torch.tensor([0, 1]), torch.tensor([0, 0]), torch.tensor([True, False]))
+    assert loss.item() == pytest.approx(-np.log(named_chance * group_only_chance) / 2)
+
+
+@given(st.integers(0, 99))
+def test_the_papers_two_losses_have_the_same_gradient_and_scheme_1_has_another(seed):
+    torch.manual_seed(seed)
+    logits, species = torch.randn(8, 6, requires_grad=True), torch.randint(4, (8,))
+    scores = with_products(logits[:, :2].log_softmax(1), logits[:, 2:], (3, 1))
+    losses = (scheme_loss(scheme, scores, species // 3, species, species >= 0) for scheme in "123")
+    first, second, third = (torch.autograd.grad(loss, logits, retain_graph=True)[0] for loss in losses)
+    assert torch.allclose(second, third, atol=1e-6)
+    assert not torch.allclose(first, second, atol=1e-3)
 
 
 class Recording(OnnxRunner):
@@ -70,10 +88,11 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
     sources, entry = find_sources([haul[0].parent], read_taxonomy(TAXONOMY)), bundle.manifest.detector
     split, probes = split_sources(sources, 0), probe_videos(sources.videos, pytest.fail)
     scenes = read_scenes(sources.videos, probes, split.video_tracks, (entry.width_px, entry.height_px), pytest.fail)
-    scenes = scenes[::2]
-    assert np.array_equal([scene.view for scene in scenes], detector.inputs)
+    outputs = {view.tobytes(): maps for view, maps in zip(detector.inputs, detector.outputs, strict=True)}
+    scenes = [scene for scene in scenes if scene.view.tobytes() in outputs]
+    assert len(scenes) == len(outputs) > 80
 
-    found = [read_maps(*maps, 0.1) for maps in detector.outputs]
+    found = [read_maps(*outputs[scene.view.tobytes()], 0.1) for scene in scenes]
     examples = footage_examples(sources, split, scenes, found, bundle.manifest.classifier.crop, Label(3))
     trained_on = {example.crop.tobytes() for example in examples}
     # Where the detector's box is loose, training falls back on the labelled box.
@@ -121,7 +140,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 def test_a_split_keeps_most_of_every_species_for_training(species, seed):
     held = hold_back_tracks([Label(0, each) for each in species], np.random.default_rng(seed))
     held_counts = Counter(species[position] for position in held)
-    assert all(held_counts[each] == round(0.15 * count) for each, count in Counter(species).items())
+    assert all(held_counts[each] == round(0.15 * count) * (count > 3) for each, count in Counter(species).items())
 
 
 @given(st.integers(0, 99))

@@ -1,9 +1,12 @@
+import av
 import cv2
+import numpy as np
 import pytest
 
 from edge.capture.files import UnreadableVideo, VideoFile
+from edge.capture.frames import Frame
 from edge.capture.read_ahead import read_ahead
-from edge.recordings import find_recordings
+from edge.replay.recordings import find_recordings
 from tests.videos import number_of, numbered_video
 
 
@@ -35,8 +38,17 @@ def test_an_unreadable_file_is_named(tmp_path, content):
 
 
 def test_stray_files_are_passed_over(tmp_path):
-    for name in ("b/2.MP4", "a.ts", "._a.ts", ".Trashes/3.mp4", "notes.txt"):
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+    for name in (
+        "b/2.MP4",
+        "a.ts",
+        "._a.ts",
+        ".Trashes/3.mp4",
+        "$RECYCLE.BIN/4.mp4",
+        "notes.txt",
+        "out/log.sqlite",
+        "out/clips/1.mp4",
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert [each.path for each in find_recordings([tmp_path])] == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
 
@@ -72,4 +84,18 @@ def test_a_thumbnail_is_the_picture_made_smaller(haul, size):
     with VideoFile(haul[0]) as video:
         frame = next(video.frames())
     expected = cv2.resize(frame.picture, size, interpolation=cv2.INTER_AREA)
-    assert cv2.absdiff(frame.thumbnail(*size), expected).mean() < 1.5
+    # FFmpeg's own conversion is a level or two darker than the standard's.
+    assert np.abs(frame.thumbnail(*size) - (expected + 1.0)).mean() < 1.5
+
+
+@pytest.mark.parametrize("colour_range", [1, 2])
+@pytest.mark.parametrize("colour_space", ["ITU601", "ITU709"])
+def test_a_window_has_the_colours_that_were_encoded(colour_space, colour_range):
+    picture = np.full((64, 64, 3), (200, 40, 90), np.uint8)
+    picture[32:] = 20, 180, 240
+    image = av.VideoFrame.from_ndarray(picture, format="rgb24")
+    frame = Frame(
+        image.reformat(format="yuv420p", dst_colorspace=colour_space, dst_color_range=colour_range), "", "", 0, 0
+    )
+    assert np.abs(frame.window(np.array([3, 5, 30, 21]), 99) - picture[5:21, 3:30].astype(int)).max() <= 2
+    assert np.abs(frame.window(np.array([-9, 41, 99, 99]), 16) - picture[58:, :16].astype(int)).max() <= 2

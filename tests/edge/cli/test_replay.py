@@ -13,24 +13,12 @@ import yaml
 from edge.demo.haul import draw_haul
 from edge.demo.showing import BUNDLE, CONFIG
 from edge.labels.viame import read_labels
-from tests.commands import command_line, figures, haulwatch, read_csv
+from tests.commands import as_drawn, catch, command_line, figures, haulwatch, read_csv, replay
 from tests.videos import remuxed
 
 COLUMNS = (
     "id camera source start_s end_s utc latitude longitude level label group species confidence outcome frames still"
 )
-
-
-def replay(*paths, out, config=CONFIG, bundle=BUNDLE, status=0):
-    return haulwatch("replay", *paths, "--bundle", bundle, "--config", config, "--out", out, status=status)
-
-
-def catch(trip):
-    return Counter((row["label"], row["outcome"]) for row in read_csv(trip / "catch.csv"))
-
-
-def as_drawn(fish):
-    return Counter((each.species, each.outcome) for each in fish)
 
 
 def config_with(tmp_path, text):

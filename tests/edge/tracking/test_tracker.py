@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from edge.config import TrackingSettings
+from edge.following import Following
 from edge.tracking.deck import Deck
 from edge.tracking.track import MAX_PATH, Sighting
 from edge.tracking.tracker import Tracker
@@ -27,7 +27,7 @@ def fish(path, start_s=0.0, hidden=(0, 0), look=0, score=0.8):
 
 
 def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
-    tracker, ended = Tracker(TrackingSettings(), 0.5), []
+    tracker, ended = Tracker(Following(), 0.5), []
     deck = polygon and Deck([turn(1000 * x, 1000 * y) for x, y in polygon] / np.array(1000), (1000, 1000))
     for index in range(round(seconds * fps)):
         time_s = index / fps

@@ -24,10 +24,12 @@ class Recording:
     def open(self) -> Footage:
         return FrameFolder(self.path, self.folder_fps) if self.path.is_dir() else VideoFile(self.path)
 
-    def given_tracks(self, footage: Footage) -> list[LabelledTrack] | None:
+    def given_tracks(self) -> list[LabelledTrack] | None:
         """In the footage's own frame numbers."""
         if self.track_file is None:
             return None
+        with self.open() as footage:
+            pass
         if is_tracker_csv(self.track_file):
             if not isinstance(footage, FrameFolder):
                 raise HaulwatchError(f"{self.track_file}: names image files, so give their folder and not a video")
@@ -51,9 +53,10 @@ def find_recordings(paths: Iterable[Path], folder_fps: float = 15, tracks: Path 
             ]
         if not inside:
             raise HaulwatchError(f"{path}: no videos or frames in this folder")
-        found += sorted(inside, key=by_number)
+        found += [each.absolute() for each in sorted(inside, key=by_number)]
     if tracks is None:
         return [Recording(path, folder_fps) for path in found]
+    tracks = tracks.absolute()
     if not tracks.exists():
         raise HaulwatchError(f"{tracks}: no such file or folder")
     if tracks.is_file() and len(found) == 1:
@@ -65,7 +68,7 @@ def find_recordings(paths: Iterable[Path], folder_fps: float = 15, tracks: Path 
 def _track_file_for(path: Path, files: list[Path]) -> Path:
     name = path.resolve().name if path.is_dir() else path.stem
     named = [file for file in files if file.stem.casefold() == name.casefold()]
-    named = [file for file in named if file.parent == path.parent] or named
+    named = [file for file in named if file.parent.absolute() == path.parent] or named
     if len(named) != 1:
         raise HaulwatchError(f"{path}: --tracks should hold one {name}.csv for it, and holds {len(named)}")
     return named[0]

@@ -1,0 +1,28 @@
+"""Which detector a bundle and a config call for."""
+
+from edge.bundle import Manifest
+from edge.config import Config, DetectionMethod
+from edge.detection.detector import Detector
+from edge.detection.foreground import ForegroundDetector
+from edge.detection.learned import LearnedDetector
+from edge.detection.selective_search import SelectiveSearchDetector
+from edge.errors import HaulwatchError
+from edge.inference.model import Model
+
+
+def method_for(manifest: Manifest, config: Config) -> DetectionMethod:
+    method = config.detection.method
+    if method == "learned" and manifest.detector is None:
+        raise HaulwatchError("detection.method is learned, but the bundle has no trained detector")
+    return ("learned" if manifest.detector else "foreground") if method == "auto" else method
+
+
+def choose_detector(model: Model, config: Config) -> Detector:
+    manifest, threshold = model.bundle.manifest, config.detection.threshold
+    method = method_for(manifest, config)
+    if method == "learned" and model.detector and manifest.detector:
+        return LearnedDetector(model.detector, threshold or manifest.detector.threshold, manifest.following.faint_share)
+    if method == "selective_search":
+        crop = manifest.classifier.crop
+        return SelectiveSearchDetector(model.classifier, crop, threshold or SelectiveSearchDetector.threshold)
+    return ForegroundDetector(threshold or ForegroundDetector.threshold)

@@ -1,0 +1,1 @@
+"""From recorded footage to a trip."""

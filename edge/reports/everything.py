@@ -1,0 +1,45 @@
+"""Making every report again from the log."""
+
+import sqlite3
+from itertools import count
+from pathlib import Path
+
+from edge.errors import HaulwatchError
+from edge.log.database import connect
+from edge.progress import say
+from edge.reports import spreadsheets
+from edge.reports.page import write_page
+from edge.reports.track_files import write_track_files
+from edge.reports.trip_json import trip_outline, write_trip_json
+from edge.review.catch import Catch, read_catch
+from edge.review.corrections import read_corrections
+
+
+def write_reports(trip: Path) -> Catch:
+    """All show one state of the log, even while the daemon writes to it."""
+    with connect(trip, write=False) as connection:
+        keep_edited_catch(connection, trip)
+        catch = read_catch(connection)
+        outline = trip_outline(connection, catch)
+        spreadsheets.write_catch(catch, trip)
+        spreadsheets.write_hauls(catch, trip)
+        spreadsheets.write_gaps(connection, trip)
+        if catch.revision:
+            spreadsheets.write_history(connection, trip)
+        write_trip_json(outline, catch, trip)
+        write_track_files(connection, catch, trip)
+        write_page(connection, outline, catch, trip)
+    return catch
+
+
+def keep_edited_catch(connection: sqlite3.Connection, trip: Path) -> None:
+    """A reviewer may have worked in catch.csv itself, and not yet handed it to `correct`."""
+    path = trip / spreadsheets.CATCH
+    try:
+        is_edited = path.exists() and bool(read_corrections(path, connection, ""))
+    except HaulwatchError:
+        is_edited = True
+    if is_edited:
+        kept = next(each for n in count(1) if not (each := trip / f"catch-edited-{n}.csv").exists())
+        path.rename(kept)
+        say(f"{path} had edits that are not in the log. It is kept as {kept.name}, for `haulwatch correct`.")

@@ -1,0 +1,50 @@
+"""Looking less often, and classifying fewer views, must change no answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from edge.bundle import open_bundle
+from edge.capture.files import VideoFile
+from edge.config import Config, InferenceSettings
+from edge.decision.rule import Thresholds
+from edge.decision.settling import is_settled
+from edge.demo.showing import BUNDLE
+from edge.inference.model import open_model
+from edge.pipeline import Pipeline
+from edge.stopwatch import Stopwatch
+
+
+def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):
+    with VideoFile(haul[0]) as video:
+        frames = list(video.frames("rail"))
+    frames = [replace(frame, index=n, time_s=n / 15) for n, frame in enumerate([frames[0]] * 151 + frames)]
+    with open_model(open_bundle(BUNDLE), InferenceSettings()) as model:
+
+        def pipeline(every_frame=False):
+            return Pipeline(model, Config(inference={"every_frame": every_frame}), Stopwatch(), lambda frame: None)
+
+        looked_at = [
+            look.event.index for looks in pipeline().looks([each] for each in frames) for look in looks if look.found
+        ]
+        paced, thorough = (
+            sorted(pipeline(each).watch([frames]), key=lambda f: f.path[0].frame) for each in (False, True)
+        )
+    assert [index for index in looked_at if index < 150] == list(range(0, 150, 6))
+    assert [fish.decision.label for fish in paced] == [fish.decision.label for fish in thorough]
+    assert [fish.path[0].frame for fish in paced] == pytest.approx([fish.path[0].frame for fish in thorough], abs=2)
+
+
+@given(st.integers(0, 999))
+def test_a_settled_sample_is_on_the_same_side_of_the_threshold_as_its_whole_track(seed):
+    rng, verdicts = np.random.default_rng(seed), []
+    for level in rng.uniform(0.55, 1, 200):
+        best = (level + rng.normal(0, 0.05, 20)).clip(0, 1)
+        species = np.column_stack([best, 1 - best])
+        if is_settled(np.ones((5, 1)), species[2::4], 15, None, Thresholds(species=0.8, group=0.5)):
+            verdicts.append((best[2::4].mean() > 0.8) == (best.mean() > 0.8))
+    assert len(verdicts) > 100
+    assert np.mean(verdicts) > 0.97

@@ -1,0 +1,80 @@
+from datetime import datetime, timezone
+
+import pytest
+
+from edge.position.nmea import read_logs
+from edge.replay.recordings import Recording
+from edge.replay.survey import survey
+from edge.typed_times import zone_named
+from tests.commands import replay
+from tests.videos import numbered_video, pieces
+
+WANTED_S = datetime(2027, 3, 1, 14, 5, tzinfo=timezone.utc).timestamp()
+
+
+def start_of(path, zone=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.exists():
+        numbered_video(path, [0, 100])
+    return survey(Recording(path), "rail", zone and zone_named(zone)).start_s
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ch01_20270301140500.mp4",
+        "ch01_20270301140500_20270301141000.mp4",
+        "20270301T140500Z-cam2.mp4",
+        "Rail 2027-03-01 14.05.00.mp4",
+        "2027-03-01T05-05-00-09:00.mp4",
+        "2027_03_01_14_05_00_000.mp4",
+        "2027-03-01_14-05.mp4",
+        "2027-03-01/14-05-00.mp4",
+        "20270301/cam1_140500.mp4",
+        "2027/03/01/140500.mp4",
+        "2027-03-01/14/05.00.mp4",
+        "2026-12-24_08-00-00/20270301_140500.mp4",
+    ],
+)
+def test_recorders_names_are_read(tmp_path, name):
+    assert start_of(tmp_path / name) == WANTED_S
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "GOPR1234.mp4",
+        "2027-03-01/0001.mp4",
+        "20270301_140500/7.mp4",
+        "01-03-2027 14.05.00.mp4",
+        "20000101_000500.mp4",
+        "20271341_140500.mp4",
+    ],
+)
+def test_no_time_is_invented(tmp_path, name):
+    assert start_of(tmp_path / name) is None
+
+
+def test_a_name_in_local_time_yields_to_the_container_or_a_stated_zone(haul, tmp_path):
+    assert start_of(tmp_path / "a_20270301_050500.mp4", "-09:00") == WANTED_S
+    [path] = pieces(haul[0], [tmp_path / "b_20270301_050500.mp4"], [(0, 2)], {"creation_time": "2027-03-01T14:05:00Z"})
+    assert start_of(path) == WANTED_S
+    [copy] = pieces(haul[0], [tmp_path / "c_20270301_140500.mp4"], [(0, 2)], {"creation_time": "2027-04-09T10:11:12Z"})
+    assert start_of(copy) == WANTED_S
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "cause"),
+    [
+        ("--start", "01/03/2027 14:05", "year first"),
+        ("--timezone", "Alaska", "no time zone"),
+        ("--nmea", __file__, "no NMEA"),
+    ],
+)
+def test_a_wrong_option_names_its_cause(haul, tmp_path, option, value, cause):
+    assert cause in replay(haul[0], option, value, out=tmp_path / "trip", status=2).stderr
+    assert not (tmp_path / "trip").exists()
+
+
+def test_a_folder_of_real_receivers_logs_reads(shared):
+    assert len(read_logs([shared / "formats/nmea"])) > len(read_logs([shared / "formats/nmea/neo-m8n.nmea"])) > 0
