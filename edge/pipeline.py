@@ -13,7 +13,7 @@ import numpy as np
 
 from edge.capture.frames import Batch, Break, Frame
 from edge.config import Config
-from edge.decision.rule import Decision, Evidence, Thresholds, decide, weigh
+from edge.decision.rule import MAX_NO_FISH_SCORE, Decision, Evidence, Thresholds, decide, weigh
 from edge.decision.settling import is_settled
 from edge.detection.choice import choose_detector, method_for
 from edge.detection.detections import Detections
@@ -30,9 +30,6 @@ from edge.tracking.rail import Rail
 from edge.tracking.stills import as_jpeg
 from edge.tracking.track import Sighting
 from edge.tracking.tracker import Tracker
-
-# A track that the classifier scores above this as no fish was the detector's mistake.
-MAX_NO_FISH_SCORE = 0.5
 
 
 @dataclass(frozen=True)
@@ -81,6 +78,7 @@ class Pipeline:
         self._every_frame = config.inference.every_frame or self._method == "selective_search" or bool(given)
         self._lookout = Lookout(
             choose_detector(model, config),
+            self._method != "learned",
             0 if self._every_frame else self._following.look_interval_s,
             self._following.max_hidden_s + 1,
             self._is_of_interest,

@@ -20,5 +20,5 @@ class Settings(Document):
     crop_px: int = Field(default=96, ge=32, le=1024)
     classifier_steps: int | None = Field(default=None, gt=0)
     detector_steps: int | None = Field(default=None, gt=0)
-    accuracy: float = Field(default=0.97, ge=0.5, le=1)
+    accuracy: float = Field(default=0.92, ge=0.5, le=1)
     seed: int = Field(default=0, ge=0)

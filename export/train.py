@@ -4,7 +4,12 @@ import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from edge.capture.frames import Frame
+from edge.detection.detections import Detections
 from edge.errors import HaulwatchError
+from edge.inference.runner import joined
 from edge.progress import say
 from edge.storage import sha256_of
 from edge.taxonomy import Label, Taxonomy
@@ -16,7 +21,8 @@ from export.run_folder import RunFolder, RunRecord
 from export.settings import Settings
 from export.training.classifier import new_classifier, train_classifier
 from export.training.detector import foreground_proposals, train_detector
-from export.training.device import best_device, keep_freed_memory
+from export.training.device import best_device, keep_freed_memory, predict
+from export.training.following import fit_following
 
 BACKGROUNDS = 64
 
@@ -43,20 +49,27 @@ def train(
     split = split_sources(sources, settings.seed)
     style = style_for(sources, settings.crop_px)
     examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage and style.folder_margin > 0))
-    detector, backgrounds = None, []
+    detector, backgrounds, held = None, [], []
     if has_footage and taxonomy.no_fish is not None:
         learned = settings.detection == "learned"
         size = detector_size(sources.videos, probes) if learned else None
         scenes = read_scenes(sources.videos, probes, split.video_tracks, size, skip)
         if learned:
-            has_tracks = any(video.labels.has_tracks for video in sources.videos)
-            detector, detections = train_detector(scenes, has_tracks, settings, run)
+            detector, detections = train_detector(scenes, settings, run)
         else:
             scenes, detections = foreground_proposals(scenes, settings.detection)
         examples += footage_examples(sources, split, scenes, detections, style, Label(taxonomy.no_fish))
         backgrounds = [scene.view[..., 3:].copy() for scene in scenes[:: -(-len(scenes) // BACKGROUNDS)]]
+        held = [pair for pair in zip(scenes, detections, strict=True) if pair[0].held_back]
         del scenes
     entry = train_classifier(classifier, examples, backgrounds, style, taxonomy, settings, run)
+    if detector and not sources.has_tracks:
+
+        def no_fish_scores(frame: Frame, found: Detections) -> np.ndarray:
+            crops = [style.cut(frame, box) for box in found.in_pixels(frame.size)]
+            return joined(predict(classifier, crops))[0][:, taxonomy.no_fish]
+
+        detector = fit_following(detector, sources.videos, held, no_fish_scores)
     record = record.model_copy(update={"classifier": entry, "detector": detector})
     run.write(record)
     return record

@@ -19,6 +19,10 @@ SPECIES_ASSURANCE, GROUP_ASSURANCE = 0.8, 0.5
 # However good the average, the weakest answer that is logged must be at least this likely to be right.
 WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 2
 
+# A species that the model never saw is mostly scored below nearly all the fish that it knows. So where there are
+# enough tracks to tell, this share of them stops at its group, however right they are.
+STOPPED_FOR_STRANGERS, TRACKS_TO_TELL = 0.05, 100
+
 _CANDIDATES = np.linspace(0.3, 0.995, 140).round(3)
 _LOG_SLOPES, _OFFSETS = (
     axis.reshape(-1, 1) for axis in np.meshgrid(np.linspace(-1.5, 1.5, 25), np.linspace(-4, 4, 33))
@@ -36,8 +40,12 @@ def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label], accurac
         if label.species is not None
     ]
     groups = [(seen.group.confidence, seen.group.index == label.group) for seen, label in tracks]
+    lowest = _lowest_safe(species, accuracy, WEAKEST_SPECIES, SPECIES_ASSURANCE)
+    if len(species) >= TRACKS_TO_TELL:
+        unusual = np.quantile([confidence for confidence, _ in species], STOPPED_FOR_STRANGERS)
+        lowest = max(lowest, float(_CANDIDATES[unusual >= _CANDIDATES].max(initial=0)))
     return Thresholds(
-        species=_lowest_safe(species, accuracy, WEAKEST_SPECIES, SPECIES_ASSURANCE),
+        species=lowest,
         group=_lowest_safe(groups, 0, WEAKEST_GROUP, GROUP_ASSURANCE),
     )
 

@@ -11,6 +11,8 @@ from edge.documents import Document
 from edge.taxonomy import Taxonomy
 
 Level = Literal["species", "group", "unknown"]
+# A track that scores above this as no fish was the detector's mistake. A doubtful one is kept for the reviewer.
+MAX_NO_FISH_SCORE = 0.7
 
 
 class Thresholds(Document):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge.decision.rule import Thresholds
+from edge.decision.rule import MAX_NO_FISH_SCORE, Thresholds
 
 # In standard errors. The spread of a few views can be small by chance, so it is taken to be at least this.
 CAUTION, LEAST_SPREAD = 3.0, 0.02
@@ -26,6 +26,6 @@ def is_settled(
     fish = groups.sum(1)
     over_species = species_scores[:, species_scores.mean(0).argmax()] - thresholds.species * fish
     over_group = groups[:, groups.mean(0).argmax()] - thresholds.group * fish
-    if not (is_clear(fish - 0.5) and is_clear(over_species) and has_a_clear_leader(species_scores)):
+    if not (is_clear(1 - fish - MAX_NO_FISH_SCORE) and is_clear(over_species) and has_a_clear_leader(species_scores)):
         return False
     return over_species.mean() > 0 or (is_clear(over_group) and has_a_clear_leader(groups))

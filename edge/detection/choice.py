@@ -5,6 +5,7 @@ from edge.config import Config, DetectionMethod
 from edge.detection.detector import Detector
 from edge.detection.foreground import ForegroundDetector
 from edge.detection.learned import LearnedDetector
+from edge.detection.rescoring import RescoringDetector
 from edge.detection.selective_search import SelectiveSearchDetector
 from edge.errors import HaulwatchError
 from edge.inference.model import Model
@@ -19,10 +20,14 @@ def method_for(manifest: Manifest, config: Config) -> DetectionMethod:
 
 def choose_detector(model: Model, config: Config) -> Detector:
     manifest, threshold = model.bundle.manifest, config.detection.threshold
-    method = method_for(manifest, config)
+    method, crop = method_for(manifest, config), manifest.classifier.crop
     if method == "learned" and model.detector and manifest.detector:
-        return LearnedDetector(model.detector, threshold or manifest.detector.threshold, manifest.following.faint_share)
+        learned = LearnedDetector(
+            model.detector, threshold or manifest.detector.threshold, manifest.following.faint_share
+        )
+        if manifest.following.rescored and manifest.taxonomy.no_fish is not None:
+            return RescoringDetector(learned, model.classifier, crop, manifest.taxonomy.no_fish)
+        return learned
     if method == "selective_search":
-        crop = manifest.classifier.crop
         return SelectiveSearchDetector(model.classifier, crop, threshold or SelectiveSearchDetector.threshold)
     return ForegroundDetector(threshold or ForegroundDetector.threshold)

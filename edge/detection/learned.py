@@ -8,6 +8,7 @@ import numpy as np
 from edge.capture.frames import Frame
 from edge.detection.detections import Detections
 from edge.detection.heat_maps import read_maps
+from edge.detection.tints import with_tints
 from edge.inference.runner import Runner
 
 
@@ -28,5 +29,6 @@ class LearnedDetector:
         running = self.runner.submit(np.stack(views))
         faintest = self.faint_share * self.threshold
         return lambda: [
-            read_maps(heat, shapes, looks, faintest) for heat, shapes, looks in zip(*running.result(), strict=True)
+            with_tints(read_maps(heat, shapes, looks, faintest), view)
+            for view, heat, shapes, looks in zip(views, *running.result(), strict=True)
         ]

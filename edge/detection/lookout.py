@@ -16,7 +16,6 @@ from edge.capture.frames import Batch, Break, Frame
 from edge.detection.background import RunningBackground, view_of
 from edge.detection.detections import Detections
 from edge.detection.detector import Detector
-from edge.detection.learned import LearnedDetector
 from edge.pacing import Pace
 from edge.stopwatch import Stopwatch
 
@@ -44,11 +43,15 @@ _Views = list[tuple[Look, Frame, np.ndarray]]
 
 
 class Lookout:
-    """It looks every `interval_s` until `alert_s` after a glance that found something `of_interest`."""
+    """It looks every `interval_s` until `alert_s` after a glance that found something `of_interest`.
+
+    `median` is the kind of background that the detector wants.
+    """
 
     def __init__(
         self,
         detector: Detector,
+        median: bool,
         interval_s: float,
         alert_s: float,
         of_interest: Callable[[Frame, Detections], bool],
@@ -58,7 +61,6 @@ class Lookout:
         self._alert_s = alert_s
         self._of_interest = of_interest
         self._stopwatch = stopwatch
-        median = not isinstance(detector, LearnedDetector)
         self._watches: dict[str, _Watch] = defaultdict(
             lambda: _Watch(RunningBackground(detector.size, median), Pace(interval_s))
         )

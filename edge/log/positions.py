@@ -1,37 +1,22 @@
 """The vessel's track: adding an NMEA log to it, and where it was at a given time."""
 
 import sqlite3
-from collections.abc import Sequence
 
 import numpy as np
 
 from edge.log.chain import append
 from edge.log.database import transaction
-from edge.position.nmea import ROLL_OVER, Fix
-from edge.progress import say
+from edge.position.nmea import Fix
 from edge.utc import unix_s_of, utc_text
 
 KEPT_EVERY_S = 10.0
 # Between two fixes this near, the vessel is taken to have gone straight. Elsewhere one must be as near as the second.
 MAX_BETWEEN_S, MAX_BEYOND_S = 300.0, 10.0
-# Fixes further than this from any footage are another trip's.
-NEAR_THE_TRIP_S = 7 * 86400
 
 
-def add_fixes(connection: sqlite3.Connection, fixes: Sequence[Fix]) -> None:
-    """Dated fixes, thinned. Those that the log has already are passed over."""
-    first_s, last_s = connection.execute("SELECT min(start_s), max(start_s + seconds) FROM current_videos").fetchone()
-    if not fixes:
-        return
-    if first_s is None:
-        say("No file has a start time, so no fish can be given a position; see --start")
-        return
-    # A receiver whose week count has rolled over is out by a whole number of periods.
-    period_s, earliest_s = ROLL_OVER.total_seconds(), first_s - NEAR_THE_TRIP_S
-    dated = {earliest_s + (fix.utc.timestamp() - earliest_s) % period_s: fix for fix in fixes if fix.utc}
-    times_s = sorted(time_s for time_s in dated if time_s <= last_s + NEAR_THE_TRIP_S)
-    if not times_s or times_s[0] > last_s or times_s[-1] < first_s:
-        say(f"No fix lies between {utc_text(first_s)} and {utc_text(last_s)}, the footage's time; see --timezone")
+def add_fixes(connection: sqlite3.Connection, dated: dict[float, Fix]) -> None:
+    """Fixes by seconds since 1970, thinned. Those that the log has already are passed over."""
+    times_s = sorted(dated)
     known, kept_s = {utc for (utc,) in connection.execute("SELECT utc FROM positions")}, -np.inf
     with transaction(connection):
         for time_s, next_s in zip(times_s, [*times_s[1:], np.inf], strict=False):

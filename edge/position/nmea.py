@@ -62,21 +62,19 @@ def read_fixes(lines: Iterable[bytes]) -> Iterator[Fix]:
 
 
 def read_logs(paths: Iterable[Path]) -> list[Fix]:
-    """The dated fixes in files, and in folders of them."""
-    dated = []
+    """The fixes in files, and in folders of them."""
+    fixes: list[Fix] = []
     for path in paths:
         if not path.exists():
             raise HaulwatchError(f"{path}: no such file or folder")
-        fixes: list[Fix] = []
+        earlier = len(fixes)
         for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
             if each == path or (each.is_file() and each.suffix.lower() in LOG_SUFFIXES):
                 with each.open("rb") as file:
                     fixes += read_fixes(iter(partial(file.readline, MAX_LINE_BYTES), b""))
-        if not any(fix.day for fix in fixes):
-            cause = "its fixes have no date; it needs RMC or ZDA sentences" if fixes else "no NMEA 0183 fix in it"
-            raise HaulwatchError(f"{path}: {cause}")
-        dated += [fix for fix in fixes if fix.day]
-    return dated
+        if len(fixes) == earlier:
+            raise HaulwatchError(f"{path}: no NMEA 0183 fix in it")
+    return fixes
 
 
 def _is_fix(sentence: pynmea2.NMEASentence) -> bool:

@@ -13,11 +13,13 @@ from edge.capture.files import UnreadableVideo
 from edge.capture.fingerprint import Fingerprint
 from edge.capture.frames import Frame
 from edge.config import Config
+from edge.errors import HaulwatchError
 from edge.inference.model import Model
 from edge.log.catch_log import Setup
 from edge.log.database import connect, transaction
 from edge.log.positions import add_fixes
 from edge.log.videos import add_unreadable, videos_like
+from edge.position.dating import by_time
 from edge.position.nmea import Fix
 from edge.progress import progress, say
 from edge.replay.logbook import Logbook
@@ -74,11 +76,13 @@ def replay(
     runs = in_runs(_without_copies(surveys), choices.start_s, choices.consecutive)
     if choices.zone is None and any(each.utc_trust == "file name" for run in runs for each in run):
         say("Times in file names are taken as UTC. If they are not, give --timezone, and a new --out.")
+    fixes = _dated(choices.fixes, [each for run in runs for each in run if each.start_s is not None])
     with connect(trip, write=True) as log:
         try:
             with transaction(log):
                 for path, camera in unreadable:
                     add_unreadable(log, path, camera)
+            add_fixes(log, fixes)
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model.bundle.sha256)}
             stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
             with_clips = frozenset(camera.name for camera in config.cameras if camera.keeps_clips and choices.clips)
@@ -87,13 +91,18 @@ def replay(
                 for (setup, events), stretch in zip(played, stretches, strict=True):
                     frames, faults = logbook.write(stretch, setup, events)
                     result.frames, result.faults = result.frames + frames, result.faults + faults
-            add_fixes(log, choices.fixes)
         finally:
             with result.stopwatch.timing("log"):
                 result.fish = write_reports(trip).fish
     result.faults += len(unreadable)
     result.seconds = time.perf_counter() - started
     return result
+
+
+def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Fix]:
+    if fixes and not files:
+        raise HaulwatchError("--nmea: no file has a start time to match it by; give --start")
+    return by_time(fixes, min(each.start_s or 0 for each in files), max(each.end_s for each in files)) if fixes else {}
 
 
 def _surveyed(

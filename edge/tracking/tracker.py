@@ -24,7 +24,7 @@ MIN_MEAN_SCORE = 0.92
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
 MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
-DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, LOOK_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 6.0, 2.0
+DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, LOOK_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 7.5, 2.0
 
 
 class Tracker:

@@ -1,6 +1,5 @@
 """The classifier's examples, cut by the same code that runs aboard."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.boxes import iou_table
-from edge.capture.files import VideoFile
 from edge.capture.images import read_image
 from edge.crops import CropStyle
 from edge.detection.detections import Detections
@@ -16,15 +14,15 @@ from edge.errors import HaulwatchError
 from edge.progress import progress
 from edge.taxonomy import Label
 from export.data.pasting import CutOut, reach_of_fish
-from export.data.scenes import Scene
+from export.data.scenes import Scene, frames_of
 from export.data.sources import Sources
 from export.data.split import Split
 
 # A detection is a second view of a fish above the first overlap, and a mistake below the second.
 SAME_FISH_IOU = 0.7
 MISTAKE_IOU = 0.2
-# The surest mistakes are kept, up to this share of the fish crops.
-MISTAKE_SHARE = 0.15
+# The surest mistakes are kept, up to this share of the fish crops. With no tracks, single frames need more.
+MISTAKE_SHARE, MISTAKE_SHARE_WITH_NO_TRACKS = 0.15, 0.5
 MAX_IMAGES_A_TRACK = 100
 MEASURED_CROPS = 300
 # In a tight crop the rim is fish too, so either next to nothing or nearly everything is taken for the fish.
@@ -86,30 +84,24 @@ def footage_examples(
     overlaps = [iou_table(found.boxes, scene.boxes) for scene, found in zip(scenes, detections, strict=True)]
     mistakes = [overlap.max(1, initial=0) < MISTAKE_IOU for overlap in overlaps]
     scores = np.concatenate([found.scores[wrong] for found, wrong in zip(detections, mistakes, strict=True)])
-    wanted = max(1, round(MISTAKE_SHARE * sum(len(scene.boxes) for scene in scenes)))
+    share = MISTAKE_SHARE if sources.has_tracks else MISTAKE_SHARE_WITH_NO_TRACKS
+    wanted = max(1, round(share * sum(len(scene.boxes) for scene in scenes)))
     lowest_score = np.sort(scores)[-wanted:].min(initial=1)
 
-    positions: dict[int, dict[int, int]] = defaultdict(dict)
-    for position, scene in enumerate(scenes):
-        positions[scene.video][scene.frame] = position
     with progress("Cutting crops", len(scenes)) as advance:
-        for video, by_frame in positions.items():
-            with VideoFile(sources.videos[video].path) as file:
-                for frame in file.frames():
-                    if frame.index not in by_frame:
-                        continue
-                    position = by_frame[frame.index]
-                    scene, found, overlap = scenes[position], detections[position], overlaps[position]
-                    for column, track in enumerate(scene.tracks):
-                        if track.label not in sources.labels:
-                            continue
-                        detected = overlap[:, column].max(initial=0) >= SAME_FISH_IOU
-                        box = found.boxes[overlap[:, column].argmax()] if detected else scene.boxes[column]
-                        crop = style.cut(frame, box * (frame.size * 2))
-                        held_back = track.id in split.video_tracks[video]
-                        yield Example(crop, sources.labels[track.label], (video, track.id), held_back)
-                    for row in np.flatnonzero(mistakes[position] & (found.scores >= lowest_score)):
-                        crop = style.cut(frame, found.in_pixels(frame.size)[row])
-                        # Mistakes within a few seconds are mostly one gull or one glove.
-                        yield Example(crop, no_fish, (video, "mistake", scene.time_s // 3), scene.held_back)
-                    advance(1)
+        for position, frame in frames_of(scenes, sources.videos):
+            scene, found, overlap = scenes[position], detections[position], overlaps[position]
+            for column, track in enumerate(scene.tracks):
+                if track.label in sources.labels:
+                    detected = overlap[:, column].max(initial=0) >= SAME_FISH_IOU
+                    box = found.boxes[overlap[:, column].argmax()] if detected else scene.boxes[column]
+                    crop, held_back = (
+                        style.cut(frame, box * (frame.size * 2)),
+                        track.id in split.video_tracks[scene.video],
+                    )
+                    yield Example(crop, sources.labels[track.label], (scene.video, track.id), held_back)
+            for row in np.flatnonzero(mistakes[position] & (found.scores >= lowest_score)):
+                # Mistakes within a few seconds are mostly one gull or one glove.
+                track_of = (scene.video, "mistake", scene.time_s // 3 if sources.has_tracks else (position, row))
+                yield Example(style.cut(frame, found.in_pixels(frame.size)[row]), no_fish, track_of, scene.held_back)
+            advance(1)

@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from edge.capture.files import VideoFile
+from edge.capture.frames import Frame
 from edge.detection import foreground
 from edge.detection.background import RunningBackground
 from edge.errors import HaulwatchError
@@ -112,3 +113,13 @@ def read_scenes(
                 elif by_frame:
                     say(f"{labels.path}: left out {sum(map(len, by_frame.values()))} box(es) past the video's end")
     return scenes
+
+
+def frames_of(scenes: Sequence[Scene], videos: Sequence[LabelledVideo]) -> Iterator[tuple[int, Frame]]:
+    """Each scene's position, with its frame decoded again at full size."""
+    positions: dict[int, dict[int, int]] = defaultdict(dict)
+    for position, scene in enumerate(scenes):
+        positions[scene.video][scene.frame] = position
+    for video, by_frame in positions.items():
+        with VideoFile(videos[video].path) as file:
+            yield from ((by_frame[frame.index], frame) for frame in file.frames() if frame.index in by_frame)

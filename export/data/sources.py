@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from edge.capture.files import VIDEO_SUFFIXES, files_under
@@ -28,6 +29,10 @@ class Sources:
     videos: list[LabelledVideo]
     crop_tracks: list[CropTrack]
     labels: dict[str, Label]
+
+    @cached_property
+    def has_tracks(self) -> bool:
+        return any(video.labels.has_tracks for video in self.videos)
 
     @property
     def fish(self) -> int:

@@ -25,14 +25,14 @@ class Split:
 def hold_back_tracks(
     labels: Sequence[Label | None], rng: np.random.Generator, share: float = VALIDATION_SHARE
 ) -> set[int]:
-    """About the same share of each label's tracks, and none of a label that has fewer than four."""
+    """The same share of each label's tracks, rounded down, so that the rarest are all learnt from."""
     by_label = defaultdict(list)
     for position, label in enumerate(labels):
         by_label[label].append(position)
     return {
         int(position)
         for positions in by_label.values()
-        for position in rng.permutation(positions)[: round(len(positions) * share) * (len(positions) > 3)]
+        for position in rng.permutation(positions)[: int(len(positions) * share)]
     }
 
 

@@ -9,7 +9,7 @@ from export.validation import HeldBackCrops
 
 _LOG_TEMPERATURES = np.linspace(-1.2, 1.2, 25)
 # A few tracks, all of them right, would call for boundless certainty. So a temperature near 1 is expected.
-PRIOR_SPREAD = 0.2
+PRIOR_SPREAD = 0.4
 # A wrong label must not set the temperature by itself.
 LEAST_CHANCE = 0.002
 

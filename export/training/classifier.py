@@ -26,10 +26,10 @@ from export.validation import HeldBackCrops, classifier_figures, fit_all_thresho
 
 # From this many fish on, a small net that is trained boldly does better than a large one that is barely touched.
 MANY_TRACKS = 800
-SMALL_BACKBONE, LARGE_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k", "resnet50.a1_in1k"
-BOLD_RATE, GENTLE_RATE = 1.5e-3, 5e-5
+SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
+BOLD_RATE, GENTLE_RATE = 4e-4, 5e-5
 # Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
-BOLD_STEPS_A_TRACK, GENTLE_STEPS_A_TRACK, STEPS = 1.3, 0.6, (50, 4000)
+STEPS_A_TRACK, STEPS = 0.6, (50, 1700)
 
 
 def new_classifier(sources: Sources, taxonomy: Taxonomy, settings: Settings) -> HierarchicalNet:
@@ -56,9 +56,8 @@ def train_classifier(
     if settings.pretrained and not checkpoint.exists():
         fit_heads(net.to(best_device()), sampler, settings.seed)
     bold = net.backbone_name == SMALL_BACKBONE or sampler.tracks >= 2 * MANY_TRACKS
-    steps = sampler.tracks * (BOLD_STEPS_A_TRACK if bold else GENTLE_STEPS_A_TRACK)
     schedule = Schedule(
-        settings.classifier_steps or int(np.clip(steps, *STEPS)),
+        settings.classifier_steps or int(np.clip(sampler.tracks * STEPS_A_TRACK, *STEPS)),
         FRESH_RATE if not settings.pretrained else BOLD_RATE if bold else GENTLE_RATE,
         settings.seed,
         frozen_statistics=settings.pretrained and not bold,

@@ -11,7 +11,6 @@ from edge.detection.detections import Detections
 from edge.detection.foreground import foreground_windows
 from edge.detection.selective_search import searched_windows
 from edge.errors import HaulwatchError
-from edge.following import Following
 from edge.progress import progress
 from export.data.scenes import Scene
 from export.nets.detector import BACKBONE, DetectorNet
@@ -19,7 +18,6 @@ from export.run_folder import RunFolder
 from export.settings import Settings
 from export.training.detector_loss import DetectorLoss
 from export.training.device import predict
-from export.training.following import fit_following
 from export.training.loop import FRESH_RATE, Schedule, fit
 from export.validation import HeldBackScenes, detections_in
 
@@ -29,7 +27,7 @@ MAX_SEARCHED_SCENES = 3000
 
 
 def train_detector(
-    scenes: Sequence[Scene], has_tracks: bool, settings: Settings, run: RunFolder
+    scenes: Sequence[Scene], settings: Settings, run: RunFolder
 ) -> tuple[DetectorEntry, list[Detections]]:
     """Returns its entry, and what it finds in each scene."""
     if not any(scene.tracks and not scene.held_back for scene in scenes):
@@ -48,16 +46,13 @@ def train_detector(
     held = HeldBackScenes.of(scenes)
     held.save(run.held_back("detector"))
     found = detections_in(predict(net, held.images))
-    following, threshold = Following(), held.best_threshold(found)
-    if not has_tracks:
-        following, threshold = fit_following(scenes, detections, threshold)
+    threshold = held.best_threshold(found)
     height, width, _ = scenes[0].view.shape
     entry = DetectorEntry(
         backbone=BACKBONE,
         width_px=width,
         height_px=height,
         threshold=threshold,
-        following=following,
         validation={"fp32": held.figures(found, threshold)},
     )
     return entry, detections

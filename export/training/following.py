@@ -1,48 +1,62 @@
 """Fitting how fish are followed, on held-back clips whose boxes have no tracks.
 
 Such footage may not be of a hauled line at all. Where fish dart about, or the film is sped up, waiting for a hidden
-fish only joins strangers. So the tracker is tried both ways, and the rail's way is kept unless it is clearly worse.
+fish only joins strangers, and each frame's own evidence matters more. So the tracker is tried both ways, and the
+rail's way is kept unless it is clearly worse.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 import numpy as np
 
+from edge.bundle import DetectorEntry
+from edge.capture.frames import Frame
 from edge.detection.detections import Detections
+from edge.detection.rescoring import rescored
 from edge.following import Following
 from edge.pacing import Pace
 from edge.tracking.paths import every_frame, rows_of
 from edge.tracking.track import Sighting, Track
 from edge.tracking.tracker import Tracker
-from export.data.scenes import Scene
+from export.data.scenes import Scene, frames_of
+from export.data.sources import LabelledVideo
 from export.validation import box_f1
 
-CLEARLY_BETTER = 0.03
-THRESHOLD_SHARES = (0.8, 0.9, 1.0, 1.1)
-Clip = Sequence[tuple[Scene, Detections]]
+CLEARLY_BETTER = 0.05
+THRESHOLDS = np.linspace(0.25, 0.6, 15).round(3)
+FAINT_SHARE = 0.8
+Clip = list[tuple[Scene, Detections]]
 
 
-def fit_following(scenes: Sequence[Scene], found: Sequence[Detections], threshold: float) -> tuple[Following, float]:
-    """Returns it with its detection threshold."""
-    held = (pair for pair in zip(scenes, found, strict=True) if pair[0].held_back)
-    clips = [list(pairs) for _, pairs in groupby(held, lambda pair: pair[0].video)]
-    steps_s = [step for clip in clips for step in np.diff([scene.time_s for scene, _ in clip])]
+def fit_following(
+    entry: DetectorEntry,
+    videos: Sequence[LabelledVideo],
+    held: Clip,
+    no_fish_scores: Callable[[Frame, Detections], np.ndarray],
+) -> DetectorEntry:
+    """`held` is the held-back scenes, with what the detector finds in each."""
+    steps_s = [step for step in np.diff([scene.time_s for scene, _ in held]) if step > 0]
     if not steps_s:
-        return Following(), threshold
-    darting = Following(
-        look_interval_s=0, max_hidden_s=round(2.5 * np.median(steps_s), 3), min_seen_s=0, faint_share=0.8
-    )
-    truth = [scene.boxes for clip in clips for scene, _ in clip]
+        return entry
+    hidden_s = round(2.5 * float(np.median(steps_s)), 3)
+    darting = Following(look_interval_s=0, max_hidden_s=hidden_s, min_seen_s=0, faint_share=FAINT_SHARE, rescored=True)
+    checked: Clip = []
+    for position, frame in frames_of([scene for scene, _ in held], videos):
+        scene, found = held[position][0], held[position][1].at_least(FAINT_SHARE * THRESHOLDS[0])
+        checked.append((scene, rescored(found, no_fish_scores(frame, found)) if len(found.scores) else found))
+    # A few clips give a jagged curve, whose highest point is partly luck.
+    f1 = np.convolve([_f1(checked, darting, cut) for cut in THRESHOLDS], np.array([1, 2, 3, 2, 1]) / 9, "same")
+    if f1.max() < _f1(held, entry.following, entry.threshold) + CLEARLY_BETTER:
+        return entry
+    return entry.model_copy(update={"following": darting, "threshold": float(THRESHOLDS[f1.argmax()])})
 
-    def f1(following: Following, cut: float) -> float:
-        return box_f1([boxes for clip in clips for boxes in _followed(clip, following, cut)], truth)
 
-    best_f1, best_cut = max((f1(darting, share * threshold), share * threshold) for share in THRESHOLD_SHARES)
-    if best_f1 > f1(Following(), threshold) + CLEARLY_BETTER:
-        return darting, round(best_cut, 3)
-    return Following(), threshold
+def _f1(held: Clip, following: Following, threshold: float) -> float:
+    clips = (list(pairs) for _, pairs in groupby(held, lambda pair: pair[0].video))
+    followed = [boxes for clip in clips for boxes in _followed(clip, following, threshold)]
+    return box_f1(followed, [scene.boxes for scene, _ in held])
 
 
 def _followed(clip: Clip, following: Following, threshold: float) -> list[np.ndarray]:

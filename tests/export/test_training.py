@@ -140,7 +140,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 def test_a_split_keeps_most_of_every_species_for_training(species, seed):
     held = hold_back_tracks([Label(0, each) for each in species], np.random.default_rng(seed))
     held_counts = Counter(species[position] for position in held)
-    assert all(held_counts[each] == round(0.15 * count) * (count > 3) for each, count in Counter(species).items())
+    assert all(held_counts[each] == int(0.15 * count) for each, count in Counter(species).items())
 
 
 @given(st.integers(0, 99))

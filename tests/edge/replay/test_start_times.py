@@ -2,10 +2,13 @@ from datetime import datetime, timezone
 
 import pytest
 
-from edge.position.nmea import read_logs
+from edge.errors import HaulwatchError
+from edge.position.dating import by_time
+from edge.position.nmea import ROLL_OVER, Fix, read_logs
 from edge.replay.recordings import Recording
 from edge.replay.survey import survey
 from edge.typed_times import zone_named
+from edge.utc import utc_text
 from tests.commands import replay
 from tests.videos import numbered_video, pieces
 
@@ -78,3 +81,17 @@ def test_a_wrong_option_names_its_cause(haul, tmp_path, option, value, cause):
 
 def test_a_folder_of_real_receivers_logs_reads(shared):
     assert len(read_logs([shared / "formats/nmea"])) > len(read_logs([shared / "formats/nmea/neo-m8n.nmea"])) > 0
+
+
+def test_a_log_with_no_dates_takes_the_one_day_that_fits(shared):
+    fixes, morning_s = read_logs([shared / "formats/nmea/boat-gll-zda.nmea"]), WANTED_S - 4 * 3600
+    assert utc_text(min(by_time(fixes, morning_s - 600, morning_s))).startswith("2027-03-01T09:5")
+    with pytest.raises(HaulwatchError, match="more than one day"):
+        by_time(fixes, morning_s - 600, morning_s + 86400)
+    with pytest.raises(HaulwatchError, match="--timezone"):
+        by_time(fixes, morning_s + 8 * 3600, morning_s + 9 * 3600)
+
+
+def test_a_rolled_over_week_count_is_put_right():
+    wrong = datetime.fromtimestamp(WANTED_S, timezone.utc) - ROLL_OVER
+    assert list(by_time([Fix(1, 2, wrong.time(), wrong.date())], WANTED_S, WANTED_S + 5)) == [WANTED_S]
