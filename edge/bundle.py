@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from edge.crops import CropStyle
-from edge.decision.accumulator import METHODS, Method
-from edge.decision.rule import Thresholds
+from edge.decision.thresholds import METHODS, Method, Thresholds
 from edge.documents import Document, read_document
 from edge.errors import HaulwatchError
 from edge.following import Following

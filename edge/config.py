@@ -7,8 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from edge.decision.accumulator import Method
-from edge.decision.rule import Thresholds
+from edge.decision.thresholds import Method, Thresholds
 from edge.documents import Document, read_document
 from edge.errors import HaulwatchError
 from edge.following import Following

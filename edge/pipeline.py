@@ -13,8 +13,9 @@ import numpy as np
 
 from edge.capture.frames import Batch, Break, Frame
 from edge.config import Config
-from edge.decision.rule import MAX_NO_FISH_SCORE, Decision, Evidence, Thresholds, decide, weigh
+from edge.decision.rule import MAX_NO_FISH_SCORE, Decision, Evidence, decide, weigh
 from edge.decision.settling import is_settled
+from edge.decision.thresholds import Thresholds
 from edge.detection.choice import choose_detector, method_for
 from edge.detection.detections import Detections
 from edge.detection.lookout import Look, Lookout

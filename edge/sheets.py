@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -56,11 +57,31 @@ def read_records(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dic
 
 
 def number_in(cell: str, meaning: str) -> float:
-    """Raises ValueError with a message for the user."""
+    """Raises ValueError with a message for the user. Of a point and a comma, the later is the decimal mark."""
+    plain = re.sub(r"(?<=\d)[\s'](?=\d{3})|[.,](?=\d{3}[.,])", "", cell)
     try:
-        value = float(cell.replace(",", "."))
+        value = float(plain.replace(",", "."))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
         raise ValueError(f"the {meaning} should be a number, not {cell!r}")
     return value
+
+
+def whole_number_in(cell: str, meaning: str) -> int:
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", cell):
+        raise ValueError(f"the {meaning} {cell!r} could be read two ways; save it with no thousands separator")
+    value = number_in(re.sub(r"[.,]", "", cell) if re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", cell) else cell, meaning)
+    if not value.is_integer() or abs(value) > 2**53:
+        raise ValueError(f"the {meaning} should be a whole number, not {cell!r}")
+    return int(value)
+
+
+def box_in(cells: Sequence[str], meanings: Sequence[str]) -> list[float]:
+    """A thousands separator that was read as a decimal mark always leaves a box under a pixel wide or high."""
+    box = [number_in(*pair) for pair in zip(cells, meanings, strict=True)]
+    if min(box[2] - box[0], box[3] - box[1]) < 1:
+        raise ValueError(
+            f"the box is empty; it should be {', '.join(meanings)}, in pixels, with no thousands separators"
+        )
+    return box

@@ -11,7 +11,7 @@ from edge.errors import HaulwatchError
 EARLIEST_YEAR = 2005
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
-_ZONE = r"(?P<zone> ?(?:Z|UTC)(?![a-z])|[+-][01]\d:[0-5]\d)?"
+_ZONE = r"(?P<zone> ?(?:Z|UTC)(?![a-z])|(?:\+|-(?=\d\d:)|(?<=:\d\d)-|(?<=\.\d{3})-)[01]\d:?[0-5]\d(?!\d))?"
 _SECONDS = r"[-_.:hm/]?(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
 # The first has seconds. The others need separators, since so short a run of digits is as likely a serial number.
 _SPELLINGS = [

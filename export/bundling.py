@@ -33,6 +33,7 @@ from export.onnx_graphs import write_fp32
 from export.precisions import write_fp16, write_fp16_emulation, write_int8
 from export.training.device import predict
 
+REDUCED: tuple[Precision, ...] = ("fp16", "int8")
 MAX_DIFFERENCE_FROM_PYTORCH = 1e-4
 KNOWN_ANSWERS: dict[Net, int] = {"classifier": 8, "detector": 2}
 # Half of FP16's range, which leaves room for brighter pictures than validation held.
@@ -49,7 +50,9 @@ class TrainedNet:
     judge: CropJudge | SceneJudge
 
 
-def write_bundle(nets: Sequence[TrainedNet], taxonomy: Taxonomy, out: Path) -> Manifest:
+def write_bundle(
+    nets: Sequence[TrainedNet], taxonomy: Taxonomy, out: Path, reduced: Sequence[Precision] = REDUCED
+) -> Manifest:
     if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not _holds_only_a_bundle(out))):
         raise HaulwatchError(f"{out}: holds something other than a bundle; give --out a new or empty folder")
     out = out.resolve()
@@ -57,7 +60,7 @@ def write_bundle(nets: Sequence[TrainedNet], taxonomy: Taxonomy, out: Path) -> M
     with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
         folder = Path(scratch, "new")
         folder.mkdir()
-        entries = {net.name: _NetExport(net, taxonomy, folder).write() for net in nets}
+        entries = {net.name: _NetExport(net, taxonomy, folder).write(reduced) for net in nets}
         files = {path.name: sha256_of(path) for path in sorted(folder.iterdir())}
         manifest = Manifest.model_validate({"taxonomy": taxonomy, "files": files, **entries})
         write_document(folder / MANIFEST, manifest)
@@ -83,10 +86,10 @@ class _NetExport:
         )
         self._figures: dict[Precision, Figures] = {}
 
-    def write(self) -> ClassifierEntry | DetectorEntry:
+    def write(self, reduced: Sequence[Precision]) -> ClassifierEntry | DetectorEntry:
         reference = self._write_fp32()
         kept = [self._fp32]
-        for graph in (self._graph("fp16"), self._graph("int8")):
+        for graph in map(self._graph, reduced):
             say(f"Checking the {self._net.name} in {graph.precision.upper()}")
             if refusal := self._write_reduced(graph, reference):
                 say(f"The {graph.precision.upper()} {self._net.name} is left out: {refusal}")

@@ -1,7 +1,7 @@
 """The haulwatch-model command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -74,6 +74,9 @@ def export(
     taxonomy: Annotated[Path | None, Option(metavar="FILE", help="The checkpoint's classes, in order.")] = None,
     crops: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled crops to check the checkpoint on.")] = None,
     detector: Annotated[Path | None, Option(metavar="RUN", help="Take the detector from this run.")] = None,
+    precision: Annotated[
+        Literal["all", "fp32", "fp16", "int8"], Option(case_sensitive=False, help="Which to try besides FP32.")
+    ] = "all",
     engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
 ) -> None:
     """Write an ONNX bundle, checked against PyTorch."""
@@ -85,16 +88,18 @@ def export(
     from edge.cli import runtimes
     from edge.cli.tables import print_figures
     from edge.taxonomy import read_taxonomy
+    from export.bundling import REDUCED
     from export.exporting import export_checkpoint, export_run
     from export.run_folder import RunFolder
 
     skipped, known = Skipped(), read_taxonomy(taxonomy) if taxonomy else None
+    reduced = [each for each in REDUCED if precision in ("all", each)]
     if source.is_file() and known:
-        manifest = export_checkpoint(source, known, out, detector, crops, skipped)
+        manifest = export_checkpoint(source, known, out, detector, crops, skipped, reduced)
     elif crops or (known and known.with_no_fish() != RunFolder(source).read().taxonomy.with_no_fish()):
         raise HaulwatchError("a run keeps its own taxonomy and validation crops; leave out --taxonomy and --crops")
     else:
-        manifest = export_run(source, out, detector)
+        manifest = export_run(source, out, detector, reduced)
     for name, entry in manifest.nets.items():
         kept = {precision: "yes" if precision in entry.precisions else "no" for precision in entry.validation}
         rows = {precision: {"kept": kept[precision], **figures} for precision, figures in entry.validation.items()}

@@ -1,19 +1,19 @@
 """What a bundle is made from: a run, or the published checkpoint, and perhaps another run's detector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from edge.bundle import ClassifierEntry, Manifest
+from edge.bundle import ClassifierEntry, Manifest, Precision
 from edge.crops import CropStyle
-from edge.decision.accumulator import METHODS
+from edge.decision.thresholds import METHODS
 from edge.errors import HaulwatchError
 from edge.labels.crop_folders import find_crop_tracks
 from edge.progress import say
 from edge.taxonomy import Taxonomy
-from export.bundling import TrainedNet, write_bundle
+from export.bundling import REDUCED, TrainedNet, write_bundle
 from export.data.crop_sets import folder_examples
 from export.data.sources import Sources
 from export.data.split import Split
@@ -27,7 +27,9 @@ from export.validation import HeldBack, HeldBackCrops, HeldBackScenes
 STAND_IN_CROPS = 200
 
 
-def export_run(run_path: Path, out: Path, detector_run: Path | None = None) -> Manifest:
+def export_run(
+    run_path: Path, out: Path, detector_run: Path | None = None, reduced: Sequence[Precision] = REDUCED
+) -> Manifest:
     run = RunFolder(run_path)
     record, entry = _finished(run)
     module = HierarchicalNet(entry.backbone, record.taxonomy, entry.crop.size_px, record.settings.scheme)
@@ -37,7 +39,7 @@ def export_run(run_path: Path, out: Path, detector_run: Path | None = None) -> M
     nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]
     if detector_run or record.detector:
         nets.append(_detector_of(RunFolder(detector_run or run_path)))
-    return write_bundle(nets, record.taxonomy, out)
+    return write_bundle(nets, record.taxonomy, out, reduced)
 
 
 def export_checkpoint(
@@ -47,6 +49,7 @@ def export_checkpoint(
     detector_run: Path | None,
     crops_folder: Path | None,
     skip: Callable[[HaulwatchError], None],
+    reduced: Sequence[Precision],
 ) -> Manifest:
     module, style = published.load(checkpoint, taxonomy), CropStyle(size_px=published.CROP_PX)
     entry = ClassifierEntry(
@@ -55,7 +58,7 @@ def export_checkpoint(
     detectors = [_detector_of(RunFolder(detector_run))] if detector_run else []
     crops = _labelled_crops(crops_folder, taxonomy, style, skip) if crops_folder else _stand_in_crops(style)
     classifier = TrainedNet("classifier", module, entry, CropJudge(crops, taxonomy, published.THRESHOLDS))
-    return write_bundle([classifier, *detectors], taxonomy, out)
+    return write_bundle([classifier, *detectors], taxonomy, out, reduced)
 
 
 def _finished(run: RunFolder) -> tuple[RunRecord, ClassifierEntry]:

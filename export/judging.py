@@ -7,7 +7,8 @@ import numpy as np
 from edge.boxes import match_boxes
 from edge.bundle import Figures
 from edge.decision.accumulator import accumulate
-from edge.decision.rule import Thresholds, decide, weigh
+from edge.decision.rule import decide, weigh
+from edge.decision.thresholds import Thresholds
 from edge.following import Following
 from edge.inference.runner import Outputs, Runner
 from edge.taxonomy import Taxonomy

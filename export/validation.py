@@ -9,9 +9,9 @@ import numpy as np
 
 from edge.boxes import match_boxes
 from edge.bundle import Figures
-from edge.decision.accumulator import METHODS, Method
 from edge.decision.fitting import fit_thresholds
-from edge.decision.rule import Thresholds, weigh
+from edge.decision.rule import weigh
+from edge.decision.thresholds import METHODS, Method, Thresholds
 from edge.detection.detections import Detections
 from edge.detection.heat_maps import read_maps
 from edge.inference.runner import joined

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -90,4 +91,4 @@ class Break:
     camera: str
 
 
-Batch = list[Frame | Break]
+Batch = Sequence[Frame | Break]

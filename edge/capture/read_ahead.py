@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-from edge.capture.frames import Batch, Break, Frame
+from edge.capture.frames import Break, Frame
 from edge.stopwatch import Stopwatch
 
 # Some eight batches of decoded frames are held at once, so batches shrink as pictures grow.
@@ -15,7 +15,7 @@ MAX_BATCH_PIXELS = 4 * 1920 * 1080
 Item = TypeVar("Item")
 
 
-def in_batches(frames: Iterator[Frame | Break], most: int, stopwatch: Stopwatch) -> Iterator[Batch]:
+def in_batches(frames: Iterator[Frame | Break], most: int, stopwatch: Stopwatch) -> Iterator[list[Frame | Break]]:
     while True:
         with stopwatch.timing("decode"):
             batch = list(islice(frames, 1))

@@ -1,12 +1,10 @@
 """A track's scores as running sums, so that memory does not grow with its length."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-Method = Literal["mean", "vote"]
-METHODS: tuple[Method, ...] = ("mean", "vote")
+from edge.decision.thresholds import Method
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit, log_expit, logit, softmax
 
-from edge.decision.rule import Evidence, Thresholds
+from edge.decision.rule import Evidence
+from edge.decision.thresholds import Thresholds
 from edge.taxonomy import Label
 
 # The share of the weight that must support a threshold. A group only picks the expert, so needs no caution.
@@ -43,7 +44,7 @@ def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label], accurac
     lowest = _lowest_safe(species, accuracy, WEAKEST_SPECIES, SPECIES_ASSURANCE)
     if len(species) >= TRACKS_TO_TELL:
         unusual = np.quantile([confidence for confidence, _ in species], STOPPED_FOR_STRANGERS)
-        lowest = max(lowest, float(_CANDIDATES[unusual >= _CANDIDATES].max(initial=0)))
+        lowest = max(lowest, float(_CANDIDATES[unusual > _CANDIDATES].max(initial=0)))
     return Thresholds(
         species=lowest,
         group=_lowest_safe(groups, 0, WEAKEST_GROUP, GROUP_ASSURANCE),

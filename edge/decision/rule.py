@@ -4,22 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
-from edge.decision.accumulator import Accumulator, Method, Pick
-from edge.documents import Document
+from edge.decision.accumulator import Accumulator, Pick
+from edge.decision.thresholds import Method, Thresholds
 from edge.taxonomy import Taxonomy
 
 Level = Literal["species", "group", "unknown"]
 # A track that scores above this as no fish was the detector's mistake. A doubtful one is kept for the reviewer.
 MAX_NO_FISH_SCORE = 0.7
-
-
-class Thresholds(Document):
-    """Raising `species` sends more fish to an expert. Raising `group` leaves more of those unsorted."""
-
-    species: float = Field(ge=0, le=1)
-    group: float = Field(ge=0, le=1)
 
 
 @dataclass(frozen=True)

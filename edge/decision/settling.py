@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from edge.decision.rule import MAX_NO_FISH_SCORE, Thresholds
+from edge.decision.rule import MAX_NO_FISH_SCORE
+from edge.decision.thresholds import Thresholds
 
 # In standard errors. The spread of a few views can be small by chance, so it is taken to be at least this.
 CAUTION, LEAST_SPREAD = 3.0, 0.02

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.errors import HaulwatchError
 from edge.labels.viame import LabelledTrack
-from edge.sheets import number_in, read_records, read_rows
+from edge.sheets import box_in, read_records, read_rows, whole_number_in
 
 COLUMNS = ("id", "filename", "xmin", "ymin", "xmax", "ymax")
 
@@ -28,12 +28,10 @@ def read_tracker_csv(path: Path, images: Sequence[Path]) -> list[LabelledTrack]:
             frame = frame_of.get(PureWindowsPath(record["filename"]).name.casefold())
             if frame is None:
                 raise ValueError(f"there is no frame {record['filename']!r} in the folder")
-            track, *box = (number_in(record[column], column) for column in COLUMNS if column != "filename")
-            if box[2] <= box[0] or box[3] <= box[1]:
-                raise ValueError("the box is empty")
-            if frame in tracks[int(track)]:
-                raise ValueError(f"track {track:.0f} already has a box in this frame")
-            tracks[int(track)][frame] = box
+            track = whole_number_in(record["id"], "id")
+            if frame in tracks[track]:
+                raise ValueError(f"track {track} already has a box in this frame")
+            tracks[track][frame] = box_in([record[column] for column in COLUMNS[2:]], COLUMNS[2:])
         except ValueError as error:
             raise HaulwatchError(f"{path}, line {line}: {error}") from error
     return [

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edge.errors import HaulwatchError
-from edge.sheets import number_in, read_rows
+from edge.sheets import box_in, number_in, read_rows, whole_number_in
 
 COLUMNS = ("track id", "time", "frame", "left", "top", "right", "bottom")
 FIRST_LABEL_COLUMN = 9
@@ -85,12 +85,10 @@ def read_labels(path: Path) -> LabelFile:
 def _position(cells: list[str]) -> tuple[int, int, list[float]]:
     if len(cells) < len(COLUMNS):
         raise ValueError(f"too few columns; a row starts with {', '.join(COLUMNS)}")
-    track, frame, *box = (number_in(cells[column], COLUMNS[column]) for column in (0, 2, 3, 4, 5, 6))
-    if not (track.is_integer() and frame.is_integer() and frame >= 0):
-        raise ValueError("the track id and the frame should be whole numbers, with frames counted from 0")
-    if box[2] <= box[0] or box[3] <= box[1]:
-        raise ValueError("the box is empty; its columns are left, top, right, bottom")
-    return int(track), int(frame), box
+    track, frame = (whole_number_in(cells[column], COLUMNS[column]) for column in (0, 2))
+    if frame < 0:
+        raise ValueError("frames should be counted from 0")
+    return track, frame, box_in(cells[3:7], COLUMNS[3:])
 
 
 def _best_label(cells: list[str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edge.decision.rule import Thresholds
+from edge.decision.thresholds import Thresholds
 from edge.measure.crop_accuracy import Answer, decision_figures, named, share
 from edge.taxonomy import Taxonomy
 

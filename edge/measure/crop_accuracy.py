@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge.decision.accumulator import Accumulator, Method, accumulate
-from edge.decision.rule import Evidence, Thresholds, decide, weigh
+from edge.decision.accumulator import Accumulator, accumulate
+from edge.decision.rule import Evidence, decide, weigh
+from edge.decision.thresholds import Method, Thresholds
 from edge.taxonomy import Label, Taxonomy
 
 CALIBRATION_BINS = 10

@@ -13,15 +13,19 @@ from edge.reports.track_files import write_track_files
 from edge.reports.trip_json import trip_outline, write_trip_json
 from edge.review.catch import Catch, read_catch
 from edge.review.corrections import read_corrections
+from edge.storage import sha256_of
+
+AS_WRITTEN = ".catch.sha256"
 
 
 def write_reports(trip: Path) -> Catch:
     """All show one state of the log, even while the daemon writes to it."""
     with connect(trip, write=False) as connection:
-        keep_edited_catch(connection, trip)
+        _keep_edited_catch(connection, trip)
         catch = read_catch(connection)
         outline = trip_outline(connection, catch)
         spreadsheets.write_catch(catch, trip)
+        (trip / AS_WRITTEN).write_text(sha256_of(trip / spreadsheets.CATCH))
         spreadsheets.write_hauls(catch, trip)
         spreadsheets.write_gaps(connection, trip)
         if catch.revision:
@@ -32,11 +36,13 @@ def write_reports(trip: Path) -> Catch:
     return catch
 
 
-def keep_edited_catch(connection: sqlite3.Connection, trip: Path) -> None:
+def _keep_edited_catch(connection: sqlite3.Connection, trip: Path) -> None:
     """A reviewer may have worked in catch.csv itself, and not yet handed it to `correct`."""
     path = trip / spreadsheets.CATCH
+    if not path.exists() or ((trip / AS_WRITTEN).exists() and (trip / AS_WRITTEN).read_text() == sha256_of(path)):
+        return
     try:
-        is_edited = path.exists() and bool(read_corrections(path, connection, ""))
+        is_edited = bool(read_corrections(path, connection, ""))
     except HaulwatchError:
         is_edited = True
     if is_edited:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from edge.decision.accumulator import Pick
-from edge.decision.rule import Evidence, Thresholds, decide
+from edge.decision.rule import Evidence, decide
+from edge.decision.thresholds import Thresholds
 from edge.log.positions import position_at, vessel_track
 from edge.review.hauls import number_hauls
 from edge.review.naming import UNKNOWN, logged_naming

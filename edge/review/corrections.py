@@ -15,7 +15,7 @@ from edge.review.catch import Catch, read_catch
 from edge.review.naming import Naming, naming_of
 from edge.review.record import Record
 from edge.review.revisions import REMOVALS, Action, Revision, read_revisions
-from edge.sheets import number_in, read_records
+from edge.sheets import number_in, read_records, whole_number_in
 from edge.taxonomy import Taxonomy
 from edge.typed_times import typed_time
 from edge.utc import utc_text
@@ -49,18 +49,20 @@ def read_corrections(
         try:
             if not {"action", "review", "outcome", *_NAME_COLUMNS} & set(row):
                 raise HaulwatchError(f"{path}: has no column named label, species, group, outcome or action")
-            name = re.sub(r"[.,]0*$", "", row["id"]).upper().lstrip("0")
+            if row["id"].casefold().rstrip(":") in ("total", "totals", "sum", "grand total"):
+                continue
+            name = str(whole_number_in(row["id"], "id")) if row["id"][:1].isdigit() else row["id"].upper()
             if name and lines.setdefault(name, line) != line and "action" not in row:
                 raise ValueError(f"fish {name} is on line {lines[name]} too; for a missed fish, leave the id blank")
             # An edit is what differs from the catch as it stood when this copy was made, not as it stands now.
-            written_at = int(number_in(row["revision"], "revision")) if row.get("revision") else now.revision
+            written_at = whole_number_in(row["revision"], "revision") if row.get("revision") else now.revision
             revision = reader.read(name, row, reader.records if written_at >= now.revision else records_at(written_at))
             revisions += [revision] if revision else []
         except ValueError as error:
             faults.append(f"{path}, line {line}: {error}")
     if faults:
         raise HaulwatchError(
-            "\n".join([*faults[:MAX_FAULTS_SHOWN], f"{len(faults)} faulty row(s); nothing was applied"])
+            "\n".join([f"nothing was applied, as {len(faults)} row(s) need mending:", *faults[:MAX_FAULTS_SHOWN]])
         )
     return list(_not_yet_logged(revisions, read_revisions(connection), reader.records))
 
@@ -175,7 +177,7 @@ class _RowReader:
         if row.get("start_s"):
             details["start_s"] = _seconds_in(row["start_s"])
         if row.get("haul"):
-            details["haul"] = int(number_in(row["haul"], "haul"))
+            details["haul"] = whole_number_in(row["haul"], "haul")
         query = """SELECT * FROM current_videos WHERE (? IN (source COLLATE NOCASE, stem) OR ? = '')
             AND coalesce(?, camera) = camera LIMIT 2"""
         videos = self.connection.execute(query, (row.get("source", ""),) * 2 + (details.get("camera"),)).fetchall()

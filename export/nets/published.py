@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from edge.decision.rule import Thresholds
+from edge.decision.thresholds import Thresholds
 from edge.errors import HaulwatchError
 from edge.taxonomy import Taxonomy
 from export.nets.backbone import as_planes, feature_net

@@ -7,8 +7,7 @@ import torch
 
 from edge.bundle import ClassifierEntry, open_bundle
 from edge.crops import CropStyle
-from edge.decision.accumulator import METHODS
-from edge.decision.rule import Thresholds
+from edge.decision.thresholds import METHODS, Thresholds
 from edge.inference.runner import Graph, RunnerFault
 from edge.inference.tensorrt.build import build_engine
 from edge.taxonomy import Taxonomy

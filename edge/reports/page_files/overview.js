@@ -47,7 +47,7 @@ function drawTimeline(caught) {
 
 function drawTrack() {
   if (!trip.track.length) return make("p", { class: "faint" }, "No positions. Replay takes them from an NMEA log, with --nmea.");
-  const WIDTH = 520, HEIGHT = 340, middle = ([low, high]) => (low + high) / 2;
+  const WIDTH = 520, HEIGHT = 400, middle = ([low, high]) => (low + high) / 2;
   const north = extent(trip.track.map((fix) => fix[1])), east = extent(trip.track.map((fix) => fix[2]));
   const squeeze = Math.cos(middle(north) * Math.PI / 180);
   const scale = 0.82 * Math.min(WIDTH / Math.max((east[1] - east[0]) * squeeze, 0.005), HEIGHT / Math.max(north[1] - north[0], 0.005));
@@ -60,8 +60,8 @@ function drawTrack() {
     lines(middle(east), WIDTH / 2.5 / scale / squeeze).map((at) => [make("line", { class: "graticule", x1: x(at), x2: x(at), y2: HEIGHT }), make("text", { x: x(at) + 3, y: HEIGHT - 3 }, asAngle(at, "EW", digits))]),
     make("polyline", { class: "course", points: trip.track.map((fix) => `${x(fix[2])},${y(fix[1])}`).join(" ") }),
     trip.hauls.filter((haul) => haul.haul !== null && haul.start_latitude !== null).map((haul) => [
-      make("circle", { class: "caught", r: 5, cx: x(haul.start_longitude), cy: y(haul.start_latitude) }),
-      make("text", { x: x(haul.start_longitude) + 8, y: y(haul.start_latitude) - 5 }, `Haul ${haul.haul}`)]));
+      make("circle", { class: "caught", r: 9, cx: x(haul.start_longitude), cy: y(haul.start_latitude) }),
+      make("text", { class: "on-dot", x: x(haul.start_longitude), y: y(haul.start_latitude) + 4 }, String(haul.haul))]));
 }
 
 function drawOverview() {
@@ -73,7 +73,7 @@ function drawOverview() {
     [asCount(sum(trip.catch, "dropped")), "dropped"],
     [asCount(caught.filter((each) => each.level !== "species").length), "with no species"],
     [asCount(trip.hauls.filter((haul) => haul.haul !== null).length), "hauls"],
-    [asLength(sum(trip.gaps, "seconds")), `not watched, in ${trip.gaps.length} ${trip.gaps.length === 1 ? "gap" : "gaps"}`],
+    [asLength(sum(trip.gaps, "seconds")), "not watched"],
   ];
   byId("tiles").replaceChildren(...tiles.map(([figure, meaning]) => make("div", {}, make("b", {}, figure), meaning)));
   byId("timeline").replaceChildren(...[drawTimeline(caught)].flat());
@@ -81,9 +81,10 @@ function drawOverview() {
   fillTable("totals", ["Label", "Group", "Codes", "Aboard", "Dropped", "Outcome unknown", "Fish"], trip.catch.map((total) => [
     reviewLink(total.label, { label: total.label }), total.species ? total.group : make("span", { class: "faint" }, "no species"),
     Object.values(total.codes).join(" "), total.aboard, total.dropped, total.outcome_unknown, total.count]));
-  fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Fish", "Catch"], trip.hauls.map((haul) => [
+  fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Fish", ...trip.catch.map((total) => total.label)], trip.hauls.map((haul) => [
     haul.haul === null ? "None" : reviewLink(`Haul\u00a0${haul.haul}`, { haul: String(haul.haul) }), asDate(haul.start_utc), asDate(haul.end_utc),
-    asPlace(haul.start_latitude, haul.start_longitude), sum(haul.catch, "count"), haul.catch.map((total) => `${asCount(total.count)}\u00a0${total.label}`).join(", ")]));
+    asPlace(haul.start_latitude, haul.start_longitude), sum(haul.catch, "count"),
+    ...trip.catch.map(({ label, level }) => haul.catch.find((total) => total.label === label && total.level === level)?.count ?? 0)]));
   const when = (gap, end) => asDate(gap[`${end}_utc`]) || (gap[`${end}_s`] === null ? "" : asClock(gap[`${end}_s`]));
   const gaps = trip.gaps.slice(0, MAX_GAP_ROWS).map((gap) => [
     gap.camera, gap.cause, when(gap, "start"), when(gap, "end"), gap.seconds === null ? "unknown" : asLength(gap.seconds), [gap.source, gap.detail].filter(Boolean).join(": ")]);

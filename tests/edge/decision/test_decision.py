@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from edge.decision.accumulator import METHODS, Accumulator, Pick, accumulate
+from edge.decision.accumulator import Accumulator, Pick, accumulate
 from edge.decision.fitting import fit_thresholds
-from edge.decision.rule import Evidence, Thresholds, decide, weigh
+from edge.decision.rule import Evidence, decide, weigh
+from edge.decision.thresholds import METHODS, Thresholds
 from edge.taxonomy import Label, Taxonomy
 
 GROUPS = [{"name": "Flat", "species": ["Sole", "Halibut"]}, {"name": "Round", "species": ["Cod"]}]

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from edge.bundle import open_bundle
 from edge.capture.files import VideoFile
 from edge.config import Config, InferenceSettings
-from edge.decision.rule import Thresholds
 from edge.decision.settling import is_settled
+from edge.decision.thresholds import Thresholds
 from edge.demo.showing import BUNDLE
 from edge.inference.model import open_model
 from edge.pipeline import Pipeline
