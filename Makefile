@@ -1,7 +1,7 @@
 # Each target sets up the environment that it needs.
 PYTHON ?= python3
 
-.PHONY: demo test lint demo-bundle
+.PHONY: demo test lint bench demo-bundle
 
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
@@ -16,6 +16,10 @@ lint: .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+# See docs/measurements.md for what to give it.
+bench: .venv/ready
+	.venv/bin/python -m benchmarks.timings '$(HAULS)' '$(BUNDLE)' '$(CONFIG)' '$(CROPS)' build/bench
 
 demo-bundle: .venv/ready
 	.venv/bin/python -m export.demo_bundle

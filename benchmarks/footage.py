@@ -2,9 +2,10 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import groupby
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 import av
@@ -13,6 +14,7 @@ import numpy as np
 
 from edge.capture.files import VideoFile
 from edge.labels.viame import read_labels
+from edge.utc import utc_text
 
 
 @dataclass(frozen=True)
@@ -113,3 +115,32 @@ def fishless(videos: Iterable[Path], path: Path, seconds: int) -> float:
     each = 15 * seconds // len(spells)
     encode(path, ((spell + spell[-2:0:-1])[n % (2 * len(spell) - 2)] for spell in spells for n in range(each)), 15)
     return sum(map(len, spells)) / 15
+
+
+def crowded(videos: list[Path], path: Path, seconds: int) -> None:
+    """Three lines at once: the middle third of three hauls, side by side."""
+    with ExitStack() as files:
+        streams = [files.enter_context(VideoFile(video)).frames() for video in islice(cycle(videos), 3)]
+        thirds = (
+            [np.array_split(frame.picture, 3, axis=1)[1] for frame in frames] for frames in zip(*streams, strict=False)
+        )
+        encode(path, (np.hstack(each)[:, : 3 * each[0].shape[1] // 2 * 2] for each in islice(thirds, 15 * seconds)), 15)
+
+
+def looped(video: Path, folder: Path, files: int, seconds_a_file: int) -> None:
+    """An H.264 haul with a key frame every 2 s, round and round in dated files, with no encoding."""
+    folder.mkdir(parents=True)
+    with av.open(str(video)) as source:
+        stream = source.streams.video[0]
+        packets = cycle([(bytes(packet), packet.is_keyframe) for packet in source.demux(stream) if packet.size])
+        for number in range(files):
+            name = utc_text(1.8e9 + number * seconds_a_file)[:19].replace(":", "-")
+            with av.open(str(folder / f"{name}.mp4"), "w") as file:
+                target = file.add_stream_from_template(stream)
+                for index, (content, is_key) in enumerate(islice(packets, 15 * seconds_a_file)):
+                    # A note of its own, as user data, keeps a file from passing for a copy of another.
+                    note = b"\0\0\0\x14\x06\x05\x10" + f"{number:016}".encode() + b"\x80"
+                    packet = av.Packet(content if index else note + content)
+                    packet.stream, packet.time_base, packet.is_keyframe = target, Fraction(1, 15), is_key
+                    packet.pts, packet.dts, packet.duration = index, index, 1
+                    file.mux(packet)

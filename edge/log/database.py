@@ -1,5 +1,6 @@
 """Opening log.sqlite, and its format's version."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -20,9 +21,12 @@ def open_connection(trip: Path, write: bool, create: bool = True) -> sqlite3.Con
         trip.mkdir(parents=True, exist_ok=True)
     elif not path.is_file():
         raise HaulwatchError(f"{trip}: not a trip, as it has no {LOG_FILE}")
+    # On a read-only drive SQLite cannot make its shared memory file, and needs none if no log of writes is left.
+    sealed = not write and os.statvfs(trip).f_flag & os.ST_RDONLY and not path.with_name(f"{LOG_FILE}-wal").exists()
+    address = f"{path.absolute().as_uri()}{'?immutable=1' if sealed else ''}"
     with ExitStack() as on_failure:
         connection = on_failure.enter_context(
-            closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None))
+            closing(sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None))
         )
         connection.row_factory = sqlite3.Row
         if write and not connection.execute("SELECT 1 FROM sqlite_master").fetchall():

@@ -83,3 +83,13 @@ def published(footage_run, tmp_path_factory):
     options = ["--taxonomy", ALASKA / "alaska-34.yaml", "--detector", footage_run, "--out", folder / "bundle"]
     haulwatch_model("export", folder / "model.pkl", *options)
     return net, folder / "model.pkl", folder / "bundle"
+
+
+@pytest.fixture(scope="session")
+def window_bundle(footage, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("window-model")
+    haulwatch_model(
+        "train", footage, *SMALL, "--detection", "selective_search", "--classifier-steps", 300, "--out", folder / "run"
+    )
+    haulwatch_model("export", folder / "run", "--out", folder / "bundle", "--precision", "fp32")
+    return folder / "bundle"

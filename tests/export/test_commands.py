@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -7,9 +8,10 @@ import onnxruntime
 import pytest
 
 from edge.bundle import open_bundle
+from edge.demo.haul import draw_haul
 from edge.demo.showing import CONFIG, TAXONOMY
 from edge.demo.sprites import draw_fish, paste
-from tests.commands import figures, haulwatch, haulwatch_model, read_csv
+from tests.commands import figures, haulwatch, haulwatch_model, read_csv, replay
 from tests.export.conftest import SMALL
 
 
@@ -86,3 +88,49 @@ def test_export_overwrites_nothing_but_a_bundle(footage_run, tmp_path):
     (tmp_path / "thesis.txt").write_text("years of work")
     haulwatch_model("export", footage_run, "--out", tmp_path, status=2)
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
+
+
+def test_a_species_that_is_left_out_is_measured_as_a_stranger_and_charted(crops, tmp_path):
+    (tmp_path / "fewer.yaml").write_text(TAXONOMY.read_text().replace("Drawn cod", "<b>Another</b>"))
+    options = [
+        "--taxonomy",
+        tmp_path / "fewer.yaml",
+        *SMALL[2:],
+        "--scheme",
+        1,
+        "--classifier-steps",
+        60,
+        "--out",
+        tmp_path / "run",
+    ]
+    assert "--leave-out-others" in haulwatch_model("train", crops, *options, status=2).stderr
+    assert "DRAWN_COD" in haulwatch_model("train", crops, *options, "--leave-out-others").stderr
+    haulwatch_model("export", tmp_path / "run", "--out", tmp_path / "bundle", "--precision", "fp32")
+    evaluating = ["evaluate", crops, "--bundle", tmp_path / "bundle"]
+    assert "--strangers" in haulwatch(*evaluating, status=2).stderr
+    report = figures(*evaluating, "--strangers", "--charts", tmp_path / "charts.html")
+    assert report["stranger_tracks"] == len(list(crops.glob("DRAWN_COD/*"))) > 0
+    assert report["tracks"] + report["stranger_tracks"] == len(list(crops.glob("*/*")))
+    assert sum(count for row in report["confusion"].values() for count in row.values()) == report["tracks"]
+    charts = (tmp_path / "charts.html").read_text()
+    assert charts.count("<svg") == 6
+    assert "&lt;b&gt;Another" in charts
+
+
+@pytest.mark.parametrize("method", ["foreground", "selective_search"])
+def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_bundle, tmp_path, method):
+    drawn = draw_haul(tmp_path / "haul.mp4", seed=2, seconds=9, size=(384, 216), fps=6)
+    (tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}detection: {{method: {method}}}")
+    replay(tmp_path / "haul.mp4", out=tmp_path / "trip", bundle=window_bundle, config=tmp_path / "config.yaml")
+    scores = figures("score", tmp_path / "trip", "--truth", tmp_path / "haul.csv")
+    assert scores["matched"] == len(drawn)
+    assert scores["logged"] <= len(drawn) + 1
+
+
+def test_export_can_build_the_engines(footage_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "doubles"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    printed = haulwatch_model(
+        "export", footage_run, "--out", tmp_path / "bundle", "--precision", "fp32", "--engine"
+    ).stdout
+    assert printed.count("gives its known answers in TensorRT") == 2

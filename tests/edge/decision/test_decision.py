@@ -94,3 +94,8 @@ def test_the_fewer_the_tracks_the_more_cautious_the_threshold():
 def test_one_confident_mistake_does_not_shut_out_every_species():
     evidence = [Evidence(Pick(0, 1.0), Pick(0, 0.98), 0)] * 400 + [Evidence(Pick(0, 1.0), Pick(1, 0.99), 0)]
     assert fit_thresholds(evidence, [Label(0, 0)] * 401, 0.95).species < 0.98
+
+
+def test_with_many_tracks_the_least_sure_stop_even_where_all_are_right():
+    evidence = [Evidence(Pick(0, 1.0), Pick(0, confidence), 0) for confidence in np.linspace(0.9, 1, 500)]
+    assert fit_thresholds(evidence, [Label(0, 0)] * 500, 0.9).species == pytest.approx(0.9, abs=0.006)
