@@ -1,7 +1,7 @@
 """Box arithmetic. A box is (left, top, right, bottom) in pixels."""
 
+import lap
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:
@@ -24,11 +24,19 @@ def iou_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return iou(first[:, None], second[None])
 
 
+def best_pairs(gains: np.ndarray) -> list[tuple[int, int]]:
+    """Rows and columns, one to one, with the greatest total gain. A pair that gains nothing is left out."""
+    if not gains.size:
+        return []
+    # SciPy solves this too, but importing it would add a third of a second to every start.
+    columns = lap.lapjv(-gains.astype(float), extend_cost=True, return_cost=False)[0].tolist()
+    return [(row, column) for row, column in enumerate(columns) if column >= 0 and gains[row, column] > 0]
+
+
 def match_boxes(first: np.ndarray, second: np.ndarray, min_iou: float) -> list[tuple[int, int]]:
     """As many one-to-one pairs as reach `min_iou`, the closest preferred."""
     overlap = iou_table(first, second)
-    rows, columns = linear_sum_assignment((overlap >= min_iou) * (100 + overlap), maximize=True)
-    return [(int(r), int(c)) for r, c in zip(rows, columns, strict=True) if overlap[r, c] >= min_iou]
+    return best_pairs((overlap >= min_iou) * (100 + overlap))
 
 
 def suppress(boxes: np.ndarray, max_iou: float) -> list[int]:

@@ -81,7 +81,6 @@ class Pipeline:
             choose_detector(model, config),
             self._method != "learned",
             0 if self._every_frame else self._following.look_interval_s,
-            self._following.max_hidden_s + 1,
             self._is_of_interest,
             stopwatch,
         )

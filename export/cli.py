@@ -44,7 +44,7 @@ def train(
     from edge.taxonomy import read_taxonomy
     from export.data.sources import find_sources
 
-    require_extra("train", "torch", "timm", "onnx")
+    require_extra("train", "torch", "timm", "onnx", "scipy")
     known = read_taxonomy(taxonomy)
     sources = find_sources(data, known, leave_out_others)
     from export import train as training
@@ -80,7 +80,7 @@ def export(
     engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
 ) -> None:
     """Write an ONNX bundle, checked against PyTorch."""
-    require_extra("train", "torch", "timm", "onnx")
+    require_extra("train", "torch", "timm", "onnx", "scipy")
     if not source.exists():
         raise HaulwatchError(f"{source}: no such run or checkpoint")
     if source.is_file() and taxonomy is None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from edge.boxes import match_boxes
 from edge.bundle import Figures
-from edge.decision.fitting import fit_thresholds
 from edge.decision.rule import weigh
 from edge.decision.thresholds import METHODS, Method, Thresholds
 from edge.detection.detections import Detections
@@ -20,6 +19,7 @@ from edge.storage import replacing
 from edge.taxonomy import Label, Taxonomy
 from export.data.crop_sets import Example
 from export.data.scenes import Scene
+from export.training.thresholds import fit_thresholds
 
 MAX_CROPS = 2000
 MAX_VIEWS = 400

@@ -35,15 +35,14 @@ class ClipCutter(ExitStack):
                     target = clip.streams.video[0] if clip.streams else clip.add_stream_from_template(stream)
                     # Pictures before time 0 are decoded and not shown, so the clip need not start at a key frame.
                     origin = (stream.start_time or 0) + round((start_s - begins_s) / stream.time_base)
+                    until_s = ends if ends < end_s else end_s + LEAD_IN_S
+                    last_wanted = round((until_s - start_s) / stream.time_base)
                     _seek_before(source, origin)
                     for packet in source.demux(stream):
                         if packet.pts is None or packet.dts is None:
                             continue
                         pts, dts = packet.pts - origin, packet.dts - origin
-                        if (
-                            start_s + dts * stream.time_base
-                            > min(ends, end_s + LEAD_IN_S) + (ends == end_s) * LEAD_IN_S
-                        ):
+                        if dts > last_wanted:
                             break
                         if (last_dts is None and packet.is_keyframe) or (last_dts is not None and dts > last_dts):
                             packet.stream, packet.pts, packet.dts, last_dts = target, pts, dts, dts

@@ -78,7 +78,7 @@ class Frame:
         size = max(round(scale * (right - left)), 1), max(round(scale * (bottom - top)), 1)
         if self.image.format.name in planes.FORMATS and not self.quarter_turns:
             return planes.rgb_of(self.image, bounds, size)
-        return planes.shrunk(self.picture[top:bottom, left:right], size)
+        return planes.shrunk(self.picture[top:bottom, left:right], size).copy()
 
     def _upright(self, pixels: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels

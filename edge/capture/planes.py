@@ -27,7 +27,7 @@ def shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Halving first averages every pixel in, several times faster than OpenCV's area filter."""
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
         pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
-    return cv2.resize(pixels, size)
+    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
 
 
 def rgb_of(image: av.VideoFrame, window: tuple[int, int, int, int], size: tuple[int, int]) -> np.ndarray:

@@ -16,8 +16,11 @@ from edge.capture.frames import Batch, Break, Frame
 from edge.detection.background import RunningBackground, view_of
 from edge.detection.detections import Detections
 from edge.detection.detector import Detector
-from edge.pacing import Pace
+from edge.pacing import GLANCE_INTERVAL_S, Pace
 from edge.stopwatch import Stopwatch
+
+# For two more glances, which sees a fish out of the picture, or behind the crew and out again.
+ALERT_S = 2.5 * GLANCE_INTERVAL_S
 
 
 @dataclass(eq=False)
@@ -43,7 +46,7 @@ _Views = list[tuple[Look, Frame, np.ndarray]]
 
 
 class Lookout:
-    """It looks every `interval_s` until `alert_s` after a glance that found something `of_interest`.
+    """It looks every `interval_s` around a glance that found something `of_interest`.
 
     `median` is the kind of background that the detector wants.
     """
@@ -53,12 +56,10 @@ class Lookout:
         detector: Detector,
         median: bool,
         interval_s: float,
-        alert_s: float,
         of_interest: Callable[[Frame, Detections], bool],
         stopwatch: Stopwatch,
     ) -> None:
         self.detector = detector
-        self._alert_s = alert_s
         self._of_interest = of_interest
         self._stopwatch = stopwatch
         self._watches: dict[str, _Watch] = defaultdict(
@@ -106,7 +107,7 @@ class Lookout:
         last = span[-1]
         if isinstance(last.event, Frame) and last.found:
             if self._of_interest(last.event, last.found):
-                watch.alert_until_s = last.event.time_s + self._alert_s
+                watch.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > watch.alert_until_s:
                 return []
         return [

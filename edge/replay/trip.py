@@ -1,5 +1,6 @@
 """Recorded footage through the pipeline and into a trip."""
 
+import itertools
 import sqlite3
 import time
 from collections import defaultdict
@@ -32,6 +33,8 @@ from edge.replay.workers import Played, played_elsewhere
 from edge.reports.everything import write_reports
 from edge.review.record import Record
 from edge.stopwatch import Stopwatch
+
+FRAMES_A_STEP = 50
 
 
 @dataclass(frozen=True)
@@ -152,9 +155,12 @@ def _played(
 ) -> Generator[Played, None, None]:
     frames, jobs = [sum(file.frames for file in each.files) for each in stretches], min(choices.jobs, len(stretches))
     with progress("Replaying", sum(frames)) as advance:
+        counted = itertools.count(1)
 
         def count(frame: Frame) -> None:
-            advance(1)
+            # A step of the bar costs as much as tracking a frame.
+            if next(counted) % FRAMES_A_STEP == 0:
+                advance(FRAMES_A_STEP)
             on_frame(frame)
 
         if stretches and (jobs > 1 or choices.scheduler):
@@ -166,3 +172,4 @@ def _played(
         else:
             setup = Setup.of(model, config)
             yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
+            advance(sum(frames) % FRAMES_A_STEP)

@@ -6,9 +6,8 @@ benefit of the doubt, while one that has landed or fallen is closed before it ca
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from edge.boxes import areas, centres
+from edge.boxes import areas, best_pairs, centres
 from edge.following import Following
 from edge.tracking.passage import Stage
 from edge.tracking.track import Sighting, Track
@@ -51,12 +50,10 @@ class Tracker:
         self._updated_s = time_s
         seen, unclaimed = [], set(range(len(sightings)))
         if self._tracks and sightings:
-            claims = self._claims(time_s, sightings, looks)
-            for row, column in zip(*linear_sum_assignment(claims, maximize=True), strict=True):
-                if claims[row, column] > 0:
-                    self._tracks[row].extend(sightings[column], looks[column])
-                    seen.append(self._tracks[row])
-                    unclaimed.remove(column)
+            for row, column in best_pairs(self._claims(time_s, sightings, looks)):
+                self._tracks[row].extend(sightings[column], looks[column])
+                seen.append(self._tracks[row])
+                unclaimed.remove(column)
         for column in sorted(unclaimed):
             if sightings[column].score >= self.threshold and len(self._tracks) < MAX_TRACKS:
                 self._tracks.append(Track(sightings[column], looks[column]))

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
-from edge.boxes import iou_table, match_boxes, suppress
+from edge.boxes import best_pairs, iou_table, match_boxes, suppress
 from edge.capture.frames import Frame
 from edge.crops import CropStyle
 
@@ -39,3 +40,10 @@ def test_any_box_gives_a_whole_crop(found):
     crop = CropStyle(size_px=32).cut(Frame(image, "", "", 0, 0), found[0].astype(float))
     assert crop.shape == (32, 32, 3)
     assert (crop == 7).all()
+
+
+@given(st.integers(0, 999), st.integers(0, 7), st.integers(0, 7))
+def test_pairs_gain_as_much_as_scipys(seed, rows, columns):
+    gains = np.random.default_rng(seed).normal(size=(rows, columns)).clip(0)
+    best = gains[linear_sum_assignment(gains, maximize=True)].sum()
+    assert np.isclose(sum(gains[pair] for pair in best_pairs(gains)), best)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from edge.extras import install_command
 from edge.inference.runner import RunnerFault
 
 OLDEST_TENSORRT = (10, 3)
@@ -31,8 +32,9 @@ class Gpu:
     """`trt` and `cuda` are the modules `tensorrt` and `pycuda.driver`."""
 
     def __init__(self) -> None:
-        self.trt = _load("tensorrt", "a Jetson has it from JetPack; elsewhere, install the extra [tensorrt]")
-        self.cuda = _load("pycuda.driver", "install the extra [tensorrt]")
+        remedy = f"run: {install_command('tensorrt')}"
+        self.trt = _load("tensorrt", f"a Jetson has it from JetPack; elsewhere, {remedy}")
+        self.cuda = _load("pycuda.driver", remedy)
         if version_of(self.trt) < OLDEST_TENSORRT:
             raise RunnerFault(f"TensorRT {self.trt.__version__} is too old; 10.3 or later is needed")
         self._context: Any = None

@@ -1,5 +1,6 @@
 """The real daemon on a real RTSP server."""
 
+import os
 import shutil
 import time
 
@@ -113,3 +114,15 @@ def test_a_gstreamer_pipeline_as_the_source(vessel, footage):
     vessel.configure(f"gst:filesrc location={footage.haul} ! qtdemux ! h264parse ! avdec_h264 ! identity sync=true")
     vessel.start()
     count_the_haul(vessel, footage)
+
+
+def test_a_hardware_decoder_that_gives_nothing_yields_to_software(vessel, camera, footage, tmp_path):
+    for name, script in (("gst-inspect-1.0", "exit 0"), ("gst-launch-1.0", f'echo "$@" >> {tmp_path}/tried; exit 1')):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    camera.show(footage.sea)
+    vessel.configure(camera.url)
+    vessel.start(PATH=f"{tmp_path}:{os.environ['PATH']}")
+    vessel.wait_for("watching")
+    vessel.stop()
+    assert (tmp_path / "tried").read_text().count("nvv4l2decoder") == 1

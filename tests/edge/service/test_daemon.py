@@ -221,3 +221,15 @@ def test_models_are_proven_switched_live_and_rolled_back(vessel, camera, footage
 def test_a_wrong_config_ends_with_status_2_and_the_remedy(vessel, text, message):
     vessel.config.write_text(text)
     assert message in vessel.command("run", status=2).stderr
+
+
+def test_reports_and_corrections_while_it_runs_lose_and_double_no_fish(vessel, footage):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    (vessel.folder / "review.csv").write_text("id,action\n1,duplicate\n")
+    haulwatch("correct", vessel.data, vessel.folder / "review.csv")
+    vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
+    vessel.stop()
+    assert vessel.catch() == footage.catch[1:]
+    assert (vessel.data / "report.html").exists()
