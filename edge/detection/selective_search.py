@@ -58,7 +58,7 @@ def best_windows(boxes: np.ndarray, species_scores: np.ndarray, min_score: float
 class SelectiveSearchDetector:
     classifier: Runner
     crop: CropStyle
-    threshold: float = 0.5
+    threshold: float = 0.9
     size: tuple[int, int] = SIZE
 
     def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:

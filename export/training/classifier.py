@@ -29,7 +29,7 @@ MANY_TRACKS = 800
 SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
 BOLD_RATE, GENTLE_RATE = 4e-4, 5e-5
 # Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
-STEPS_A_TRACK, STEPS = 0.6, (50, 1700)
+STEPS_A_TRACK, STEPS = 0.6, (50, 1200)
 
 
 def new_classifier(sources: Sources, taxonomy: Taxonomy, settings: Settings) -> HierarchicalNet:

@@ -18,7 +18,7 @@ from edge.taxonomy import Label
 # The share of the weight that must support a threshold. A group only picks the expert, so needs no caution.
 SPECIES_ASSURANCE, GROUP_ASSURANCE = 0.8, 0.5
 # However good the average, the weakest answer that is logged must be at least this likely to be right.
-WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 2
+WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 3
 
 # A species that the model never saw is mostly scored below nearly all the fish that it knows. So where there are
 # enough tracks to tell, this share of them stops at its group, however right they are.
