@@ -12,12 +12,12 @@ EARLIEST_YEAR = 2005
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
 _ZONE = r"(?P<zone> ?(?:Z|UTC)(?![a-z])|(?:\+|-(?=\d\d:)|(?<=:\d\d)-|(?<=\.\d{3})-)[01]\d:?[0-5]\d(?!\d))?"
-_SECONDS = r"[-_.:hm/]?(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
+_SECONDS = r"(?(mark)[-_.:m/])(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
 # The first has seconds. The others need separators, since so short a run of digits is as likely a serial number.
 _SPELLINGS = [
     re.compile(_DATE + time_of_day + r"(?!\d)" + _ZONE, re.IGNORECASE)
     for time_of_day in (
-        r"[-_ ]?(?:T|at |/|/[^/]*?(?<!\d))?(?P<hour>[0-2]\d)[-_.:h/]?(?P<minute>[0-5]\d)" + _SECONDS,
+        r"[-_ ]?(?:T|at |/|/[^/]*?(?<!\d))?(?P<hour>[0-2]\d)(?P<mark>[-_.:h/])?(?P<minute>[0-5]\d)" + _SECONDS,
         r"[T ](?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?",
         r"[-_T ](?P<hour>[0-2]\d)[-_.h](?P<minute>[0-5]\d)",
     )

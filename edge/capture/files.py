@@ -63,7 +63,7 @@ class VideoFile:
     def __init__(self, path: Path, alone: bool = False) -> None:
         self.path = path
         self.damage: list[Damage] = []
-        self._unfinished = False
+        self.is_unfinished = False
         try:
             self._container = self._open()
         except (av.FFmpegError, OSError) as error:
@@ -91,7 +91,7 @@ class VideoFile:
         except av.InvalidDataError:
             if not (container := open_unfinished(self.path)):
                 raise
-            self._unfinished = True
+            self.is_unfinished = True
             return container
 
     def __enter__(self) -> "VideoFile":
@@ -128,7 +128,7 @@ class VideoFile:
         end_s = time_s + step_s
         if self.duration_s and self.duration_s - end_s > max(SHORTFALL_TOLERANCE_S, 2 * step_s):
             self.damage.append(Damage(end_s, self.duration_s))
-        elif self._unfinished or (after_fault and not self.duration_s):
+        elif self.is_unfinished or (after_fault and not self.duration_s):
             self.damage.append(Damage(end_s, None))
 
     def packets(self) -> Iterator[av.Packet]:

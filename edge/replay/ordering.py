@@ -23,7 +23,7 @@ def in_runs(surveys: Sequence[Survey], start_s: float | None, consecutive: bool)
     for settings in dict.fromkeys(each.settings for each in surveys):
         files = [each for each in surveys if each.settings == settings]
         if consecutive:
-            runs.append(_chained(files))
+            runs += _chained(files)
             continue
         runs += [[each] for each in files if each.start_s is None]
         runs += [run for lane in _lanes([each for each in files if each.start_s is not None]) for run in _runs_of(lane)]
@@ -64,12 +64,17 @@ def _started_at(surveys: list[Survey], start_s: float, consecutive: bool) -> lis
     return [replace(e, start_s=start_s, utc_trust="option") if e.path == firsts[e.settings] else e for e in surveys]
 
 
-def _chained(files: list[Survey]) -> Run:
-    run = files[:1]
-    for each in files[1:]:
-        follows = each.start_s is None and run[-1].start_s is not None
-        run.append(replace(each, start_s=run[-1].end_s, utc_trust="option") if follows else each)
-    return run
+def _chained(files: list[Survey]) -> list[Run]:
+    """Nobody knows how much time a lost file held, so no start is carried past one."""
+    runs: list[Run] = []
+    for each in files:
+        if not runs or each.follows_a_loss:
+            runs.append([each])
+        elif each.start_s is None and runs[-1][-1].start_s is not None:
+            runs[-1].append(replace(each, start_s=runs[-1][-1].end_s, utc_trust="option"))
+        else:
+            runs[-1].append(each)
+    return runs
 
 
 def _may_follow(earlier: Survey, later: Survey) -> bool:

@@ -86,13 +86,16 @@ class _Reel:
         self._first_frames: list[int] = []
 
     def events(self) -> Generator[Frame | Break, None, None]:
-        index, time_s = -1, 0.0
+        index, time_s, size = -1, 0.0, None
         for file, offset_s in zip(self._stretch.files + self._stretch.run_on, self._stretch.offsets_s, strict=True):
             if offset_s + file.repeated_s - time_s > MAX_JOIN_S:
                 yield Break(file.settings)
             self._first_frames.append(first := index + 1)
             for frame in self._frames_of(file):
-                index = first + frame.index
+                # Boxes are kept in the pixels of a track's first frame, and each file's must be in its own.
+                if frame.index == 0 and size not in (None, frame.size):
+                    yield Break(file.settings)
+                index, size = first + frame.index, frame.size
                 if frame.time_s >= file.repeated_s - 0.5 / file.fps:
                     time_s = max(time_s, offset_s + frame.time_s)
                     if self._stretch.run_on and time_s > self._stretch.seconds + MAX_RUN_ON_S:

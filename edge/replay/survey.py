@@ -24,6 +24,7 @@ class Survey:
 
     `series` is its path less any time, which a camera's files share. `start_s` counts from 1970.
     `repeated_s` is how much of its beginning the file before it shows too.
+    It `follows_a_loss` where the file given before it is unreadable or unfinished.
     """
 
     recording: Recording
@@ -36,7 +37,9 @@ class Survey:
     seconds: float
     start_s: float | None
     utc_trust: str | None
+    is_unfinished: bool
     repeated_s: float = 0.0
+    follows_a_loss: bool = False
 
     @property
     def path(self) -> Path:
@@ -62,7 +65,9 @@ def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
 
     with recording.open() as footage:
         fingerprint = Fingerprint.of(counted(footage.packets()))
-        written = footage.written if isinstance(footage, VideoFile) else ""
+        written, unfinished = (
+            (footage.written, footage.is_unfinished) if isinstance(footage, VideoFile) else ("", False)
+        )
     if not frames:
         raise UnreadableVideo(f"{recording.path}: cannot be read as a video: it holds no pictures", exit_status=1)
     seconds = footage.duration_s or (stamps_s[1] - stamps_s[0] + 1 / footage.fps if stamps_s else frames / footage.fps)
@@ -71,7 +76,7 @@ def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
     named = (own_name[0], name.removesuffix(recording.path.name) + own_name[1]) if own_name else None
     start_s, series = named or _time_in_folders(name, recording, zone) or (None, name)
     start = _likeliest_start(start_s, time_in(written, timezone.utc), zone)
-    return Survey(recording, camera, camera, series, fingerprint, footage.fps, frames, seconds, *start)
+    return Survey(recording, camera, camera, series, fingerprint, footage.fps, frames, seconds, *start, unfinished)
 
 
 def _time_in_folders(name: str, recording: Recording, zone: tzinfo | None) -> tuple[float, str] | None:

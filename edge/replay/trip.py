@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
 
@@ -113,13 +113,16 @@ def _surveyed(
 ) -> tuple[list[Survey], list[tuple[Path, str]]]:
     """Those that can be read, and the path and camera of the others."""
     cameras, surveys, unreadable = [camera_of(each.path, config) for each in recordings], [], []
+    lost: dict[str, bool] = {}
     with progress("Surveying", len(recordings), transient=True) as advance:
         for recording, camera in zip(recordings, cameras, strict=True):
             try:
-                surveys.append(survey(recording, camera, zone))
+                surveys.append(replace(survey(recording, camera, zone), follows_a_loss=lost.get(camera, False)))
+                lost[camera] = surveys[-1].is_unfinished
             except UnreadableVideo as error:
                 say(f"Skipped {error}")
                 unreadable.append((recording.path, camera))
+                lost[camera] = True
             advance(1)
     return surveys, unreadable
 

@@ -50,6 +50,7 @@ def test_recorders_names_are_read(tmp_path, name):
     "name",
     [
         "GOPR1234.mp4",
+        "202703011405_10.mp4",
         "2027-03-01/0001.mp4",
         "20270301_140500/7.mp4",
         "01-03-2027 14.05.00.mp4",

@@ -17,7 +17,7 @@ from edge.capture.files import VideoFile
 from edge.demo.haul import draw_haul
 from edge.demo.showing import BUNDLE, CONFIG
 from edge.labels.viame import read_labels
-from tests.commands import as_drawn, catch, command_line, haulwatch, read_csv, replay
+from tests.commands import as_drawn, catch, command_line, figures, haulwatch, read_csv, replay
 from tests.videos import nmea_log, pieces
 
 NOON = datetime(2027, 3, 1, 12, tzinfo=timezone.utc)
@@ -109,6 +109,23 @@ def test_undated_files_join_only_on_request_and_get_no_invented_time(haul, tmp_p
     )
     assert catch(tmp_path / "b") == as_drawn(haul[1])
     assert read_csv(tmp_path / "b/catch.csv")[-1]["utc"].startswith("2027-03-01T21:00:1")
+
+
+def test_no_time_is_carried_past_an_unreadable_file(haul, tmp_path):
+    pieces(haul[0], [tmp_path / "in/1.mkv", tmp_path / "in/3.mkv"], [(0, 105), (150, 240)])
+    (tmp_path / "in/2.mkv").touch()
+    replay(tmp_path / "in", "--consecutive", "--start", "2027-03-01 12:00", out=tmp_path, status=1)
+    assert {(row["source"], bool(row["utc"])) for row in read_csv(tmp_path / "catch.csv")} == {
+        ("1.mkv", True),
+        ("3.mkv", False),
+    }
+
+
+def test_each_files_boxes_are_in_its_own_pixels(tmp_path):
+    for name, size in (("1.mp4", (384, 216)), ("2.mp4", (768, 432))):
+        draw_haul(tmp_path / "in" / name, seed=2, seconds=7, size=size, fps=5)
+    replay(tmp_path / "in", "--consecutive", out=tmp_path / "trip")
+    assert figures("score", tmp_path / "trip", "--truth", tmp_path / "in")["recall"] == 1
 
 
 def test_a_containers_time_dates_its_file(haul, tmp_path):
