@@ -28,7 +28,7 @@ from edge.inference.runner import Graph, Outputs, RunnerFault, joined
 from edge.progress import say
 from edge.storage import sha256_of
 from edge.taxonomy import Taxonomy
-from export.judging import MIN_FP16_AGREEMENT, CropJudge, SceneJudge, costs_no_accuracy
+from export.judging import MIN_AGREEMENT, CropJudge, SceneJudge, costs_no_accuracy
 from export.onnx_graphs import write_fp32
 from export.precisions import write_fp16, write_fp16_emulation, write_int8
 from export.training.device import predict
@@ -38,6 +38,8 @@ MAX_DIFFERENCE_FROM_PYTORCH = 1e-4
 KNOWN_ANSWERS: dict[Net, int] = {"classifier": 8, "detector": 2}
 # Half of FP16's range, which leaves room for brighter pictures than validation held.
 MAX_FP16_MAGNITUDE = 32752
+# Validation can miss a small loss from INT8, and a classifier this light gains too little speed to risk one.
+LIGHT_CLASSIFIER_BYTES = 30_000_000
 # A net's first layers bear rounding worst. A lower precision is tried with more and more of them left in FP32.
 SPARED_CONVOLUTIONS = (0, 5, 11, 15, 24)
 
@@ -149,11 +151,15 @@ class _NetExport:
         with tempfile.TemporaryDirectory() as scratch:
             write_fp16_emulation(graph.path, Path(scratch, "emulation.onnx"))
             agreement = self._judge(replace(graph, path=Path(scratch, "emulation.onnx")), reference)["agreement"]
-        return None if agreement >= MIN_FP16_AGREEMENT else f"it agrees with FP32 on only {agreement:.1%} of decisions"
+        return None if agreement >= MIN_AGREEMENT else f"it agrees with FP32 on only {agreement:.1%} of decisions"
 
     def _try_int8(self, graph: Graph, reference: Outputs, spared: int) -> str | None:
         write_int8(self._fp32.path, graph.path, self._samples, spared)
-        return None if costs_no_accuracy(self._figures["fp32"], self._judge(graph, reference)) else "it costs accuracy"
+        figures = self._judge(graph, reference)
+        is_light = self._net.name == "classifier" and self._fp32.path.stat().st_size < LIGHT_CLASSIFIER_BYTES
+        if is_light and figures["agreement"] < MIN_AGREEMENT:
+            return f"it agrees with FP32 on only {figures['agreement']:.1%} of decisions"
+        return None if costs_no_accuracy(self._figures["fp32"], figures) else "it costs accuracy"
 
     def _write_known_answers(self, graphs: Sequence[Graph]) -> None:
         count = KNOWN_ANSWERS[self._net.name]

@@ -14,7 +14,7 @@ from edge.inference.runner import Outputs, Runner
 from edge.taxonomy import Taxonomy
 from export.validation import HeldBackCrops, HeldBackScenes, classifier_figures, detections_in
 
-MIN_FP16_AGREEMENT = 0.995
+MIN_AGREEMENT = 0.995
 # INT8 is kept where no figure falls by more than this. Per-frame figures wander a little under any rounding.
 INT8_ALLOWANCE = {"track_accuracy": 0.0, "image_accuracy": 0.005, "box_f1": 0.005}
 # Accuracy on a few dozen fish can hold by luck, so the scores must stay close as well.

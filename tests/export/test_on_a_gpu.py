@@ -15,7 +15,7 @@ from edge.inference.known_answers import prove
 from edge.inference.runner import Graph
 from edge.inference.tensorrt.gpu import shared_gpu
 from edge.inference.tensorrt.runner import TensorRtRunner
-from export.judging import MIN_FP16_AGREEMENT, CropJudge
+from export.judging import MIN_AGREEMENT, CropJudge
 from export.nets.classifier import HierarchicalNet
 from export.run_folder import RunFolder
 from export.training.device import predict
@@ -62,7 +62,7 @@ def test_decisions_agree_in_true_half_precision(footage_run):
     net.cuda().backbone.trunk.half().register_forward_pre_hook(lambda _, inputs: inputs[0].half())
     [fp16] = predict(net, crops.images, len(crops.images))
     judge = CropJudge(crops, record.taxonomy, record.classifier.thresholds["mean"])
-    assert judge.agreement(fp16, fp32)["agreement"] >= MIN_FP16_AGREEMENT
+    assert judge.agreement(fp16, fp32)["agreement"] >= MIN_AGREEMENT
 
 
 class TorchEngine:
