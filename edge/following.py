@@ -15,5 +15,6 @@ class Following(Document):
     look_interval_s: float = Field(default=1 / 7.5, ge=0)
     max_hidden_s: float = Field(default=1.6, gt=0)
     min_seen_s: float = Field(default=0.4, ge=0)
+    min_sightings: int = Field(default=3, gt=0)
     faint_share: float = Field(default=0.45, gt=0, le=1)
     rescored: bool = False

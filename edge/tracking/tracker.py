@@ -13,8 +13,6 @@ from edge.tracking.passage import Stage
 from edge.tracking.track import Sighting, Track
 
 MAX_TRACKS = 100
-# With fewer sightings a track is tentative: it yields to the others, and is never counted.
-MIN_SIGHTINGS = 3
 TENTATIVE_CLAIM = 0.2
 TENTATIVE_PATIENCE_S = 0.3
 PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
@@ -63,17 +61,22 @@ class Tracker:
     def counts(self, track: Track) -> bool:
         """False for a flicker, and for a fish that was never off the deck: it was counted when it came aboard."""
         return (
-            track.sightings >= MIN_SIGHTINGS
+            not self._is_tentative(track)
             and track.seen_s >= self._settings.min_seen_s
             and track.mean_score >= MIN_MEAN_SCORE * self.threshold
             and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
             and (track.passage.rose_from_the_sea(track.size) or not self._must_rise)
         )
 
+    def _is_tentative(self, track: Track) -> bool:
+        """Such a track yields to the others, and is never counted."""
+        return track.sightings < self._settings.min_sightings
+
     def _has_ended(self, track: Track, time_s: float) -> bool:
         longest_s = self._settings.max_hidden_s
-        tentative = track.sightings < MIN_SIGHTINGS
-        patience_s = TENTATIVE_PATIENCE_S if tentative else PATIENCE_S.get(track.passage.stage, longest_s)
+        patience_s = (
+            TENTATIVE_PATIENCE_S if self._is_tentative(track) else PATIENCE_S.get(track.passage.stage, longest_s)
+        )
         unseen_s = time_s - track.last.time_s
         # At a low frame rate the next frame may come after a short patience has run out.
         missed = track.last.time_s < self._updated_s
@@ -95,7 +98,7 @@ class Tracker:
         likeness = np.array([track.look for track in tracks]) @ looks.T if looks.shape[1] else 0.75
         costs += LOOK_COST * (1 - likeness)
         limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])
-        shares = np.array([[TENTATIVE_CLAIM if track.sightings < MIN_SIGHTINGS else 1] for track in tracks])
+        shares = np.array([[TENTATIVE_CLAIM if self._is_tentative(track) else 1] for track in tracks])
         barred = [
             [track.passage.rises_again(centres(s.box), s.to_deck, track.size) for s in sightings] for track in tracks
         ]

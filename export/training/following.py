@@ -40,8 +40,10 @@ def fit_following(
     steps_s = [step for step in np.diff([scene.time_s for scene, _ in held]) if step > 0]
     if not steps_s:
         return entry
-    hidden_s = round(2.5 * float(np.median(steps_s)), 3)
-    darting = Following(look_interval_s=0, max_hidden_s=hidden_s, min_seen_s=0, faint_share=FAINT_SHARE, rescored=True)
+    hidden_s = round(1.5 * float(np.median(steps_s)), 3)
+    darting = Following(
+        look_interval_s=0, max_hidden_s=hidden_s, min_seen_s=0, min_sightings=2, faint_share=FAINT_SHARE, rescored=True
+    )
     checked: Clip = []
     for position, frame in frames_of([scene for scene, _ in held], videos):
         scene, found = held[position][0], held[position][1].at_least(FAINT_SHARE * THRESHOLDS[0])
