@@ -9,6 +9,8 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
+from edge.capture.files import open_container
+
 CLIP_CODECS = ("h264", "hevc")
 LEAD_IN_S = 0.5
 MAX_CLIP_S = 15.0
@@ -52,7 +54,7 @@ class ClipCutter(ExitStack):
         if self._open is None or self._open[0] != path:
             self.close()
             self._open = None
-            self._open = path, self.enter_context(av.open(str(path.absolute()), metadata_errors="replace"))
+            self._open = path, self.enter_context(open_container(path))
         return self._open[1]
 
 

@@ -40,6 +40,19 @@ def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
     return sorted(files)
 
 
+def open_container(path: Path) -> InputContainer:
+    # These state all that FFmpeg would otherwise decode a few frames to learn, which is most of the cost of opening.
+    indexed = path.suffix.lower() in (".mp4", ".mov")
+    # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
+    container = av.open(
+        str(path.absolute()), options={"skip_frame": "all"} if indexed else {}, metadata_errors="replace"
+    )
+    for stream in container.streams.video:
+        if stream.codec_context:
+            stream.codec_context.options = {}
+    return container
+
+
 class UnreadableVideo(HaulwatchError):
     """Costs one file, where other faults stop the work."""
 
@@ -86,8 +99,7 @@ class VideoFile:
 
     def _open(self) -> InputContainer:
         try:
-            # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
-            return av.open(str(self.path.absolute()), metadata_errors="replace")
+            return open_container(self.path)
         except av.InvalidDataError:
             if not (container := open_unfinished(self.path)):
                 raise

@@ -10,23 +10,24 @@ from typing import TypeVar
 from edge.capture.frames import Break, Frame
 from edge.stopwatch import Stopwatch
 
-# Some eight batches of decoded frames are held at once, so batches shrink as pictures grow.
-MAX_BATCH_PIXELS = 4 * 1920 * 1080
+# Some seven batches of decoded frames are held at once, so batches shrink as pictures grow.
+MAX_BATCH_PIXELS = 12 * 1280 * 720
+MAX_BATCH_FRAMES = 16
 Item = TypeVar("Item")
 
 
-def in_batches(frames: Iterator[Frame | Break], most: int, stopwatch: Stopwatch) -> Iterator[list[Frame | Break]]:
+def in_batches(frames: Iterator[Frame | Break], stopwatch: Stopwatch) -> Iterator[list[Frame | Break]]:
     while True:
         with stopwatch.timing("decode"):
             batch = list(islice(frames, 1))
             if batch and isinstance(batch[0], Frame):
-                batch += islice(frames, max(min(MAX_BATCH_PIXELS // math.prod(batch[0].size), most) - 1, 0))
+                batch += islice(frames, max(min(MAX_BATCH_PIXELS // math.prod(batch[0].size), MAX_BATCH_FRAMES) - 1, 0))
         if not batch:
             return
         yield batch
 
 
-def read_ahead(batches: Iterator[list[Item]], depth: int = 4) -> Generator[list[Item], None, None]:
+def read_ahead(batches: Iterator[list[Item]], depth: int = 3) -> Generator[list[Item], None, None]:
     """The same batches, which must not be empty. Close this generator before closing what they are read from."""
     with ThreadPoolExecutor(1, "decode") as reader:
 

@@ -1,8 +1,11 @@
 """A bundle made ready to run."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+
+import cv2
 
 from edge.bundle import Bundle, Net
 from edge.config import InferenceSettings
@@ -31,12 +34,19 @@ class Model:
         return "; ".join(nets if self.detector else ["no trained detector, so whatever moves is followed", *nets])
 
 
+def _share_the_cores() -> None:
+    """OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame."""
+    cv2.setNumThreads(1)
+    sys.setswitchinterval(0.0005)
+
+
 @contextmanager
 def open_model(
     bundle: Bundle, settings: InferenceSettings, shunned: frozenset[Choice] = frozenset(), threads: int | None = None
 ) -> Iterator[Model]:
     """Every runner in it has reproduced the bundle's known answers."""
     # The two nets and the decoder all work at once.
+    _share_the_cores()
     threads = threads or max(1, usable_cores() // 2)
     runners: dict[Net, Runner] = {}
     chosen, reasons = set(), []

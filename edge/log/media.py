@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.storage import replacing
+from edge.storage import sync_folder
 
 FISH_A_FOLDER = 1000
 
@@ -30,15 +31,20 @@ def store_media(trip: Path, fish: int, stills: Sequence[tuple[bytes, list[float]
         for n, (jpeg, box) in enumerate(stills)
     ]
     wanted += [("clip", f"clips/{stem}.mp4", clip, None)] if clip else []
-    written = []
+    # Nothing refers to a file until its fish is committed, so it can be written in place.
+    paths = [trip / path for _, path, _, _ in wanted]
     try:
-        for _, path, content, _ in wanted:
-            with replacing(trip / path) as scratch:
-                scratch.write_bytes(content)
-            written.append(trip / path)
+        for place, (_, _, content, _) in zip(paths, wanted, strict=True):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            with place.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        for folder in {place.parent for place in paths}:
+            sync_folder(folder)
     except OSError:
-        for each in written:
-            each.unlink()
+        for place in paths:
+            place.unlink(missing_ok=True)
         raise
     return [
         StoredFile(kind, path, len(content), hashlib.sha256(content).hexdigest(), box)

@@ -15,7 +15,6 @@ from edge.config import Config
 from edge.detection import foreground
 from edge.detection.background import clip_median
 from edge.inference.model import Model
-from edge.inference.runner import MAX_BATCH
 from edge.log.videos import MAX_JOIN_S
 from edge.pipeline import Fish, Pipeline
 from edge.replay.stretches import MAX_RUN_ON_S, Stretch
@@ -69,7 +68,7 @@ def play(
     pipeline = Pipeline(model, config, stopwatch, count, given)
     with (
         closing(reel.events()) as events,
-        closing(read_ahead(in_batches(events, MAX_BATCH["detector"], stopwatch))) as batches,
+        closing(read_ahead(in_batches(events, stopwatch))) as batches,
     ):
         for fish in pipeline.watch(takewhile(is_needed, batches)):
             if reel.file_of(fish.path[0].frame) < len(stretch.files):
