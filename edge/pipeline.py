@@ -107,7 +107,9 @@ class Pipeline:
                 [Look(each, given.detections(each)) for each in batch if isinstance(each, Frame)] for batch in batches
             )
         looks = self._lookout.looks(batches)
-        return steadied(looks) if self._method != "learned" and self._config.detection.temporal_rules else looks
+        # The rules compare neighbouring frames. Between sparser looks, the tracker does their work.
+        has_rules = self._every_frame and self._method != "learned" and self._config.detection.temporal_rules
+        return steadied(looks) if has_rules else looks
 
     def switch(self, model: Model) -> None:
         """After a RunnerFault, carry the open tracks on with the same bundle on new runners, and `watch` again."""

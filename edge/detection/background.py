@@ -1,6 +1,7 @@
 """What a camera sees when nothing passes."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -10,20 +11,20 @@ from edge.pacing import GLANCE_INTERVAL_S, Pace
 
 # Long against a fish's pause at the rail, short against a change in the light.
 MEMORY_S = 5.0
-# In grey levels: the running median's first step, and the least to which its steps shrink.
-FIRST_STEP, LEAST_STEP = 96, 3
+RUNNING_MEDIAN_SAMPLES = 25
 MAX_MEDIAN_SAMPLES = 64
 
 
 class RunningBackground:
     """A mean of recent pictures that fades by stream time, so the frame rate does not change it.
 
-    As a `median` it moves a few grey levels towards each picture, so that a passing fish leaves no trail.
+    As a `median` it is that of the last ten seconds, in which a passing fish leaves no trail.
     """
 
     def __init__(self, size: tuple[int, int], median: bool = False) -> None:
         self._size, self._median = size, median
         self._pace = Pace(GLANCE_INTERVAL_S)
+        self._recent: deque[np.ndarray] = deque(maxlen=RUNNING_MEDIAN_SAMPLES)
         self._pictures = 0
         self._time_s = 0.0
         self._levels: np.ndarray = np.empty(0)
@@ -34,15 +35,15 @@ class RunningBackground:
         if not self._pace.is_due(frame.time_s):
             return None
         thumbnail = frame.thumbnail(*self._size)
+        if self._median:
+            self._recent.append(thumbnail)
+            self.picture = _median(self._recent)
+            return thumbnail
         self._pictures += 1
         if self._pictures == 1:
             self._levels = thumbnail.astype(np.float32)
-        if self._median:
-            step = max(FIRST_STEP / self._pictures, LEAST_STEP)
-            self._levels += (thumbnail - self._levels).clip(-step, step)
-        else:
-            share = max(1 / self._pictures, min((frame.time_s - self._time_s) / MEMORY_S, 1))
-            cv2.accumulateWeighted(thumbnail, self._levels, share)
+        share = max(1 / self._pictures, min((frame.time_s - self._time_s) / MEMORY_S, 1))
+        cv2.accumulateWeighted(thumbnail, self._levels, share)
         self._time_s, self.picture = frame.time_s, cv2.convertScaleAbs(self._levels)
         return thumbnail
 
@@ -70,4 +71,12 @@ def clip_median(frames: Iterable[Frame], size: tuple[int, int]) -> np.ndarray:
             samples.append(frame.thumbnail(*size))
         if len(samples) > MAX_MEDIAN_SAMPLES:
             samples, stride = samples[::2], 2 * stride
-    return np.median(samples, axis=0).astype(np.uint8)
+    return _median(samples)
+
+
+def _median(pictures: Sequence[np.ndarray]) -> np.ndarray:
+    """Found a bit at a time, from the highest, which is far faster than numpy's sorting."""
+    stack, median = np.stack(pictures), np.zeros_like(pictures[0])
+    for bit in 2 ** np.arange(7, -1, -1, dtype=np.uint8):
+        median |= bit * ((stack >= median | bit).view(np.uint8).sum(0, np.uint8) > len(stack) // 2)
+    return median

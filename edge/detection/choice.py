@@ -21,13 +21,12 @@ def method_for(manifest: Manifest, config: Config) -> DetectionMethod:
 def choose_detector(model: Model, config: Config) -> Detector:
     manifest, threshold = model.bundle.manifest, config.detection.threshold
     method, crop = method_for(manifest, config), manifest.classifier.crop
-    if method == "learned" and model.detector and manifest.detector:
-        learned = LearnedDetector(
-            model.detector, threshold or manifest.detector.threshold, manifest.following.faint_share
-        )
-        if manifest.following.rescored and manifest.taxonomy.no_fish is not None:
-            return RescoringDetector(learned, model.classifier, crop, manifest.taxonomy.no_fish)
-        return learned
+    following, no_fish = manifest.following, manifest.taxonomy.no_fish
     if method == "selective_search":
         return SelectiveSearchDetector(model.classifier, crop, threshold or SelectiveSearchDetector.threshold)
-    return ForegroundDetector(threshold or ForegroundDetector.threshold)
+    first: Detector = ForegroundDetector(threshold or ForegroundDetector.threshold)
+    if method == "learned" and model.detector and manifest.detector:
+        first = LearnedDetector(model.detector, threshold or manifest.detector.threshold, following.faint_share)
+    if no_fish is not None and (method == "foreground" or following.rescored):
+        return RescoringDetector(first, following.faint_share, model.classifier, crop, no_fish)
+    return first

@@ -27,7 +27,7 @@ def blobs_in(difference: np.ndarray) -> Detections:
     """A blob's score is the share of its box that it fills."""
     height, width = difference.shape
     mask = (difference >= MIN_DIFFERENCE).astype(np.uint8)
-    solid = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK), cv2.MORPH_CLOSE, _SPECK, iterations=2)
+    solid = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, _SPECK), cv2.MORPH_CLOSE, _SPECK)
     blobs = np.asarray(cv2.connectedComponentsWithStats(solid)[2][1:], dtype=float)
     shares = blobs[:, 4] / (width * height)
     blobs = blobs[(shares >= AREA_BOUNDS[0]) & (shares <= AREA_BOUNDS[1])]
@@ -43,7 +43,7 @@ def foreground_windows(view: np.ndarray) -> Detections:
 
 @dataclass(frozen=True)
 class ForegroundDetector:
-    threshold: float = 0.35
+    threshold: float = 0.3
     size: tuple[int, int] = SIZE
 
     def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:

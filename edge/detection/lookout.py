@@ -7,13 +7,11 @@ followed from its first appearance. The choice rests on the glances alone, so ba
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
 
-from edge.boxes import areas, centres
 from edge.capture.frames import Batch, Break, Frame
 from edge.detection.background import RunningBackground, view_of
 from edge.detection.detections import Detections
@@ -23,30 +21,23 @@ from edge.stopwatch import Stopwatch
 
 # For two more glances, which sees a fish out of the picture, or behind the crew and out again.
 ALERT_S = 2.5 * GLANCE_INTERVAL_S
-# Fish more than this many body sizes apart cannot be mixed up, so the looks can be this much further apart.
-CROWDED, EASY_STRETCH = 2.0, 1.5
 
 
 @dataclass(eq=False)
 class Look:
-    """`found` is None for a frame that the detector did not see. One that it may see has a `background`.
-
-    `intervals_s` are those between looks at which this frame would be due.
-    """
+    """`found` is None for a frame that the detector did not see. One that it may see has a `background`."""
 
     event: Frame | Break
     found: Detections | None = None
     background: np.ndarray | None = None
-    intervals_s: Sequence[float] = ()
 
 
 @dataclass
 class _Watch:
     background: RunningBackground
-    paces: dict[float, Pace]
+    pace: Pace
     held: list[Look] = field(default_factory=list)
     alert_until_s: float = -math.inf
-    was_crowded: bool = False
 
 
 # One camera's frames, up to a glance or a break.
@@ -54,13 +45,8 @@ _Span = tuple[_Watch, list[Look]]
 _Views = list[tuple[Look, Frame, np.ndarray]]
 
 
-def _is_crowded(boxes: np.ndarray) -> bool:
-    places = zip(centres(boxes).tolist(), np.sqrt(areas(boxes)).tolist(), strict=True)
-    return any(math.dist(a, b) < CROWDED * max(size, other) for (a, size), (b, other) in combinations(places, 2))
-
-
 class Lookout:
-    """Where fish are close together, it looks every `interval_s` around a glance that found something `of_interest`.
+    """It looks every `interval_s` around a glance that found something `of_interest`.
 
     `median` is the kind of background that the detector wants.
     """
@@ -74,11 +60,10 @@ class Lookout:
         stopwatch: Stopwatch,
     ) -> None:
         self.detector = detector
-        self._intervals_s = interval_s * EASY_STRETCH, interval_s
         self._of_interest = of_interest
         self._stopwatch = stopwatch
         self._watches: dict[str, _Watch] = defaultdict(
-            lambda: _Watch(RunningBackground(detector.size, median), {each: Pace(each) for each in self._intervals_s})
+            lambda: _Watch(RunningBackground(detector.size, median), Pace(interval_s))
         )
 
     def looks(self, batches: Iterable[Batch]) -> Iterator[list[Look]]:
@@ -109,10 +94,9 @@ class Lookout:
             if isinstance(event, Break):
                 del self._watches[event.camera]
             else:
-                thumbnail = watch.background.take_in(event)
-                look.intervals_s = [each for each, pace in watch.paces.items() if pace.is_due(event.time_s)]
+                thumbnail, is_due = watch.background.take_in(event), watch.pace.is_due(event.time_s)
                 if thumbnail is None:
-                    look.background = watch.background.picture
+                    look.background = watch.background.picture if is_due else None
                     continue
                 glances.append((look, event, view_of(event, watch.background.picture, thumbnail)))
             spans.append((watch, watch.held))
@@ -120,18 +104,16 @@ class Lookout:
         return spans, glances
 
     def _closer_looks(self, watch: _Watch, span: list[Look]) -> _Views:
-        last, crowded = span[-1], watch.was_crowded
+        last = span[-1]
         if isinstance(last.event, Frame) and last.found:
-            watch.was_crowded = _is_crowded(last.found.in_pixels(last.event.size))
             if self._of_interest(last.event, last.found):
                 watch.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > watch.alert_until_s:
                 return []
-        interval_s = self._intervals_s[crowded or watch.was_crowded]
         return [
             (look, look.event, view_of(look.event, look.background))
             for look in span
-            if isinstance(look.event, Frame) and look.background is not None and interval_s in look.intervals_s
+            if isinstance(look.event, Frame) and look.background is not None
         ]
 
     def _start(self, wanted: _Views) -> Callable[[], object]:

@@ -8,7 +8,7 @@ import numpy as np
 from edge.capture.frames import Frame
 from edge.crops import CropStyle
 from edge.detection.detections import Detections
-from edge.detection.learned import LearnedDetector
+from edge.detection.detector import Detector
 from edge.inference.runner import Runner
 
 
@@ -20,7 +20,8 @@ def rescored(found: Detections, no_fish_scores: np.ndarray) -> Detections:
 class RescoringDetector:
     """`no_fish` is the position of that group among the classifier's."""
 
-    first: LearnedDetector
+    first: Detector
+    faint_share: float
     classifier: Runner
     crop: CropStyle
     no_fish: int
@@ -46,6 +47,6 @@ class RescoringDetector:
             parts = zip(
                 found, np.split(doubts, np.cumsum([len(each.scores) for each in found[:-1]], dtype=int)), strict=True
             )
-            return [rescored(*part).at_least(self.first.faint_share * self.threshold) for part in parts]
+            return [rescored(*part).at_least(self.faint_share * self.threshold) for part in parts]
 
         return results

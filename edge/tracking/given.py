@@ -41,5 +41,5 @@ class GivenTracks:
                 self.unseen.discard(number)
         return [self._open[number] for number in numbers]
 
-    def counts(self, track: Track) -> bool:
+    def counts(self, track: Track, cut_short: bool) -> bool:
         return True

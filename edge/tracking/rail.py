@@ -62,4 +62,4 @@ class Rail:
         closed = [self._candidates.pop(track) for track in tracks]
         for candidate in closed:
             candidate.outcome = candidate.track.passage.outcome(cut_short)
-        return [candidate for candidate in closed if self._tracker.counts(candidate.track)]
+        return [candidate for candidate in closed if self._tracker.counts(candidate.track, cut_short)]

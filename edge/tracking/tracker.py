@@ -18,6 +18,8 @@ TENTATIVE_PATIENCE_S = 0.3
 PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
 # A track's mean score must reach this share of the detection threshold.
 MIN_MEAN_SCORE = 0.92
+# What never rises is mostly foam, or a glimpse of a fish that a later track has. It counts only if it is this plain.
+PLAIN_SEEN_S, PLAIN_MEAN_SCORE = 1.5, 1.15
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
 MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
@@ -58,10 +60,13 @@ class Tracker:
                 seen.append(self._tracks[-1])
         return seen
 
-    def counts(self, track: Track) -> bool:
+    def counts(self, track: Track, cut_short: bool = False) -> bool:
         """False for a flicker, and for a fish that was never off the deck: it was counted when it came aboard."""
+        at_the_surface = track.passage.stage == "surfacing" and track.last.to_deck is not None and not cut_short
+        is_plain = track.seen_s >= PLAIN_SEEN_S and track.mean_score >= PLAIN_MEAN_SCORE * self.threshold
         return (
             not self._is_tentative(track)
+            and (is_plain or not at_the_surface)
             and track.seen_s >= self._settings.min_seen_s
             and track.mean_score >= MIN_MEAN_SCORE * self.threshold
             and any(each.to_deck is None or each.to_deck > 0 for each in track.path)

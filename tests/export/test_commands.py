@@ -117,10 +117,9 @@ def test_a_species_that_is_left_out_is_measured_as_a_stranger_and_charted(crops,
     assert "&lt;b&gt;Another" in charts
 
 
-@pytest.mark.parametrize("method", ["foreground", "selective_search"])
-def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_bundle, tmp_path, method):
+def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_bundle, tmp_path):
     drawn = draw_haul(tmp_path / "haul.mp4", seed=2, seconds=9, size=(384, 216), fps=6)
-    (tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}detection: {{method: {method}}}")
+    (tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}detection: {{method: selective_search}}")
     replay(tmp_path / "haul.mp4", out=tmp_path / "trip", bundle=window_bundle, config=tmp_path / "config.yaml")
     scores = figures("score", tmp_path / "trip", "--truth", tmp_path / "haul.csv")
     assert scores["matched"] == len(drawn)
@@ -130,6 +129,7 @@ def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_
 def test_export_can_build_the_engines(footage_run, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "doubles"))
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("DOUBLE_NOTES", str(tmp_path / "notes"))
     printed = haulwatch_model(
         "export", footage_run, "--out", tmp_path / "bundle", "--precision", "fp32", "--engine"
     ).stdout

@@ -17,6 +17,7 @@ from export.nets.classifier import HierarchicalNet
 from export.onnx_graphs import write_fp32
 from export.precisions import write_fp16
 from export.settings import Settings
+from export.training.classifier import LARGE_BACKBONE, SMALL_BACKBONE
 from export.validation import HeldBackCrops
 
 THRESHOLDS = Thresholds(species=0.95, group=0.5)
@@ -95,10 +96,11 @@ def rtx():
     return pytest.importorskip("tensorrt_rtx", reason="tensorrt-rtx is only made for x86-64")
 
 
-def test_engines_build_from_the_default_classifier(rtx, tmp_path):
+@pytest.mark.parametrize("backbone", [SMALL_BACKBONE, LARGE_BACKBONE])
+def test_engines_build_from_the_default_classifiers(rtx, tmp_path, backbone):
     settings = Settings()
     graph = Graph(tmp_path / "fp32.onnx", "classifier", "fp32", (settings.crop_px, settings.crop_px, 3))
-    write_fp32(HierarchicalNet(settings.backbone, TAXONOMY.with_no_fish(), settings.crop_px), graph)
+    write_fp32(HierarchicalNet(backbone, TAXONOMY.with_no_fish(), settings.crop_px, settings.scheme), graph)
     write_fp16(graph.path, tmp_path / "fp16.onnx", np.zeros((1, *graph.input_shape), np.uint8))
     fp16 = replace(graph, path=tmp_path / "fp16.onnx", precision="fp16")
     assert 0.4 < len(build_engine(rtx, fp16, graph.path, b"").plan) / graph.path.stat().st_size < 0.7

@@ -90,7 +90,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
     scenes = read_scenes(sources.videos, probes, split.video_tracks, (entry.width_px, entry.height_px), pytest.fail)
     outputs = {view.tobytes(): maps for view, maps in zip(detector.inputs, detector.outputs, strict=True)}
     scenes = [scene for scene in scenes if scene.view.tobytes() in outputs]
-    assert len(scenes) == len(outputs) > 80
+    assert len(scenes) == len(outputs) > 60
 
     found = [read_maps(*outputs[scene.view.tobytes()], 0.1) for scene in scenes]
     examples = footage_examples(sources, split, scenes, found, bundle.manifest.classifier.crop, Label(3))

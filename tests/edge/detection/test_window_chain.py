@@ -55,3 +55,10 @@ def test_the_temporal_rules_fill_a_blink_and_drop_a_flash(batch):
     looks = [look(0), look(2), look(80), look(6), look(8), look(), Look(Break("rail"))]
     steady = [each for ready in steadied(looks[n : n + batch] for n in range(0, 7, batch)) for each in ready]
     assert [each.found.boxes[:, 0].tolist() for each in steady[:-1]] == [[0], [2], [4], [6], [8], []]
+
+
+@pytest.mark.parametrize("count", [1, 7, 63])
+def test_the_median_is_numpys(count):
+    pictures = np.random.default_rng(count).integers(0, 256, (count, 16, 16, 3), np.uint8)
+    frames = (Frame(av.VideoFrame.from_ndarray(each, format="rgb24"), "", "", 0, 0) for each in pictures)
+    assert np.array_equal(clip_median(frames, (16, 16)), np.median(pictures, axis=0))

@@ -88,6 +88,13 @@ def test_the_outcome_is_unknown_with_no_deck_or_when_the_footage_ends_first():
     assert [outcome for _, outcome in run([fish(LANDED)], seconds=2)] == ["unknown"]
 
 
+def test_what_never_rises_counts_only_if_it_is_long_in_plain_view():
+    glimpse, foam, lost = (
+        fish([(0, 800), (seconds, 790)], score=score) for seconds, score in ((1, 0.8), (3, 0.52), (3, 0.8))
+    )
+    assert [[outcome for _, outcome in run([each])] for each in (glimpse, foam, lost)] == [[], [], ["dropped"]]
+
+
 def test_the_pictures_border_is_no_edge_of_the_deck():
     deck = Deck(TOP, (1000, 1000))
     assert [deck.distance(np.array([x, y, x, y])) for x, y in ((500, 10), (5, 100), (5, 400))] == [-240, -150, 150]
