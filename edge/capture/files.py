@@ -22,7 +22,7 @@ _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
 _SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found")
 _TRIP_FOLDERS = ("annotated", "check", "clips", "stills")
 MAX_DEPTH = 32
-ONE_THREAD_PIXELS = 1280 * 720
+TWO_THREAD_PIXELS = 1280 * 720
 MAX_PIXELS = 8192 * 4320
 # A recorder that loses its last few frames has not left the rail unwatched.
 SHORTFALL_TOLERANCE_S = 0.5
@@ -88,9 +88,9 @@ class VideoFile:
         if stream.width * stream.height > MAX_PIXELS:
             self._container.close()
             raise self._unreadable(f"{stream.width} x {stream.height} is past the limit of 8192 x 4320")
-        # Threads cost a quarter more work, which pays only where decoding could otherwise hold up the rest.
-        threaded = alone or stream.width * stream.height > ONE_THREAD_PIXELS * 2 / usable_cores()
-        stream.thread_type, stream.codec_context.thread_count = "AUTO", 0 if threaded else 1
+        # Each thread adds work. Two keep an empty sea moving, and only larger pictures need more.
+        threaded = alone or stream.width * stream.height > TWO_THREAD_PIXELS * 2 / usable_cores()
+        stream.thread_type, stream.codec_context.thread_count = "AUTO", 0 if threaded else 2
         self._stream = stream
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
         self.duration_s = self._stated_duration_s()

@@ -1,5 +1,6 @@
 """A bundle made ready to run."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -38,6 +39,8 @@ def _share_the_cores() -> None:
     """OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame."""
     cv2.setNumThreads(1)
     sys.setswitchinterval(0.0005)
+    # What has been imported stays for good, so no collection of garbage need look at it again.
+    gc.freeze()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """One stretch of footage through the pipeline. Nothing here touches the trip, so it can run anywhere."""
 
+import gc
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -89,6 +90,8 @@ class _Reel:
         for file, offset_s in zip(self._stretch.files + self._stretch.run_on, self._stretch.offsets_s, strict=True):
             if offset_s + file.repeated_s - time_s > MAX_JOIN_S:
                 yield Break(file.settings)
+            # A closed decoder holds its pictures in a reference cycle, too small in Python's eyes to hurry for.
+            gc.collect()
             self._first_frames.append(first := index + 1)
             for frame in self._frames_of(file):
                 # Boxes are kept in the pixels of a track's first frame, and each file's must be in its own.
