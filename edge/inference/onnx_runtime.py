@@ -1,7 +1,6 @@
 """The runner on ONNX Runtime, on the CPU or on CUDA."""
 
 import ctypes
-import platform
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import onnxruntime
 
 from edge.cores import usable_cores
 from edge.inference.runner import Graph, Outputs, Runner, RunnerFault
+from edge.memory import release_freed_memory
 
 CUDA = "CUDAExecutionProvider"
 
@@ -38,7 +38,8 @@ class OnnxRunner(Runner):
         if cuda and CUDA not in self._session.get_providers():
             raise RunnerFault("ONNX Runtime could not start CUDA; its CUDA and cuDNN libraries may be missing")
         self._session.disable_fallback()
-        _release_freed_memory()
+        # Loading frees two spare copies of the weights.
+        release_freed_memory()
 
     def _compute(self, images: np.ndarray) -> Outputs:
         with self.stopwatch.timing(self.graph.net):
@@ -58,9 +59,3 @@ def _cuda_provider() -> tuple[str, dict[str, Any]]:
     onnxruntime.preload_dlls()
     # TF32 would make FP32 inexact, and an exhaustive search would stall at each new batch size.
     return CUDA, {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"}
-
-
-def _release_freed_memory() -> None:
-    """Loading frees two spare copies of the weights, which glibc would otherwise hold for ever."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)

@@ -17,6 +17,7 @@ from edge.detection import foreground
 from edge.detection.background import clip_median
 from edge.inference.model import Model
 from edge.log.videos import MAX_JOIN_S
+from edge.memory import release_freed_memory
 from edge.pipeline import Fish, Pipeline
 from edge.replay.stretches import MAX_RUN_ON_S, Stretch
 from edge.replay.survey import Survey
@@ -74,6 +75,7 @@ def play(
         for fish in pipeline.watch(takewhile(is_needed, batches)):
             if reel.file_of(fish.path[0].frame) < len(stretch.files):
                 yield reel.placed(fish)
+    release_freed_memory()
     yield Ending(frames, reel.damage[: len(stretch.files)], len(given.unseen) if given else 0)
 
 
