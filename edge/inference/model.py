@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 import cv2
 
@@ -35,11 +36,13 @@ class Model:
         return "; ".join(nets if self.detector else ["no trained detector, so whatever moves is followed", *nets])
 
 
+@cache
 def _share_the_cores() -> None:
     """OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame."""
     cv2.setNumThreads(1)
     sys.setswitchinterval(0.0005)
     # What has been imported stays for good, so no collection of garbage need look at it again.
+    # A second freeze would keep the runners of an earlier model too, so this runs once.
     gc.freeze()
 
 
