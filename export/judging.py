@@ -72,10 +72,8 @@ class SceneJudge:
         agreed = total = 0
         for pair in zip(detections_in([outputs]), detections_in([fp32]), strict=True):
             for one, other in (pair, pair[::-1]):
-                sure = one.boxes[one.scores >= self.threshold]
-                agreed += len(
-                    match_boxes(sure, other.boxes[other.scores >= Following().faint_share * self.threshold], 0.7)
-                )
+                sure = one.at_least(self.threshold).boxes
+                agreed += len(match_boxes(sure, other.at_least(Following().faint_share * self.threshold).boxes, 0.7))
                 total += len(sure)
         heat_differences = np.abs(outputs[0] - fp32[0])
         return _closeness(agreed / total if total else 1, heat_differences[fp32[0] >= np.percentile(fp32[0], 99)])

@@ -1,5 +1,6 @@
 """What can be known of a recording before any of it is decoded."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timezone, tzinfo
@@ -52,15 +53,15 @@ class Survey:
 
 def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
     """Raises UnreadableVideo. `zone` is that of the times in names."""
-    frames, stamps_s = 0, list[float]()
+    frames, first_s, last_s = 0, math.inf, -math.inf
 
     def counted(packets: Iterator[Any]) -> Iterator[Any]:
-        nonlocal frames, stamps_s
+        nonlocal frames, first_s, last_s
         for packet in packets:
             frames += bool(memoryview(packet).nbytes)
             if getattr(packet, "pts", None) is not None:
                 stamp_s = packet.pts * float(packet.time_base)
-                stamps_s = [min([stamp_s, *stamps_s]), max([stamp_s, *stamps_s])]
+                first_s, last_s = min(first_s, stamp_s), max(last_s, stamp_s)
             yield packet
 
     with recording.open() as footage:
@@ -70,7 +71,7 @@ def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
         )
     if not frames:
         raise UnreadableVideo(f"{recording.path}: cannot be read as a video: it holds no pictures", exit_status=1)
-    seconds = footage.duration_s or (stamps_s[1] - stamps_s[0] + 1 / footage.fps if stamps_s else frames / footage.fps)
+    seconds = footage.duration_s or (last_s - first_s + 1 / footage.fps if first_s <= last_s else frames / footage.fps)
     name = "/".join(recording.path.absolute().parts[-1 - NAMING_FOLDERS :])
     own_name = time_in(recording.path.name, zone or timezone.utc)
     named = (own_name[0], name.removesuffix(recording.path.name) + own_name[1]) if own_name else None
