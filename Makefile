@@ -22,7 +22,7 @@ bench: .venv/ready
 	.venv/bin/python -m benchmarks.timings '$(HAULS)' '$(BUNDLE)' '$(CONFIG)' '$(CROPS)' build/bench
 
 demo-bundle: .venv/ready
-	.venv/bin/python -m export.demo_bundle
+	.venv/bin/python -m haulwatch_model.demo_bundle
 
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

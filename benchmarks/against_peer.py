@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from edge.cli.tables import print_table
+from haulwatch.cli.tables import print_table
 
 HAULWATCH = Path(sys.executable).with_name("haulwatch")
 

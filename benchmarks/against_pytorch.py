@@ -15,14 +15,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edge.cli.tables import print_table
-from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph
-from edge.taxonomy import read_taxonomy
-from export.bundling import SPARED_CONVOLUTIONS
-from export.nets.published import CROP_PX, PublishedNet
-from export.onnx_graphs import write_fp32
-from export.precisions import write_int8
+from haulwatch.cli.tables import print_table
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch.inference.onnx_runtime import OnnxRunner
+from haulwatch.inference.runner import Graph
+from haulwatch_model.bundling import SPARED_CONVOLUTIONS
+from haulwatch_model.nets.published import CROP_PX, PublishedNet
+from haulwatch_model.onnx_graphs import write_fp32
+from haulwatch_model.precisions import write_int8
 
 
 def crops_a_second(run: Callable[[], object], batch_size: int) -> float:

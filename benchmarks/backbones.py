@@ -13,19 +13,20 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from edge.capture.files import VideoFile
-from edge.cli.tables import print_table
-from edge.crops import CropStyle
-from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph
-from edge.inference.throughput import images_a_second
-from edge.taxonomy import Label, read_taxonomy
-from export.data.sources import Sources, find_sources
-from export.nets.classifier import HierarchicalNet
-from export.onnx_graphs import write_fp32
-from export.settings import Settings
-from export.training.device import keep_freed_memory
-from export.training.heads import solve_heads
+from haulwatch.cli.tables import print_table
+from haulwatch.formats.taxonomy import Label, read_taxonomy
+from haulwatch.formats.tuning import CropStyle
+from haulwatch.inference.onnx_runtime import OnnxRunner
+from haulwatch.inference.runner import Graph
+from haulwatch.inference.trials import images_a_second
+from haulwatch.species.crops import cut_crop
+from haulwatch.video.files import VideoFile
+from haulwatch_model.data.sources import Sources, find_sources
+from haulwatch_model.nets.classifier import HierarchicalNet
+from haulwatch_model.onnx_graphs import write_fp32
+from haulwatch_model.settings import Settings
+from haulwatch_model.training.device import keep_freed_memory
+from haulwatch_model.training.heads import solve_heads
 
 CROPS_A_TRACK = 8
 
@@ -40,7 +41,7 @@ def track_crops(sources: Sources, style: CropStyle) -> tuple[np.ndarray, list[La
         with VideoFile(video.path) as file:
             for frame in file.frames():
                 for track, chosen, own in zip(tracks, rows, cut, strict=True):
-                    own += [style.cut(frame, track.boxes[n]) for n in chosen[track.frames[chosen] == frame.index]]
+                    own += [cut_crop(frame, track.boxes[n], style) for n in chosen[track.frames[chosen] == frame.index]]
         crops += cut
         labels += [sources.labels[track.label] for track in tracks]
         videos += [number] * len(tracks)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.capture.fingerprint import Fingerprint
-from edge.log.chain import append
-from edge.log.database import connect, transaction
-from edge.log.positions import add_fixes
-from edge.log.videos import add_video
-from edge.position.nmea import Fix
-from edge.utc import utc_text
+from haulwatch.formats.times import utc_text
+from haulwatch.position.nmea import Fix
+from haulwatch.trip.chain import append
+from haulwatch.trip.database import connect, transaction
+from haulwatch.trip.positions import add_fixes
+from haulwatch.trip.videos import add_video
+from haulwatch.video.fingerprint import Fingerprint
 
 FILE_S, FILES_A_HAUL, HAULS_A_DAY = 300, 24, 3
 START_S = datetime(2027, 3, 1, 6, tzinfo=timezone.utc).timestamp()

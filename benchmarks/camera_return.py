@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from edge.cli.tables import print_table
+from haulwatch.cli.tables import print_table
 
 TRIALS = 5
 

@@ -12,9 +12,9 @@ import av
 import cv2
 import numpy as np
 
-from edge.capture.files import VideoFile
-from edge.labels.viame import read_labels
-from edge.utc import utc_text
+from haulwatch.formats.times import utc_text
+from haulwatch.formats.viame import read_labels
+from haulwatch.video.files import VideoFile
 
 
 @dataclass(frozen=True)

@@ -19,19 +19,19 @@ from pathlib import Path
 import av
 import numpy as np
 
-from edge.bundle import open_bundle
-from edge.capture.files import VideoFile
-from edge.cli.tables import print_figures
-from edge.config import Config, read_config
-from edge.demo.haul import draw_haul
-from edge.demo.showing import BUNDLE, CONFIG
-from edge.inference.model import open_model
-from edge.log.catch_log import Circumstances, Setup, add_fish, live_columns, setup_id
-from edge.log.database import transaction
-from edge.pipeline import Pipeline
-from edge.position.clock import Clock
-from edge.service.bookkeeping import Books
-from edge.stopwatch import Stopwatch
+from haulwatch.cli.tables import print_figures
+from haulwatch.daemon.bookkeeping import Books
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config, read_config
+from haulwatch.inference.model import open_model
+from haulwatch.pipeline import Pipeline
+from haulwatch.position.clock import Clock
+from haulwatch.system.process import Stopwatch
+from haulwatch.trip.catch_log import Circumstances, Setup, add_fish, live_columns, setup_id
+from haulwatch.trip.database import transaction
+from haulwatch.video.files import VideoFile
 
 DECK = [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
 SOAK_FISH, WARM_UP_FISH, SOAK_CAMERAS, SOAK_SPEED = 10_000, 1_000, 16, 3

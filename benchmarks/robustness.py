@@ -12,17 +12,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.footage import Variant, fishless, remake
-from edge.bundle import open_bundle
-from edge.cli.tables import print_figures
-from edge.config import Config, read_config
-from edge.inference.model import open_model
-from edge.labels.viame import LabelledTrack, read_labels
-from edge.log.database import connect
-from edge.measure.counts import match_tracks
-from edge.measure.score import score
-from edge.replay.recordings import find_recordings
-from edge.replay.trip import Choices, replay
-from edge.review.catch import read_catch
+from haulwatch.cli.tables import print_figures
+from haulwatch.evaluation.counts import match_tracks
+from haulwatch.evaluation.score import score
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config, read_config
+from haulwatch.formats.viame import LabelledTrack, read_labels
+from haulwatch.inference.model import open_model
+from haulwatch.replay.recordings import find_recordings
+from haulwatch.replay.trip import Choices, replay
+from haulwatch.review.catch import read_catch
+from haulwatch.trip.database import connect
 
 VARIANTS = {
     "5 fps": Variant(fps=5),

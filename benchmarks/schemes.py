@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from benchmarks.commands import run
-from edge.cli.tables import print_table
-from edge.documents import write_document
-from edge.taxonomy import Taxonomy, read_taxonomy
-from export.run_folder import RunFolder
-from export.settings import Scheme
+from haulwatch.cli.tables import print_table
+from haulwatch.formats.documents import write_document
+from haulwatch.formats.taxonomy import Taxonomy, read_taxonomy
+from haulwatch_model.run_folder import RunFolder
+from haulwatch_model.settings import Scheme
 
 LEFT_OUT_EVERY = 4
 

@@ -19,9 +19,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.big_trips import enlarge
 from benchmarks.commands import Done, run
 from benchmarks.footage import Variant, crowded, fishless, looped, remake
-from edge.capture.files import VideoFile
-from edge.cli.tables import print_table
-from edge.service.status import STATUS_FILE, claim_data_dir
+from haulwatch.cli.tables import print_table
+from haulwatch.daemon.status import STATUS_FILE, claim_data_dir
+from haulwatch.video.files import VideoFile
 
 FORMS = {
     "480p, 30 fps": Variant(height_px=480, fps=30),

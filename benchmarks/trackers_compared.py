@@ -15,19 +15,19 @@ import numpy as np
 import supervision
 import trackers
 
-from edge.bundle import open_bundle
-from edge.capture.files import VIDEO_SUFFIXES, VideoFile, files_under
-from edge.cli.tables import print_table
-from edge.config import Config, read_config
-from edge.detection.background import RunningBackground
-from edge.detection.learned import LearnedDetector
-from edge.inference.runtimes import best_runner
-from edge.labels.viame import LabelledTrack, read_labels
-from edge.measure.counts import match_tracks
-from edge.tracking.deck import Deck
-from edge.tracking.paths import every_frame, rows_of
-from edge.tracking.track import Sighting, Track
-from edge.tracking.tracker import Tracker
+from haulwatch.cli.tables import print_table
+from haulwatch.counting.paths import every_frame, rows_of
+from haulwatch.detection.background import RunningBackground
+from haulwatch.detection.learned import LearnedDetector
+from haulwatch.evaluation.counts import match_tracks
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config, read_config
+from haulwatch.formats.viame import LabelledTrack, read_labels
+from haulwatch.inference.runtimes import best_runner
+from haulwatch.tracking.passage import Deck
+from haulwatch.tracking.track import Sighting, Track
+from haulwatch.tracking.tracker import Tracker
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile, files_under
 
 Frames = list[tuple[float, list[Sighting], np.ndarray]]
 
@@ -42,28 +42,28 @@ def detect(video: Path, detector: LearnedDetector, config: Config) -> Frames:
                 Sighting("", frame.index, frame.time_s, box, score, deck.distance(box) if deck else None)
                 for box, score in zip(found.in_pixels(frame.size), found.scores.tolist(), strict=True)
             ]
-            frames.append((frame.time_s, sightings, found.looks))
+            frames.append((frame.time_s, sightings, found.appearances))
     return frames
 
 
 def ours(make: Callable[[], Tracker], frames: Frames) -> Iterable[Track]:
     tracker = make()
-    for time_s, sightings, looks in frames:
+    for time_s, sightings, appearances in frames:
         yield from tracker.expire(time_s)
-        tracker.update(time_s, sightings, looks)
+        tracker.update(time_s, sightings, appearances)
     yield from tracker.expire(np.inf)
 
 
 def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
     tracker, tracks = make(), dict[int, Track]()
-    for _, sightings, looks in frames:
+    for _, sightings, appearances in frames:
         boxes, scores = np.reshape([s.box for s in sightings], (-1, 4)), np.array([s.score for s in sightings])
         tracked = tracker.update(supervision.Detections(boxes, confidence=scores, data={"row": np.arange(len(boxes))}))
         for number, row in zip(tracked.tracker_id, tracked.data.get("row", []), strict=True):
             if number in tracks:
-                tracks[number].extend(sightings[row], looks[row])
+                tracks[number].extend(sightings[row], appearances[row])
             elif number >= 0:
-                tracks[number] = Track(sightings[row], looks[row])
+                tracks[number] = Track(sightings[row], appearances[row])
     return tracks.values()
 
 
@@ -76,7 +76,7 @@ def main() -> None:
     hauls, bundle_path, config_path = map(Path, sys.argv[1:])
     bundle, config = open_bundle(bundle_path), read_config(config_path)
     assert bundle.manifest.detector, "the bundle needs a trained detector"
-    threshold, following = bundle.manifest.detector.threshold, config.tracking.following(bundle.manifest.following)
+    threshold, following = bundle.manifest.detector.threshold, config.tracking.rules(bundle.manifest.tracking)
     with best_runner(bundle, "detector", config.inference) as (runner, _, _):
         detector = LearnedDetector(runner, threshold, following.faint_share)
         videos = [

@@ -12,20 +12,20 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.bundle import open_bundle
-from edge.capture.files import VIDEO_SUFFIXES, VideoFile, files_under
-from edge.cli.tables import print_figures
-from edge.config import Config, DetectionSettings
-from edge.detection.background import clip_median
-from edge.detection.detections import Detections
-from edge.detection.foreground import SIZE
-from edge.detection.temporal_rules import steady
-from edge.inference.model import Model, open_model
-from edge.labels.viame import LabelledTrack, read_labels
-from edge.measure.boxes import box_scores
-from edge.measure.counts import Comparison
-from edge.pipeline import Pipeline
-from edge.stopwatch import Stopwatch
+from haulwatch.cli.tables import print_figures
+from haulwatch.detection.background import clip_median
+from haulwatch.detection.detector import Detections
+from haulwatch.detection.foreground import SIZE
+from haulwatch.detection.temporal_rules import steady
+from haulwatch.evaluation.boxes import box_scores
+from haulwatch.evaluation.counts import Comparison
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config, DetectionSettings
+from haulwatch.formats.viame import LabelledTrack, read_labels
+from haulwatch.inference.model import Model, open_model
+from haulwatch.pipeline import Pipeline
+from haulwatch.system.process import Stopwatch
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile, files_under
 
 CONFIG = Config(detection=DetectionSettings(method="selective_search", temporal_rules=False))
 
@@ -47,7 +47,7 @@ def as_logged(frames: list[Detections], species: list[str]) -> list[LabelledTrac
     return [
         LabelledTrack(0, "", np.array([number]), box[None], {"best_species": species[look.argmax()]})
         for number, found in enumerate(frames)
-        for box, look in zip(found.boxes, found.looks, strict=True)
+        for box, look in zip(found.boxes, found.appearances, strict=True)
     ]
 
 

@@ -70,7 +70,7 @@ install_program() {
         "$python" -m venv "${venv_options[@]}" "$release"
         "$release/bin/pip" install --quiet "$project$extras"
     fi
-    "$release/bin/python" -c 'import edge.service.daemon' || fail "the new version does not start, so the old one stays"
+    "$release/bin/python" -c 'import haulwatch.daemon.daemon' || fail "the new version does not start, so the old one stays"
     [[ -z $root ]] || sed -i "s|$root||" "$release/bin/haulwatch"
     sync -f "$release"
     ln -sfn "$(basename "$release")" "$home/.next"

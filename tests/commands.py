@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from edge.demo.showing import BUNDLE, CONFIG
+from haulwatch.demo.showing import BUNDLE, CONFIG
 
 
 def command_line(program, *arguments):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from edge.demo.haul import draw_haul
-from edge.demo.showing import BUNDLE, CONFIG
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import BUNDLE, CONFIG
 from tests.commands import haulwatch
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)

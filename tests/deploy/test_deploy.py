@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from edge.config import read_vessel_config
+from haulwatch.formats.config import read_vessel_config
 
 PROJECT = Path(__file__).parents[2]
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 import torchvision
 
-from edge.capture.files import VideoFile
-from edge.demo.haul import draw_haul
-from edge.demo.showing import TAXONOMY
-from edge.labels.viame import read_labels
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import TAXONOMY
+from haulwatch.formats.viame import read_labels
+from haulwatch.video.files import VideoFile
 from tests.commands import haulwatch_model
 
 ALASKA = Path(__file__).parents[2] / "deploy/taxonomies"

@@ -4,15 +4,15 @@ import cv2
 import numpy as np
 import pytest
 
-from edge.bundle import DetectorEntry
-from edge.demo.showing import TAXONOMY
-from edge.detection.detections import Detections
-from edge.taxonomy import read_taxonomy
-from export.data.crop_sets import style_for
-from export.data.pasting import CutOut
-from export.data.scenes import Scene
-from export.data.sources import LabelledVideo, find_sources
-from export.training.following import fit_following
+from haulwatch.demo.showing import TAXONOMY
+from haulwatch.detection.detector import Detections
+from haulwatch.formats.bundle import DetectorEntry
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch_model.data.crop_sets import style_for
+from haulwatch_model.data.pasting import CutOut
+from haulwatch_model.data.scenes import Scene
+from haulwatch_model.data.sources import LabelledVideo, find_sources
+from haulwatch_model.training.tracking import fit_tracking
 from tests.videos import numbered_video
 
 
@@ -45,5 +45,5 @@ def test_the_rails_way_of_following_is_kept_unless_the_fish_come_and_go(tmp_path
         scene = Scene(0, index, index / 25, np.zeros((48, 64, 6), np.uint8), boxes, [], True)
         held.append((scene, Detections(boxes, np.full(len(boxes), 0.7), np.ones((len(boxes), 1)))))
     entry = DetectorEntry(backbone="", width_px=64, height_px=48, threshold=0.5)
-    fitted = fit_following(entry, [LabelledVideo(video, None)], held, lambda frame, found: np.zeros(len(found.scores)))
-    assert (fitted.following.rescored, fitted == entry) == (darts, not darts)
+    fitted = fit_tracking(entry, [LabelledVideo(video, None)], held, lambda frame, found: np.zeros(len(found.scores)))
+    assert (fitted.tracking.rescored, fitted == entry) == (darts, not darts)

@@ -7,10 +7,10 @@ import onnx
 import onnxruntime
 import pytest
 
-from edge.bundle import open_bundle
-from edge.demo.haul import draw_haul
-from edge.demo.showing import CONFIG, TAXONOMY
-from edge.demo.sprites import draw_fish, paste
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import CONFIG, TAXONOMY
+from haulwatch.demo.sprites import draw_fish, paste
+from haulwatch.formats.bundle import open_bundle
 from tests.commands import figures, haulwatch, haulwatch_model, read_csv, replay
 from tests.export.conftest import SMALL
 

@@ -9,17 +9,17 @@ import numpy as np
 import pytest
 import torch
 
-from edge.bundle import open_bundle
-from edge.demo.showing import BUNDLE, CONFIG
-from edge.inference.known_answers import prove
-from edge.inference.runner import Graph
-from edge.inference.tensorrt.gpu import shared_gpu
-from edge.inference.tensorrt.runner import TensorRtRunner
-from export.judging import MIN_AGREEMENT, CropJudge
-from export.nets.classifier import HierarchicalNet
-from export.run_folder import RunFolder
-from export.training.device import predict
-from export.validation import HeldBack, HeldBackCrops
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.inference.runner import Graph
+from haulwatch.inference.tensorrt.gpu import shared_gpu
+from haulwatch.inference.tensorrt.runner import TensorRtRunner
+from haulwatch.inference.trials import prove
+from haulwatch_model.judging import MIN_AGREEMENT, CropJudge
+from haulwatch_model.nets.classifier import HierarchicalNet
+from haulwatch_model.run_folder import RunFolder
+from haulwatch_model.training.device import predict
+from haulwatch_model.validation import HeldBack, HeldBackCrops
 from tests.commands import haulwatch, read_csv
 
 

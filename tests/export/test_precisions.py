@@ -5,20 +5,19 @@ import onnx
 import pytest
 import torch
 
-from edge.bundle import ClassifierEntry, open_bundle
-from edge.crops import CropStyle
-from edge.decision.thresholds import METHODS, Thresholds
-from edge.inference.runner import Graph, RunnerFault
-from edge.inference.tensorrt.build import build_engine
-from edge.taxonomy import Taxonomy
-from export.bundling import TrainedNet, write_bundle
-from export.judging import CropJudge, costs_no_accuracy
-from export.nets.classifier import HierarchicalNet
-from export.onnx_graphs import write_fp32
-from export.precisions import write_fp16
-from export.settings import Settings
-from export.training.classifier import LARGE_BACKBONE, SMALL_BACKBONE
-from export.validation import HeldBackCrops
+from haulwatch.formats.bundle import ClassifierEntry, open_bundle
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.tuning import METHODS, CropStyle, Thresholds
+from haulwatch.inference.runner import Graph, RunnerFault
+from haulwatch.inference.tensorrt.build import build_engine
+from haulwatch_model.bundling import TrainedNet, write_bundle
+from haulwatch_model.judging import CropJudge, costs_no_accuracy
+from haulwatch_model.nets.classifier import HierarchicalNet
+from haulwatch_model.onnx_graphs import write_fp32
+from haulwatch_model.precisions import write_fp16
+from haulwatch_model.settings import Settings
+from haulwatch_model.training.classifier import LARGE_BACKBONE, SMALL_BACKBONE
+from haulwatch_model.validation import HeldBackCrops
 
 THRESHOLDS = Thresholds(species=0.95, group=0.5)
 TAXONOMY = Taxonomy(groups=[{"name": "A", "species": ["a"]}, {"name": "B", "species": ["b"]}])

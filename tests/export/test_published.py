@@ -8,10 +8,11 @@ import torch
 from PIL import Image
 from torch import nn
 
-from edge.bundle import open_bundle
-from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph
-from edge.taxonomy import read_taxonomy
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch.inference.onnx_runtime import OnnxRunner
+from haulwatch.inference.runner import Graph
+from haulwatch.species.crops import as_crop
 from tests.commands import haulwatch, haulwatch_model, read_csv
 from tests.export.conftest import ALASKA
 
@@ -34,7 +35,7 @@ def test_scores_match_the_authors_net(published):
         np.kron(rng.integers(0, 256, (h, w, 3)), np.ones((9, 9, 1))).astype(np.uint8) for h, w in ((40, 20), (5, 9))
     ]
     with OnnxRunner(Graph.of(bundle, "classifier", "fp32")) as runner, torch.no_grad():
-        ours = runner.run(np.stack([bundle.manifest.classifier.crop.fit(image) for image in images]))
+        ours = runner.run(np.stack([as_crop(image, bundle.manifest.classifier.crop) for image in images]))
         theirs = [scores.numpy() for scores in reference_scores(net, images)]
     assert np.abs(theirs[1][0] - theirs[1][1]).max() > 0.01
     for got, wanted in zip(ours, theirs, strict=True):

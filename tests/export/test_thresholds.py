@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from edge.decision.accumulator import Pick
-from edge.decision.rule import Evidence
-from edge.taxonomy import Label
-from export.training.thresholds import fit_thresholds
+from haulwatch.formats.taxonomy import Label
+from haulwatch.species.accumulator import Pick
+from haulwatch.species.decision import Evidence
+from haulwatch_model.training.thresholds import fit_thresholds
 
 
 def simulated(tracks, seed, overconfidence=0.0):

@@ -6,26 +6,26 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.bundle import open_bundle
-from edge.capture.files import VideoFile
-from edge.config import Config
-from edge.demo.showing import BUNDLE, TAXONOMY
-from edge.detection.heat_maps import read_maps
-from edge.inference.model import Model, open_model
-from edge.inference.onnx_runtime import OnnxRunner
-from edge.inference.runner import Graph
-from edge.pipeline import Pipeline
-from edge.stopwatch import Stopwatch
-from edge.taxonomy import Label, Taxonomy, read_taxonomy
-from export.data.augment import vary_scene
-from export.data.crop_sets import footage_examples
-from export.data.scenes import probe_videos, read_scenes
-from export.data.sources import find_sources
-from export.data.split import hold_back_clips, hold_back_tracks, split_sources
-from export.nets.classifier import HierarchicalNet, LogScores, with_products
-from export.training import loop
-from export.training.classifier_loss import scheme_loss
-from export.training.detector_loss import draw_targets
+from haulwatch.demo.showing import BUNDLE, TAXONOMY
+from haulwatch.detection.learned import read_maps
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config
+from haulwatch.formats.taxonomy import Label, Taxonomy, read_taxonomy
+from haulwatch.inference.model import Model, open_model
+from haulwatch.inference.onnx_runtime import OnnxRunner
+from haulwatch.inference.runner import Graph
+from haulwatch.pipeline import Pipeline
+from haulwatch.system.process import Stopwatch
+from haulwatch.video.files import VideoFile
+from haulwatch_model.data.augment import vary_scene
+from haulwatch_model.data.crop_sets import footage_examples
+from haulwatch_model.data.scenes import probe_videos, read_scenes
+from haulwatch_model.data.sources import find_sources
+from haulwatch_model.data.split import hold_back_clips, hold_back_tracks, split_sources
+from haulwatch_model.nets.classifier import HierarchicalNet, LogScores, with_products
+from haulwatch_model.training import loop
+from haulwatch_model.training.classifier_loss import scheme_loss
+from haulwatch_model.training.detector_loss import draw_targets
 
 ODD_TAXONOMY = Taxonomy(groups=["Birds", {"name": "A", "species": ["a1", "a2", "a3"]}, {"name": "B", "species": ["b"]}])
 

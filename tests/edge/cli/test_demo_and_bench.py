@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from edge.demo.showing import BUNDLE
+from haulwatch.demo.showing import BUNDLE
 from tests.commands import figures, haulwatch, read_csv
 
 
@@ -20,7 +20,7 @@ def test_the_demos_bundle_is_small_and_nobodys_default(haul, tmp_path):
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, edge.cli.main; print(*sys.modules)"
+    script = "import sys, haulwatch.cli.main; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "av", "cv2", "onnxruntime", "pydantic"} & set(loaded)
 

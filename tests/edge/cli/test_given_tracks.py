@@ -1,9 +1,9 @@
 import cv2
 import pytest
 
-from edge.capture.files import VideoFile
-from edge.demo.showing import BUNDLE, CONFIG
-from edge.labels.viame import read_labels
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.formats.viame import read_labels
+from haulwatch.video.files import VideoFile
 from tests.commands import figures, haulwatch, read_csv
 
 

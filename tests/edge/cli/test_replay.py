@@ -10,9 +10,9 @@ import cv2
 import pytest
 import yaml
 
-from edge.demo.haul import draw_haul
-from edge.demo.showing import BUNDLE, CONFIG
-from edge.labels.viame import read_labels
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.formats.viame import read_labels
 from tests.commands import as_drawn, catch, command_line, figures, haulwatch, read_csv, replay
 from tests.videos import remuxed
 

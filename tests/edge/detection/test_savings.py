@@ -6,15 +6,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.bundle import open_bundle
-from edge.capture.files import VideoFile
-from edge.config import Config, InferenceSettings
-from edge.decision.settling import is_settled
-from edge.decision.thresholds import Thresholds
-from edge.demo.showing import BUNDLE
-from edge.inference.model import open_model
-from edge.pipeline import Pipeline
-from edge.stopwatch import Stopwatch
+from haulwatch.demo.showing import BUNDLE
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config, InferenceSettings
+from haulwatch.formats.tuning import Thresholds
+from haulwatch.inference.model import open_model
+from haulwatch.pipeline import Pipeline
+from haulwatch.species.decision import is_settled
+from haulwatch.system.process import Stopwatch
+from haulwatch.video.files import VideoFile
 
 
 def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):

@@ -4,14 +4,14 @@ import av
 import numpy as np
 import pytest
 
-from edge.boxes import iou
-from edge.capture.frames import Break, Frame
-from edge.detection.background import RunningBackground, clip_median
-from edge.detection.detections import Detections
-from edge.detection.foreground import foreground_windows
-from edge.detection.lookout import Look
-from edge.detection.selective_search import best_windows, searched_windows
-from edge.detection.temporal_rules import steadied
+from haulwatch.detection.background import RunningBackground, clip_median
+from haulwatch.detection.detector import Detections
+from haulwatch.detection.foreground import foreground_windows
+from haulwatch.detection.scanner import Look
+from haulwatch.detection.selective_search import best_windows, searched_windows
+from haulwatch.detection.temporal_rules import steadied
+from haulwatch.video.boxes import iou
+from haulwatch.video.frames import Break, Frame
 
 
 def passing(frames):

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import yaml
 
-from edge.demo.showing import BUNDLE
-from edge.inference.runner import Graph, fault_in
-from edge.storage import sha256_of
+from haulwatch.demo.showing import BUNDLE
+from haulwatch.inference.runner import Graph, fault_in
+from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch
 
 GRAPH = Graph(Path(), "classifier", "fp32", (32, 32, 3), group_sizes=(2, 0, 1))

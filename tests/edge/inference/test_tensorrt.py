@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from edge.demo.showing import BUNDLE, CONFIG
+from haulwatch.demo.showing import BUNDLE, CONFIG
 from tests.commands import figures, haulwatch, read_csv
 
 

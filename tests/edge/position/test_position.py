@@ -8,10 +8,10 @@ from datetime import datetime, timezone
 
 import pytest
 
-from edge.config import GpsSettings
-from edge.position.clock import Clock
-from edge.position.nmea import ROLL_OVER, read_fixes
-from edge.position.receiver import Receiver
+from haulwatch.formats.config import GpsSettings
+from haulwatch.position.clock import Clock
+from haulwatch.position.nmea import ROLL_OVER, read_fixes
+from haulwatch.position.receiver import Receiver
 from tests.rtsp import free_port, wait_until
 
 NOW = datetime(2027, 6, 1, 12, tzinfo=timezone.utc)

@@ -2,13 +2,12 @@ from datetime import datetime, timezone
 
 import pytest
 
-from edge.errors import HaulwatchError
-from edge.position.dating import by_time
-from edge.position.nmea import ROLL_OVER, Fix, read_logs
-from edge.replay.recordings import Recording
-from edge.replay.survey import survey
-from edge.typed_times import zone_named
-from edge.utc import utc_text
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.times import utc_text, zone_named
+from haulwatch.position.dating import by_time
+from haulwatch.position.nmea import ROLL_OVER, Fix, read_logs
+from haulwatch.replay.recordings import Recording
+from haulwatch.replay.survey import survey
 from tests.commands import replay
 from tests.videos import numbered_video, pieces
 

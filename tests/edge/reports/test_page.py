@@ -6,7 +6,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect, sync_playwright
 
-from edge.demo.showing import BUNDLE, CONFIG
+from haulwatch.demo.showing import BUNDLE, CONFIG
 from tests.commands import haulwatch, read_csv, replay
 
 pytestmark = pytest.mark.skipif(shutil.which("chromium") is None, reason="Chromium is not installed")

@@ -7,9 +7,9 @@ from contextlib import closing
 import cv2
 import pytest
 
-from edge.demo.showing import TAXONOMY
-from edge.labels.viame import read_labels
-from edge.taxonomy import read_taxonomy
+from haulwatch.demo.showing import TAXONOMY
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch.formats.viame import read_labels
 from tests.commands import catch, figures, haulwatch, read_csv, write_csv
 
 
@@ -154,7 +154,7 @@ def test_report_makes_everything_again(trip, copy):
 
 
 def test_reviewed_fish_become_crops_that_the_model_reads(copy, tmp_path):
-    from edge.demo.showing import BUNDLE
+    from haulwatch.demo.showing import BUNDLE
 
     haulwatch("crops", copy, "--out", tmp_path / "crops", status=2)
     rows = [{"id": 1, "action": "confirm"}, {"id": 2, "action": "confirm"}, {"id": 3, "action": "duplicate"}]

@@ -3,31 +3,31 @@
 import numpy as np
 import pytest
 
-from edge.following import Following
-from edge.tracking.deck import Deck
-from edge.tracking.track import MAX_PATH, Sighting
-from edge.tracking.tracker import Tracker
+from haulwatch.formats.tuning import TrackingRules
+from haulwatch.tracking.passage import Deck
+from haulwatch.tracking.track import MAX_PATH, Sighting
+from haulwatch.tracking.tracker import Tracker
 
 TOP = ((0, 0), (1, 0), (1, 0.25), (0, 0.25))
-LOOKS = np.eye(4)
+APPEARANCES = np.eye(4)
 LANDED = [(0, 850), (1.5, 400), (2.2, 400), (3, 50)]
 DROPPED = [(0, 850), (1.5, 400), (2.2, 400), (2.8, 850)]
 
 
-def fish(path, start_s=0.0, hidden=(0, 0), look=0, score=0.8):
+def fish(path, start_s=0.0, hidden=(0, 0), appearance=0, score=0.8):
     times, heights = np.array(path).T
 
     def at(time_s):
         age_s = time_s - start_s
         if 0 <= age_s <= times[-1] and not hidden[0] < age_s < hidden[1]:
-            return 500 + 30 * np.sin(5 * age_s), np.interp(age_s, times, heights), score, look
+            return 500 + 30 * np.sin(5 * age_s), np.interp(age_s, times, heights), score, appearance
         return None
 
     return at
 
 
 def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
-    tracker, ended = Tracker(Following(), 0.5), []
+    tracker, ended = Tracker(TrackingRules(), 0.5), []
     deck = polygon and Deck([turn(1000 * x, 1000 * y) for x, y in polygon] / np.array(1000), (1000, 1000))
     for index in range(round(seconds * fps)):
         time_s = index / fps
@@ -38,7 +38,7 @@ def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
             Sighting("", index, time_s, box, each[2], deck.distance(box) if deck else None)
             for box, each in zip(boxes, shown, strict=True)
         ]
-        tracker.update(time_s, sightings, LOOKS[[each[3] for each in shown]])
+        tracker.update(time_s, sightings, APPEARANCES[[each[3] for each in shown]])
     ended += [(track, True) for track in tracker.expire(np.inf)]
     return sorted(
         ((t, t.passage.outcome(cut)) for t, cut in ended if tracker.counts(t)), key=lambda f: f[0].path[0].time_s
@@ -50,13 +50,13 @@ SCENES = {
     "dropped": ([fish(DROPPED)], ["dropped"]),
     "behind the crew": ([fish(LANDED, hidden=(1.3, 2.5))], ["aboard"]),
     "lifted in unseen": ([fish(LANDED, hidden=(2.2, 9))], ["aboard"]),
-    "one falls past the next": ([fish(DROPPED), fish(LANDED, 1.7, look=1)], ["dropped", "aboard"]),
+    "one falls past the next": ([fish(DROPPED), fish(LANDED, 1.7, appearance=1)], ["dropped", "aboard"]),
     "the next surfaces where one fell": ([fish(DROPPED), fish(LANDED, 3.3)], ["dropped", "aboard"]),
     "its twin surfaces as it lands": ([fish(DROPPED), fish(LANDED, 2.85)], ["dropped", "aboard"]),
     "it floats a while after the fall": ([fish([*DROPPED, (6, 860)])], ["dropped"]),
     "it slips and is gaffed again": ([fish([(0, 850), (1.5, 400), (2, 550), (3.5, 50)])], ["aboard"]),
     "two meet at the roller": (
-        [fish([(0, 850), (1, 400), (3, 400), (3.6, 850)]), fish(LANDED, 0.7, hidden=(1.4, 1.9), look=1)],
+        [fish([(0, 850), (1, 400), (3, 400), (3.6, 850)]), fish(LANDED, 0.7, hidden=(1.4, 1.9), appearance=1)],
         ["dropped", "aboard"],
     ),
     "lying on deck": ([fish([(0, 100), (8, 100)])], []),

@@ -1,1 +1,0 @@
-"""Frames, and the files and cameras that they come from."""

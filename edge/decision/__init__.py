@@ -1,1 +1,0 @@
-"""From scores for each frame to one answer for each fish. Pure numpy."""

@@ -1,0 +1,65 @@
+"""Commands for the vessel's computer."""
+
+import os
+import sys
+
+from haulwatch.cli.options import VESSEL_CONFIG, JsonOption, VesselConfigOption
+from haulwatch.cli.shell import report
+from haulwatch.errors import HaulwatchError
+
+
+def run(config: VesselConfigOption = VESSEL_CONFIG) -> None:
+    """Watch the cameras and log each fish, until stopped."""
+    import signal
+    import threading
+    import traceback
+
+    stopping = threading.Event()
+    for stop_signal in (signal.SIGTERM, signal.SIGINT):
+        # A handler that set the event itself could deadlock on a lock that the interrupted code holds.
+        signal.signal(stop_signal, lambda *_: threading.Thread(target=stopping.set).start())
+    from haulwatch.daemon.daemon import Daemon
+    from haulwatch.formats.config import read_vessel_config
+
+    daemon, status = Daemon(read_vessel_config(config, needs_sources=True), stopping), 0
+    try:
+        daemon.run()
+    except HaulwatchError as error:
+        status = report(error)
+    except Exception:
+        traceback.print_exc()
+        status = 1
+    # Python would wait for threads that are blocked in a camera's or a GPU's library.
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def check(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = False) -> None:
+    """Test the cameras, GPS, clock, model, speed and disk before departure."""
+    import json
+    from dataclasses import asdict
+
+    from haulwatch.daemon import check as checking
+    from haulwatch.formats.config import read_vessel_config
+
+    findings = checking.check(read_vessel_config(config, needs_sources=True))
+    width = max(len(finding.subject) for finding in findings)
+    lines = [f"{each.verdict:<8} {each.subject:<{width}}  {each.detail}" for each in findings]
+    print(json.dumps([asdict(each) for each in findings], indent=2) if as_json else "\n".join(lines))
+    if failed := [finding.subject for finding in findings if finding.verdict == "FAILED"]:
+        raise HaulwatchError(f"not ready to sail: {', '.join(failed)}", exit_status=1)
+
+
+def status(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = False) -> None:
+    """Show what the daemon is doing now."""
+    from haulwatch.cli.tables import print_figures
+    from haulwatch.daemon.status import read_status
+    from haulwatch.formats.config import read_vessel_config
+
+    state = read_status(read_vessel_config(config).data_dir)
+    shown = {
+        key: value for key, value in state.items() if value not in (None, "", {}) and key not in ("boot_id", "time_s")
+    }
+    print_figures(state if as_json else shown, as_json)
+    if not state["running"]:
+        raise HaulwatchError("the daemon is not running, and the above is the last that it said", exit_status=1)

@@ -1,0 +1,186 @@
+"""The test before departure."""
+
+import json
+import re
+import shutil
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Camera, Config
+from haulwatch.inference.model import Model, open_model
+from haulwatch.inference.runner import MAX_BATCH
+from haulwatch.inference.trials import images_a_second
+from haulwatch.observing.stills import as_jpeg, blank, corners_in
+from haulwatch.pipeline import Pipeline
+from haulwatch.position.clock import Clock, this_boot
+from haulwatch.position.receiver import Receiver
+from haulwatch.system.disk import replacing
+from haulwatch.system.process import Stopwatch, usable_cores
+from haulwatch.system.progress import say
+from haulwatch.trip.database import connect, transaction
+from haulwatch.trip.health import add_event
+from haulwatch.video.feed import Feed
+from haulwatch.video.frames import Batch, Frame
+from haulwatch.video.health import FAULT_AFTER_S
+
+LOOK_S, PATIENCE_S = FAULT_AFTER_S + 1.5, 10.0
+MIN_FPS = 4.5
+MAX_LOAD = 0.8
+MAX_CLOCK_ERROR_S = 5.0
+# A busy day's fishing, for the estimates of load and of disk.
+FISH_IN_VIEW, FISH_A_DAY, CLIP_S, STILLS_AND_RECORD_BYTES = 2, 3000, 6, 60_000
+MIN_DAYS = 14
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Literal["ok", "warning", "FAILED"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class _Sample:
+    feed: Feed
+    frames: deque[Frame]
+    fps: float
+    bytes_a_second: float
+
+
+def check(config: Config) -> list[Finding]:
+    """The findings are logged too."""
+    clock = Clock(this_boot())
+    say("Looking through the cameras")
+    with Receiver(config.gps, clock) as receiver:
+        samples, decoding_load = _look(config, receiver)
+        findings = [_camera_finding(sample, config.data_dir) for sample in samples]
+        findings += [_gps_finding(config, receiver), _clock_finding(clock)]
+    try:
+        with open_model(open_bundle(config.bundle_path), config.inference) as model:
+            findings.append(Finding("known answers", "ok", f"{model.description} ({model.reason})"))
+            findings.append(_speed_finding(model, config, samples, decoding_load))
+    except HaulwatchError as error:
+        findings.append(Finding("known answers", "FAILED", str(error)))
+    try:
+        with connect(config.data_dir, write=True) as connection, transaction(connection):
+            findings.append(_disk_finding(config, samples))
+            add_event(connection, "check", json.dumps([asdict(each) for each in findings]), clock.now())
+    except (HaulwatchError, OSError) as error:
+        findings.append(Finding("log", "FAILED", str(error)))
+    return findings
+
+
+def _look(config: Config, receiver: Receiver) -> tuple[list[_Sample], float]:
+    """A few seconds from each camera, and the share of the processor that decoding them took."""
+    frames = [deque[Frame](maxlen=8) for _ in config.cameras]
+    feeds = [Feed(camera, kept.append) for camera, kept in zip(config.cameras, frames, strict=True)]
+    started_s, used_s = time.monotonic(), time.process_time()
+    first_s: dict[Feed, float] = {}
+    while (now_s := time.monotonic()) - started_s < PATIENCE_S:
+        for feed in feeds:
+            feed.tend()
+            if feed.arrived_s:
+                first_s.setdefault(feed, feed.arrived_s)
+        located = not config.gps.source or receiver.fix_at(now_s)
+        if located and all(now_s - first_s.get(feed, now_s) >= LOOK_S for feed in feeds):
+            break
+        time.sleep(0.1)
+    load = (time.process_time() - used_s) / (now_s - started_s) / usable_cores()
+    samples = [
+        _Sample(feed, kept.copy(), feed.fps, len(feed.clip(started_s, now_s)) / max(now_s - first_s.get(feed, 0), 1))
+        for feed, kept in zip(feeds, frames, strict=True)
+    ]
+    for feed in feeds:
+        feed.stop()
+        feed.wait_until_stopped(1)
+    return samples, load
+
+
+def _camera_finding(sample: _Sample, data_dir: Path) -> Finding:
+    camera, subject = sample.feed.camera, f"camera {sample.feed.camera.name}"
+    if not sample.frames:
+        return Finding(subject, "FAILED", f"no picture from {camera.address}: {sample.feed.fault}")
+    frame = sample.frames[-1]
+    path = data_dir / "check" / (re.sub(r"[^\w-]", "_", camera.name) + ".jpg")
+    with replacing(path) as scratch:
+        scratch.write_bytes(as_jpeg(with_polygons(frame, camera)))
+    detail = f"{frame.size[0]} x {frame.size[1]} at {sample.fps:.1f} fps; see {path}"
+    if fault := sample.feed.picture.fault:
+        return Finding(subject, "FAILED", f"{fault.cause}; {detail}")
+    if sample.fps < MIN_FPS:
+        return Finding(subject, "FAILED", f"too slow to follow a fish; {detail}")
+    if camera.deck is None:
+        return Finding(subject, "warning", f"no deck polygon, so every outcome will be unknown; {detail}")
+    return Finding(subject, "ok", detail)
+
+
+def with_polygons(frame: Frame, camera: Camera) -> np.ndarray:
+    picture, stroke = frame.picture.copy(), max(1, frame.size[1] // 300)
+    blank(picture, camera.privacy)
+    outlines = [("privacy", polygon, (255, 70, 70)) for polygon in camera.privacy]
+    for name, polygon, colour in outlines + ([("deck", camera.deck, (60, 255, 60))] if camera.deck else []):
+        corners = corners_in(picture, polygon)
+        cv2.polylines(picture, [corners], True, colour, 2 * stroke)
+        cv2.putText(
+            picture, name, corners.mean(0).astype(int).tolist(), cv2.FONT_HERSHEY_SIMPLEX, stroke / 2, colour, stroke
+        )
+    return picture
+
+
+def _gps_finding(config: Config, receiver: Receiver) -> Finding:
+    if fix := receiver.fix_at(time.monotonic()):
+        return Finding("GPS", "ok", f"{fix.latitude:.5f}, {fix.longitude:.5f}")
+    return Finding("GPS", "FAILED" if config.gps.source else "warning", f"{receiver.fault}; fish will have no position")
+
+
+def _clock_finding(clock: Clock) -> Finding:
+    now, error_s = clock.now(), clock.system_error_s()
+    if now.utc is None:
+        return Finding("clock", "FAILED", "the system clock is not set, and GPS gives no date")
+    if error_s is None:
+        return Finding("clock", "warning", f"{now.utc} by the system clock, which GPS does not confirm")
+    if abs(error_s) > MAX_CLOCK_ERROR_S:
+        return Finding("clock", "warning", f"{now.utc} by GPS, which is used; the system clock is {error_s:+.0f} s out")
+    return Finding("clock", "ok", f"{now.utc} by GPS")
+
+
+def _speed_finding(model: Model, config: Config, samples: Sequence[_Sample], decoding_load: float) -> Finding:
+    frames, needed_fps = [frame for sample in samples for frame in sample.frames], sum(each.fps for each in samples)
+    if not needed_fps:
+        return Finding("speed", "FAILED", "no camera gave frames to time")
+
+    def batches() -> Iterator[Batch]:
+        copies = (replace(frame, time_s=n / needed_fps) for n, frame in enumerate(cycle(frames)))
+        while time.perf_counter() - started < 1.5:
+            yield list(islice(copies, MAX_BATCH["detector"]))
+
+    tracked, started = list[float](), time.perf_counter()
+    # The rail is empty in port, so the detector is made to work as it would on a busy one.
+    busy = config.model_copy(update={"inference": config.inference.model_copy(update={"every_frame": True})})
+    deque(Pipeline(model, busy, Stopwatch(), lambda frame: tracked.append(frame.time_s)).watch(batches()), maxlen=0)
+    pipeline_fps = len(tracked) / (time.perf_counter() - started)
+    crops = model.bundle.known_answers("classifier", model.classifier.graph.precision)[0]
+    interval_s = 0 if config.inference.every_frame else model.bundle.manifest.tracking.detection_interval_s
+    looks = sum(1 / max(1 / each.fps, interval_s) for each in samples if each.fps)
+    load = decoding_load + looks / pipeline_fps + FISH_IN_VIEW * looks / images_a_second(model.classifier, crops)
+    detail = f"{needed_fps:.0f} frames a second from a busy rail would take {load:.0%} of this computer"
+    return Finding("speed", "ok" if load <= MAX_LOAD else "FAILED", detail)
+
+
+def _disk_finding(config: Config, samples: Sequence[_Sample]) -> Finding:
+    room = max(shutil.disk_usage(config.data_dir).free - 1e9 * config.storage.min_free_gb, 0)
+    room = min(room, 1e9 * (config.storage.max_media_gb or np.inf))
+    clip_bytes = CLIP_S * max(sample.bytes_a_second for sample in samples)
+    with_clips, with_stills = (room / FISH_A_DAY / (STILLS_AND_RECORD_BYTES + each) for each in (clip_bytes, 0))
+    detail = f"at {FISH_A_DAY} fish a day, {with_clips:.0f} days of clips and {with_stills:.0f} days of stills"
+    return Finding("disk", "FAILED" if with_stills < MIN_DAYS else "warning" if with_clips < MIN_DAYS else "ok", detail)

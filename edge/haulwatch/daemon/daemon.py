@@ -1,0 +1,171 @@
+"""The daemon: it starts the parts, looks after them, and stops them in order.
+
+    cameras (a thread each) -> inbox -> watcher (the pipeline) -> recorder (the log)
+
+This thread touches neither a camera, a runner nor the disk, so none of them can block it.
+"""
+
+import threading
+import time
+from collections import Counter
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from haulwatch.daemon.coverage import CAMERA_LOST, OVERLOAD, Coverage, coverage_of
+from haulwatch.daemon.notify import notify
+from haulwatch.daemon.recorder import BACKLOG_WITH_MEDIA, Recorder
+from haulwatch.daemon.status import claim_data_dir
+from haulwatch.daemon.status_page import StatusPublisher
+from haulwatch.daemon.watcher import Watcher
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Config
+from haulwatch.inference.runner import MAX_BATCH
+from haulwatch.pipeline import Fish
+from haulwatch.position.clock import Clock, this_boot
+from haulwatch.position.receiver import Receiver
+from haulwatch.system.progress import say
+from haulwatch.trip.catch_log import Circumstances, Setup
+from haulwatch.trip.health import SERVICE_DOWN, add_position, record_start, record_stop, set_gap, set_pulse
+from haulwatch.video.batches import Inbox
+from haulwatch.video.feed import Feed
+from haulwatch.video.frames import Break
+
+TICK_S = 0.1
+PULSE_INTERVAL_S = 1.0
+POSITION_INTERVAL_S = 60.0
+# A pipeline that takes no batch for the first has hung. Building engines may take up to the second.
+HANG_S, MAX_LOADING_S = 15.0, 3600.0
+STALL_S = 5.0
+FINISH_S = 20.0
+
+
+class Daemon:
+    def __init__(self, config: Config, stopping: threading.Event) -> None:
+        self._config = config
+        self._stopping = stopping
+        self._claim = claim_data_dir(config.data_dir)
+        self._publisher = StatusPublisher(config)
+        self._clock = Clock(this_boot())
+        self._receiver = Receiver(config.gps, self._clock)
+        self._recorder = Recorder(config, self._clock)
+        self._recorder.write(partial(record_start, cameras=config.cameras, now=self._clock.now()))
+        self._inbox = Inbox(MAX_BATCH["detector"])
+        self._feeds = {camera.name: Feed(camera, self._inbox.put) for camera in config.cameras}
+        self._coverage = dict.fromkeys(self._feeds, Coverage(SERVICE_DOWN, time.monotonic(), "starting"))
+        self._watcher = Watcher(config, self._inbox, self._recorder, self._log_fish)
+        self._began_s: float | None = None
+        self._positioned_s = -POSITION_INTERVAL_S
+
+    def run(self) -> None:
+        """Until `stopping` is set. Raises HaulwatchError where only a fresh process can help."""
+        why, pulsed_s = "stopped", 0.0
+        try:
+            with self._receiver:
+                while not self._stopping.wait(TICK_S):
+                    self._check_threads()
+                    if self._watcher.setup:
+                        self._tend_cameras()
+                    if time.monotonic() - pulsed_s >= PULSE_INTERVAL_S:
+                        pulsed_s = time.monotonic()
+                        self._pulse()
+        except BaseException as error:
+            why = str(error) or type(error).__name__
+            raise
+        finally:
+            self._stop(why)
+
+    def _log_fish(self, fish: Fish, setup: Setup) -> None:
+        start_s, end_s = fish.path[0].time_s, fish.path[-1].time_s
+        live = Circumstances(self._clock.at(start_s), self._receiver.fix_at(end_s), self._config.haul_pause_s)
+        self._recorder.fish(fish, setup, live, self._feeds[fish.camera].clip(start_s, end_s))
+
+    def _check_threads(self) -> None:
+        if crash := self._watcher.crash or self._recorder.crash:
+            raise crash
+        if time.monotonic() - self._watcher.progress_s > (MAX_LOADING_S if self._watcher.loading_since_s else HANG_S):
+            raise HaulwatchError("the pipeline has hung, so the service must restart", exit_status=1)
+        if any(feed.is_stuck for feed in self._feeds.values()):
+            raise HaulwatchError("too many camera connections have hung, so the service must restart", exit_status=1)
+
+    def _tend_cameras(self) -> None:
+        if self._began_s is None:
+            self._began_s = time.monotonic()
+            notify("READY=1")
+        stalled = time.monotonic() - self._watcher.progress_s > STALL_S
+        idle_since_s = self._watcher.loading_since_s or (self._watcher.progress_s if stalled else None)
+        for name, feed in self._feeds.items():
+            feed.tend()
+            before, overload = self._coverage[name], self._inbox.overloads.get(name)
+            now = coverage_of(feed, overload, idle_since_s, self._began_s, time.monotonic())
+            self._coverage[name] = now
+            if now.cause == before.cause:
+                continue
+            if now.cause == CAMERA_LOST:
+                self._inbox.put(Break(name))
+            say(f"{name}: {now.cause or 'watching'}{now.detail and f' ({now.detail})'}")
+            # A camera's fault is known in full only by the end, and so is the number of frames shed.
+            ending = before.detail if before.cause in (OVERLOAD, CAMERA_LOST) else ""
+            moment = self._clock.at(now.since_s)
+            self._recorder.write(
+                partial(set_gap, camera=feed.camera, cause=now.cause, moment=moment, detail=now.detail, ending=ending)
+            )
+
+    def _pulse(self) -> None:
+        now_s, loading = time.monotonic(), self._watcher.loading_since_s is not None
+        if self._recorder.backlog < BACKLOG_WITH_MEDIA:
+            self._recorder.write(partial(set_pulse, settled=self._clock.at(self._watcher.settled_s)))
+        if now_s - self._positioned_s >= POSITION_INTERVAL_S and (fix := self._receiver.fix_at(now_s)):
+            self._positioned_s = now_s
+            self._recorder.write(partial(add_position, fix=fix, moment=self._clock.now()))
+        watched = sum(each.cause is None for each in self._coverage.values())
+        notify(f"STATUS={'Loading the model' if loading else f'Watching {watched} of {len(self._feeds)} cameras'}")
+        if self._began_s is None:
+            notify("EXTEND_TIMEOUT_USEC=30000000")
+        elif loading or now_s - self._watcher.progress_s < 2 * PULSE_INTERVAL_S:
+            notify("WATCHDOG=1")
+        self._publisher.publish(self._status(running=True))
+
+    def _stop(self, why: str) -> None:
+        notify("STOPPING=1")
+        for feed in self._feeds.values():
+            feed.stop()
+        last_watched_s, hung = time.monotonic(), time.monotonic() - self._watcher.progress_s > HANG_S
+        decided = self._watcher.finish(0 if hung or self._watcher.setup is None else FINISH_S)
+        settled = self._clock.at(last_watched_s if decided else self._watcher.settled_s)
+        self._recorder.write(
+            partial(record_stop, cameras=self._config.cameras, settled=settled, now=self._clock.now(), why=why)
+        )
+        saved = self._recorder.finish(FINISH_S)
+        self._publisher.finish(self._status(running=False))
+        if not saved and not self._recorder.crash:
+            raise HaulwatchError(f"{self._recorder.backlog} records could not be written: {self._recorder.fault}", 1)
+
+    def _status(self, running: bool) -> dict[str, Any]:
+        now, books, setup = self._clock.now(), self._recorder.books, self._watcher.setup
+        fix, catch = self._receiver.fix_at(now.time_s), books.catch if books else Counter()
+        cameras = {
+            name: {
+                "state": (self._coverage[name].cause or "watching") if running else SERVICE_DOWN,
+                "detail": self._coverage[name].detail,
+                "fps": round(feed.fps, 1) if running else 0,
+                "frames": feed.frames,
+                "shed": self._inbox.shed[name],
+            }
+            for name, feed in self._feeds.items()
+        }
+        return {
+            "running": running,
+            "vessel": self._config.vessel,
+            **asdict(now),
+            "position": f"{fix.latitude:.5f}, {fix.longitude:.5f}" if fix else None,
+            "gps_fault": None if fix else self._receiver.fault,
+            "bundle": setup and setup.bundle_sha256[:12],
+            "runtime": setup and setup.runtime,
+            "disk_fault": self._recorder.fault or None,
+            "backlog": self._recorder.backlog,
+            "fish": catch.total(),
+            "last_fish": (books and books.last_fish) or None,
+            "catch": dict(catch.most_common()),
+            "cameras": cameras,
+        }

@@ -1,0 +1,108 @@
+"""The thread that runs the pipeline on live frames, and keeps a model under it."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from haulwatch.daemon.models import ModelStore
+from haulwatch.daemon.recorder import Recorder
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Config
+from haulwatch.inference.model import Model
+from haulwatch.inference.runtimes import Choice
+from haulwatch.pipeline import Fish, Pipeline
+from haulwatch.system.process import Stopwatch
+from haulwatch.trip.catch_log import Setup, setup_id
+from haulwatch.video.batches import Inbox
+from haulwatch.video.frames import Batch, Frame
+from haulwatch.video.timing import GLANCE_INTERVAL_S
+
+MODEL_CHECK_INTERVAL_S = 2.0
+BATCHES_IN_HAND = 3
+# After a fault that comes soon after another, wait before trying again.
+CALM_S, RETRY_S = 30.0, 2.0
+
+
+class Watcher:
+    """`progress_s` is when it last took a batch, and every fish that began before `settled_s` has been passed on.
+
+    `loading_since_s` is None while a model is running. `crash` is set if the thread has given up.
+    """
+
+    def __init__(
+        self, config: Config, inbox: Inbox, recorder: Recorder, on_fish: Callable[[Fish, Setup], None]
+    ) -> None:
+        self.progress_s = self.settled_s = time.monotonic()
+        self.loading_since_s: float | None = self.progress_s
+        self.setup: Setup | None = None
+        self.crash: BaseException | None = None
+        self._config = config
+        self._inbox = inbox
+        self._recorder = recorder
+        self._on_fish = on_fish
+        self._store = ModelStore(config)
+        self._pipeline: Pipeline | None = None
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+        self._thread.start()
+
+    def finish(self, timeout_s: float) -> bool:
+        """Work through the waiting frames and decide the open tracks. Returns whether that was done."""
+        self._stopping.set()
+        self._thread.join(timeout_s)
+        return not self._thread.is_alive() and self._pipeline is None and self.crash is None
+
+    def _run(self) -> None:
+        shunned, fault, faulted_s = frozenset[Choice](), "", -CALM_S
+        try:
+            while not self._stopping.is_set():
+                try:
+                    with self._store.open(shunned, partial(self._recorder.event, "model rolled back")) as model:
+                        shunned = model.choices
+                        try:
+                            self._watch(model)
+                        finally:
+                            self.loading_since_s = self.loading_since_s or self.progress_s
+                    shunned = frozenset()
+                except HaulwatchError as error:
+                    if self.setup is None:
+                        raise
+                    repeated = time.monotonic() - faulted_s < CALM_S
+                    if not repeated or str(error) != fault:
+                        self._recorder.event("runner fault", str(error))
+                    fault, faulted_s = str(error), time.monotonic()
+                    self._stopping.wait(RETRY_S * repeated)
+        except BaseException as error:
+            self.crash = error
+
+    def _watch(self, model: Model) -> None:
+        setup = Setup.of(model, self._config)
+        if self._pipeline and self.setup and self.setup.bundle_sha256 == setup.bundle_sha256:
+            self._pipeline.switch(model)
+        else:
+            self._pipeline = Pipeline(model, self._config, Stopwatch(), lambda frame: None)
+        if setup != self.setup:
+            self._recorder.write(lambda connection: setup_id(connection, setup))
+            self._recorder.event("model", f"{setup.bundle_sha256[:12]}; {setup.runtime}; {setup.runtime_reason}")
+        self.progress_s = time.monotonic()
+        self.setup, self.loading_since_s = setup, None
+        for fish in self._pipeline.watch(self._batches(self._pipeline, model)):
+            self._on_fish(fish, setup)
+        self._pipeline = None
+
+    def _batches(self, pipeline: Pipeline, model: Model) -> Iterator[Batch]:
+        """Ends when the daemon stops, or when another bundle is installed and no fish is in view."""
+        checked_s, replaced, previous = time.monotonic(), False, deque[float](maxlen=BATCHES_IN_HAND)
+        while True:
+            stopping, batch = self._stopping.is_set(), self._inbox.take()
+            self.progress_s = time.monotonic()
+            times_s = [event.time_s for event in batch if isinstance(event, Frame)]
+            previous.append(min(times_s, default=self.progress_s) - GLANCE_INTERVAL_S)
+            self.settled_s = min(pipeline.undecided_since_s or self.progress_s, *previous)
+            yield batch
+            if self.progress_s - checked_s > MODEL_CHECK_INTERVAL_S:
+                checked_s, replaced = self.progress_s, self._store.current.resolve() != model.bundle.folder
+            if (stopping and not batch) or (replaced and pipeline.undecided_since_s is None):
+                return

@@ -1,0 +1,62 @@
+"""A replayed trip against labelled truth."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.evaluation.boxes import box_scores
+from haulwatch.evaluation.counts import Comparison, Scores, count_scores
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.viame import LabelFile, LabelledTrack, read_labels
+from haulwatch.review.catch import read_catch
+from haulwatch.review.passages import Passage, passages_by_video
+from haulwatch.system.progress import say
+from haulwatch.trip.database import connect
+from haulwatch.video.files import files_under
+
+
+def score(trip: Path, truth: Path) -> Scores:
+    """Counts where the truth has tracks, and boxes in any case. A measure with nothing to go on is None."""
+    if not truth.exists():
+        raise HaulwatchError(f"{truth}: no such file or folder")
+    paths = files_under(truth, frozenset({".csv"})) if truth.is_dir() else [truth]
+    if not paths:
+        raise HaulwatchError(f"{truth}: no VIAME CSV files in this folder")
+    if len({path.stem.casefold() for path in paths}) < len(paths):
+        raise HaulwatchError(f"{truth}: two truth files have the same name; score their folders one at a time")
+    label_files = [read_labels(path) for path in paths]
+    with connect(trip, write=False) as connection:
+        # It is the model that is scored, so the catch is taken as it stood before any review.
+        catch, by_stem = read_catch(connection, revision=0), {each.path.stem.casefold(): each for each in label_files}
+        found, unscored = {}, []
+        for video, passages in passages_by_video(connection, catch):
+            if labels := by_stem.get(video["stem"].casefold()):
+                found[labels.path] = compare(passages, labels, video["fps"], catch.taxonomies[video["setup"]])
+            else:
+                unscored.append(video["source"])
+    compared = [found.get(path) for path in paths]
+    comparisons = [comparison for comparison in compared if comparison]
+    if not comparisons:
+        raise HaulwatchError(f"{truth}: no file here has the stem of a video in {trip}")
+    if unscored:
+        say(f"No truth, so not scored: {', '.join(unscored)}")
+    for labels, comparison in zip(label_files, compared, strict=True):
+        if not comparison:
+            say(f"{labels.path}: its video is not in the trip, so its fish count as missed")
+            comparisons.append(Comparison([], labels.tracks, comparisons[0].taxonomy))
+    counts = count_scores(comparisons) if any(labels.has_tracks for labels in label_files) else {}
+    return {"videos": len(comparisons), **counts, **box_scores(comparisons)}
+
+
+def compare(passages: list[Passage], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:
+    logged = []
+    for passage in passages:
+        fish, rows = passage.record, passage.rows[labels.covers(passage.rows[:, 0].astype(int), fps)]
+        attributes = {"level": fish.naming.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
+        logged.append(LabelledTrack(int(fish.id), fish.naming.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
+    true = [
+        replace(track, frames=labels.video_frames(track.frames, fps))
+        for track in labels.tracks
+        if not (label := taxonomy.find(track.label)) or taxonomy.groups[label.group].catch
+    ]
+    return Comparison(logged, true, taxonomy)

@@ -1,0 +1,1 @@
+"""The files that people write or hand over, and the upgrades of their older versions."""

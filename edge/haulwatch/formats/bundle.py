@@ -1,0 +1,125 @@
+"""A bundle: the exported nets, with all that is needed to run and to trust them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.documents import Document, read_document
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.tuning import METHODS, CropStyle, Method, Thresholds, TrackingRules
+from haulwatch.system.disk import sha256_of
+
+MANIFEST = "bundle.yaml"
+Net = Literal["classifier", "detector"]
+Precision = Literal["fp32", "fp16", "int8"]
+# In the name of each ONNX node that may run in a lower precision.
+TRUNK = "/trunk/"
+Figures = dict[str, float]
+OUTPUTS: dict[Net, tuple[str, ...]] = {
+    "classifier": ("group_scores", "species_scores"),
+    "detector": ("heat", "shapes", "looks"),
+}
+
+
+def graph_name(net: Net, precision: Precision) -> str:
+    return f"{net}.onnx" if precision == "fp32" else f"{net}.{precision}.onnx"
+
+
+def known_answers_name(net: Net) -> str:
+    return f"{net}.answers.npz"
+
+
+class NetEntry(Document):
+    """`validation` has figures for each precision that was tried, and `precisions` lists those kept."""
+
+    backbone: str
+    precisions: tuple[Precision, ...] = ("fp32",)
+    validation: dict[Precision, Figures] = {}
+
+
+class ClassifierEntry(NetEntry):
+    """`temperature` is already in the graphs."""
+
+    crop: CropStyle
+    temperature: float = Field(default=1, gt=0)
+    thresholds: dict[Method, Thresholds] = Field(min_length=len(METHODS))
+
+    @property
+    def input_shape(self) -> tuple[int, int, int]:
+        return self.crop.size_px, self.crop.size_px, 3
+
+
+class DetectorEntry(NetEntry):
+    width_px: int = Field(gt=0)
+    height_px: int = Field(gt=0)
+    threshold: float = Field(gt=0, le=1)
+    tracking: TrackingRules = TrackingRules()
+
+    @property
+    def input_shape(self) -> tuple[int, int, int]:
+        return self.height_px, self.width_px, 6
+
+
+class Manifest(Document):
+    version: Literal[1] = 1
+    taxonomy: Taxonomy
+    classifier: ClassifierEntry
+    detector: DetectorEntry | None = None
+    files: dict[str, str]
+
+    @property
+    def tracking(self) -> TrackingRules:
+        return self.detector.tracking if self.detector else TrackingRules()
+
+    @property
+    def nets(self) -> dict[Net, ClassifierEntry | DetectorEntry]:
+        if self.detector is None:
+            return {"classifier": self.classifier}
+        return {"classifier": self.classifier, "detector": self.detector}
+
+    @model_validator(mode="after")
+    def _check_files(self) -> "Manifest":
+        needed = {known_answers_name(net) for net in self.nets}
+        needed |= {graph_name(net, p) for net, entry in self.nets.items() for p in ("fp32", *entry.precisions)}
+        if needed != set(self.files):
+            raise ValueError(f"files should list exactly {', '.join(sorted(needed))}")
+        return self
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """`sha256` is the manifest's hash, which covers every other file through theirs."""
+
+    folder: Path
+    manifest: Manifest
+    sha256: str
+
+    def graph(self, net: Net, precision: Precision) -> Path:
+        return self.folder / graph_name(net, precision)
+
+    def known_answers(self, net: Net, precision: Precision) -> tuple[np.ndarray, list[np.ndarray]]:
+        """A few inputs, and their outputs at export. FP16 is held to the answers of FP32."""
+        precision = "fp32" if precision == "fp16" else precision
+        with np.load(self.folder / known_answers_name(net)) as stored:
+            return stored["images"], [stored[f"{precision}.{output}"] for output in OUTPUTS[net]]
+
+
+def open_bundle(folder: Path) -> Bundle:
+    """Refuses a bundle in which any file is missing or changed."""
+    if not (folder / MANIFEST).is_file():
+        raise HaulwatchError(f"{folder}: not a bundle, as it has no {MANIFEST}; `haulwatch-model export` makes one")
+    remedy = "Copy or export it again."
+    try:
+        manifest = read_document(folder / MANIFEST, Manifest)
+    except HaulwatchError as error:
+        raise HaulwatchError(f"{folder}: the bundle is damaged, or from a later release.\n{error}\n{remedy}") from None
+    for name, sha256 in manifest.files.items():
+        if not (folder / name).is_file():
+            raise HaulwatchError(f"{folder}: the bundle is damaged: {name} is missing. {remedy}")
+        if sha256_of(folder / name) != sha256:
+            raise HaulwatchError(f"{folder}: the bundle is damaged: {name} does not match its hash. {remedy}")
+    return Bundle(folder, manifest, sha256_of(folder / MANIFEST))

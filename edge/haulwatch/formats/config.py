@@ -1,0 +1,182 @@
+"""A vessel's settings. Everything has a default."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.documents import Document, read_document
+from haulwatch.formats.tuning import Method, Thresholds, TrackingRules
+
+
+def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+    if not all(0 <= value <= 1 for corner in corners for value in corner):
+        raise ValueError("corners are fractions of the picture from 0 to 1, not pixels")
+    edges = zip(corners, corners[1:] + corners[:1], strict=True)
+    if abs(sum(x * next_y - next_x * y for (x, y), (next_x, next_y) in edges)) < 1e-6:
+        raise ValueError("a polygon needs three or more corners, in order around its edge")
+    return corners
+
+
+Runtime = Literal["tensorrt", "cuda", "cpu"]
+DetectionMethod = Literal["learned", "foreground", "selective_search"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Polygon = Annotated[tuple[tuple[float, float], ...], AfterValidator(_check_polygon)]
+
+
+def _check_gps_source(source: str) -> str:
+    address = urlsplit(source)
+    if address.scheme not in ("", "tcp", "udp", "gpsd") or (address.scheme in ("tcp", "udp") and not address.port):
+        raise ValueError("give a serial device, a file, tcp://HOST:PORT, udp://:PORT or gpsd://HOST")
+    return source
+
+
+def _check_camera_source(source: str) -> str:
+    # A number is how OpenCV names a device, and people carry the habit over.
+    return f"/dev/video{source}" if source.isdigit() else source
+
+
+class Camera(Document):
+    """`options` go to FFmpeg when it opens the source. They and the source may hold a password."""
+
+    name: str = Field(default="rail", min_length=1)
+    source: Annotated[str, AfterValidator(_check_camera_source)] | None = Field(default=None, repr=False)
+    options: dict[str, str] = Field(default={}, repr=False)
+    decoder: Literal["auto", "software", "gstreamer"] = "auto"
+    deck: Polygon | None = None
+    privacy: tuple[Polygon, ...] = ()
+
+    @property
+    def kind(self) -> Literal["network", "v4l2", "gstreamer", "file"]:
+        source = self.source or ""
+        if source.startswith("gst:"):
+            return "gstreamer"
+        return "network" if "://" in source else "v4l2" if source.startswith("/dev/v") else "file"
+
+    @property
+    def address(self) -> str:
+        """The source, fit for a log. Some cameras take their password in the path, so only the host is kept."""
+        source = self.source or ""
+        if self.kind == "network":
+            host = re.fullmatch(r"(\w+://)(?:.*@)?([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?([/?].*)?", source)
+            # After an @ in a path or query, what looks like the host may be the end of a password.
+            certain = host and not re.search(r"[/?].*@", source.partition("://")[2])
+            return "".join(host.groups("")[:3]) if host and certain else "network camera"
+        return "GStreamer" if self.kind == "gstreamer" else Path(source).name
+
+    @property
+    def keeps_clips(self) -> bool:
+        """A clip is cut with no encoding, so nothing in it can be masked."""
+        return not self.privacy
+
+
+class GpsSettings(Document):
+    source: Annotated[str, AfterValidator(_check_gps_source)] | None = None
+    baud: int = Field(default=4800, gt=0)
+    max_age_s: float = Field(default=10, gt=0)
+
+
+class StorageSettings(Document):
+    min_free_gb: float = Field(default=1, gt=0)
+    max_media_gb: Annotated[float, Field(gt=0)] | None = None
+
+
+class StatusSettings(Document):
+    """With no port, nothing listens."""
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(gt=0, lt=65536)] | None = None
+
+
+class DecisionSettings(Document):
+    """A threshold left out is the one fitted on the bundle's validation tracks."""
+
+    method: Method = "mean"
+    species_threshold: Fraction | None = None
+    group_threshold: Fraction | None = None
+
+    def thresholds(self, fitted: dict[Method, Thresholds]) -> Thresholds:
+        given = {"species": self.species_threshold, "group": self.group_threshold}
+        return fitted[self.method].model_copy(update={key: value for key, value in given.items() if value is not None})
+
+
+class DetectionSettings(Document):
+    method: Literal["auto", DetectionMethod] = "auto"
+    temporal_rules: bool = True
+    threshold: Annotated[float, Field(gt=0, le=1)] | None = None
+
+
+class TrackingSettings(Document):
+    """What is left out is the bundle's."""
+
+    max_hidden_s: Annotated[float, Field(gt=0, le=60)] | None = None
+    min_seen_s: Annotated[float, Field(ge=0, le=60)] | None = None
+
+    def rules(self, fitted: TrackingRules) -> TrackingRules:
+        return fitted.model_copy(update=self.model_dump(exclude_none=True))
+
+
+class InferenceSettings(Document):
+    runtime: Literal["auto", Runtime] = "auto"
+    precision: Literal["auto", "fp32", "fp16", "int8"] = "auto"
+    engine_cache: Path = Path("~/.cache/haulwatch")
+    every_frame: bool = False
+
+
+class Config(Document):
+    version: Literal[1] = 1
+    vessel: str = ""
+    data_dir: Path = Path("/var/lib/haulwatch")
+    bundle: Path | None = None
+    key_dir: Path = Path("keys")
+    cameras: tuple[Camera, ...] = Field(default=(Camera(),), min_length=1, max_length=16)
+    gps: GpsSettings = GpsSettings()
+    storage: StorageSettings = StorageSettings()
+    status_page: StatusSettings = StatusSettings()
+    haul_pause_s: float = Field(default=1800, gt=0)
+    detection: DetectionSettings = DetectionSettings()
+    tracking: TrackingSettings = TrackingSettings()
+    decision: DecisionSettings = DecisionSettings()
+    inference: InferenceSettings = InferenceSettings()
+
+    @property
+    def bundle_path(self) -> Path:
+        return self.bundle or self.data_dir / "models" / "current"
+
+    @model_validator(mode="after")
+    def _check_camera_names(self) -> "Config":
+        if len({camera.name.casefold() for camera in self.cameras}) < len(self.cameras):
+            raise ValueError("each camera needs a name of its own")
+        return self
+
+
+def read_config(path: Path | None, runtime: str | None = None, precision: str | None = None) -> Config:
+    """A runtime or precision from the command line takes the place of the file's."""
+    config = read_document(path, Config) if path else Config()
+    given = {key: value for key, value in (("runtime", runtime), ("precision", precision)) if value}
+    return config.model_copy(update={"inference": config.inference.model_copy(update=given)})
+
+
+def read_vessel_config(path: Path, needs_sources: bool = False) -> Config:
+    """For the commands aboard. Paths in the file count from its own folder."""
+    config, folder = read_config(path), path.absolute().parent
+    cameras = []
+    for number, camera in enumerate(config.cameras):
+        source = (
+            str(folder / Path(camera.source).expanduser()) if camera.source and camera.kind == "file" else camera.source
+        )
+        if needs_sources and (not source or (camera.kind == "file" and not Path(source).is_file())):
+            raise HaulwatchError(
+                f"{path}: cameras.{number}.source: {'no such file' if source else 'missing'}. "
+                "Give an rtsp:// address, a /dev/video device, gst: and a pipeline, or a video file."
+            )
+        cameras.append(camera.model_copy(update={"source": source}))
+    gps = config.gps
+    if gps.source and not urlsplit(gps.source).scheme:
+        gps = gps.model_copy(update={"source": str(folder / gps.source)})
+    given = {"data_dir": config.data_dir, "bundle": config.bundle_path, "key_dir": config.key_dir}
+    paths = {key: folder / path.expanduser() for key, path in given.items()}
+    return config.model_copy(update={"cameras": tuple(cameras), "gps": gps, **paths})

@@ -1,0 +1,124 @@
+"""Groups, their species, and the matching of labels to them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from haulwatch.errors import HaulwatchError, did_you_mean
+from haulwatch.formats.documents import Document, read_document
+
+NO_FISH = "No fish"
+
+
+class Taxon(Document):
+    name: str = Field(min_length=1)
+    aliases: tuple[str, ...] = ()
+    codes: dict[str, str] = {}
+
+
+def _named(entries: Any) -> Any:
+    """Let a bare name stand for `{name: ...}`."""
+    if not isinstance(entries, list):
+        return entries
+    return [{"name": entry} if isinstance(entry, str | int) else entry for entry in entries]
+
+
+class Group(Taxon):
+    species: tuple[Taxon, ...] = ()
+    catch: bool = True
+
+    _bare_names = field_validator("species", mode="before")(_named)
+
+
+@dataclass(frozen=True)
+class Label:
+    """Positions in a taxonomy's order. `species` is None where a label names only a group."""
+
+    group: int
+    species: int | None = None
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\s_/\\]+", "", name).casefold()
+
+
+class Taxonomy(Document):
+    version: Literal[1] = 1
+    name: str = ""
+    groups: tuple[Group, ...] = Field(min_length=1)
+
+    _bare_names = field_validator("groups", mode="before")(_named)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> "Taxonomy":
+        if not self._labels or not self.species_names:
+            raise ValueError("a taxonomy needs at least one species")
+        return self
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        return [group.name for group in self.groups]
+
+    @cached_property
+    def species_names(self) -> list[str]:
+        return [species.name for group in self.groups for species in group.species]
+
+    @cached_property
+    def group_sizes(self) -> tuple[int, ...]:
+        return tuple(len(group.species) for group in self.groups)
+
+    @cached_property
+    def group_of_species(self) -> list[int]:
+        return [index for index, group in enumerate(self.groups) for _ in group.species]
+
+    @cached_property
+    def no_fish(self) -> int | None:
+        """The position of the group that takes the detector's mistakes, if there is one."""
+        label = self.find(NO_FISH)
+        return label.group if label and not self.groups[label.group].species else None
+
+    @cached_property
+    def _labels(self) -> dict[str, Label]:
+        species = [taxon for group in self.groups for taxon in group.species]
+        taxa = [(taxon, Label(index)) for index, taxon in enumerate[Taxon](self.groups)]
+        taxa += [(taxon, Label(self.group_of_species[index], index)) for index, taxon in enumerate(species)]
+        labels: dict[str, Label] = {}
+        for taxon, label in taxa:
+            for name in (taxon.name, *taxon.aliases):
+                # A species may share its own group's name, and the name then means the species.
+                if labels.get(_spelling(name), label) not in (label, Label(label.group)):
+                    raise ValueError(f"{name!r} names two different things; rename one")
+                labels[_spelling(name)] = label
+        return labels
+
+    def find(self, name: str) -> Label | None:
+        """Match a name or alias regardless of letter case, spaces and underscores."""
+        return self._labels.get(_spelling(name))
+
+    def require(self, names: Iterable[tuple[str, Path]], other_remedy: str = "") -> dict[str, Label]:
+        """Match each name, or stop with every stranger, a file that it stands in, and the nearest names."""
+        sources = dict(names)
+        labels = {name: label for name in sources if (label := self.find(name))}
+        strangers = [
+            f"  {name!r} in {source}{did_you_mean(name, self.species_names + self.group_names)}"
+            for name, source in sorted(sources.items())
+            if name not in labels
+        ]
+        if strangers:
+            remedy = f"Correct them, or add them to the taxonomy as species or aliases. {other_remedy}".strip()
+            raise HaulwatchError("\n".join(["These labels are not in the taxonomy:", *strangers, remedy]))
+        return labels
+
+    def with_no_fish(self) -> "Taxonomy":
+        if self.no_fish is not None:
+            return self
+        return Taxonomy(name=self.name, groups=(*self.groups, Group(name=NO_FISH, catch=False)))
+
+
+def read_taxonomy(path: Path) -> Taxonomy:
+    return read_document(path, Taxonomy)

@@ -1,0 +1,42 @@
+"""What training fits and a config may override. Free of numpy, so that a config reads quickly."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from haulwatch.formats.documents import Document
+
+Method = Literal["mean", "vote"]
+METHODS: tuple[Method, ...] = ("mean", "vote")
+
+
+class Thresholds(Document):
+    """Raising `species` sends more fish to an expert. Raising `group` leaves more of those unsorted."""
+
+    species: float = Field(ge=0, le=1)
+    group: float = Field(ge=0, le=1)
+
+
+class TrackingRules(Document):
+    """The defaults suit a hauled line: a fish moves half its length between looks, and the crew often hides it.
+
+    A detection down to `faint_share` of the threshold may carry a track on. If `rescored`, each
+    detection's score is first multiplied by the classifier's chance that it is a fish.
+    """
+
+    detection_interval_s: float = Field(default=1 / 7.5, ge=0)
+    max_hidden_s: float = Field(default=1.6, gt=0)
+    min_seen_s: float = Field(default=0.4, ge=0)
+    min_sightings: int = Field(default=3, gt=0)
+    faint_share: float = Field(default=0.45, gt=0, le=1)
+    rescored: bool = False
+
+
+class CropStyle(Document):
+    """The fish's box, stretched to a square with Pillow's bilinear filter, as Mei et al. prepare theirs.
+
+    `folder_margin` is the share of each side of an image in a folder of crops that lies outside the fish's box.
+    """
+
+    size_px: int = Field(ge=32, le=1024)
+    folder_margin: float = Field(default=0, ge=0, lt=0.5)

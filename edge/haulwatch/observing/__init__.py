@@ -1,0 +1,1 @@
+"""Gathering the evidence on each track: its views, scores and stills."""

@@ -1,0 +1,54 @@
+"""A track with its evidence."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from haulwatch.observing.stills import Still
+from haulwatch.species.accumulator import Accumulator
+from haulwatch.tracking.passage import Outcome
+from haulwatch.tracking.track import Track
+
+MAX_VIEWS = 48
+# A moment, and the window around the fish at that moment.
+View = tuple[float, np.ndarray]
+
+
+@dataclass(eq=False)
+class Candidate:
+    """`views` wait to be classified. `scored` has the moments of the first few that were, with their scores."""
+
+    camera: str
+    track: Track
+    scores: Accumulator
+    views: list[View] = field(default_factory=list)
+    scored: list[tuple[float, np.ndarray, np.ndarray]] = field(default_factory=list)
+    stills: list[Still] = field(default_factory=list)
+    outcome: Outcome = "unknown"
+    _offered: int = 0
+    _stride: int = 1
+
+    def wants_a_view(self) -> bool:
+        """Ask once for each plain sighting. The views of a long track are thinned evenly."""
+        if len(self.views) > MAX_VIEWS:
+            self.views, self._stride = self.views[::2], 2 * self._stride
+        self._offered += 1
+        return (self._offered - 1) % self._stride == 0
+
+    def take_views(self, count: int) -> list[View]:
+        """Remove that many, evenly spread."""
+        chosen = {int((n + 0.5) * len(self.views) / count) for n in range(count if self.views else 0)}
+        taken = [self.views[n] for n in sorted(chosen)]
+        self.views = [view for n, view in enumerate(self.views) if n not in chosen]
+        return taken
+
+    def add_scores(self, views: list[View], group_scores: np.ndarray, species_scores: np.ndarray) -> None:
+        self.scores.add(group_scores, species_scores)
+        if len(self.scored) <= 2 * MAX_VIEWS:
+            self.scored += zip([time_s for time_s, _ in views], group_scores, species_scores, strict=True)
+
+    def running_best(self) -> list[tuple[float, int, float]]:
+        """At each classified moment, the species with the best mean score so far, and that score."""
+        scored = sorted(self.scored, key=lambda each: each[0])
+        sums = np.cumsum([species for _, _, species in scored], axis=0)
+        return [(scored[n][0], int(row.argmax()), float(row.max() / (n + 1))) for n, row in enumerate(sums)]

@@ -1,0 +1,66 @@
+"""The fish in one camera's view, and what is known of each so far."""
+
+import numpy as np
+
+from haulwatch.detection.detector import Detections
+from haulwatch.formats.bundle import Manifest
+from haulwatch.formats.config import Camera
+from haulwatch.observing.candidate import Candidate
+from haulwatch.observing.stills import with_still
+from haulwatch.species.accumulator import Accumulator
+from haulwatch.species.crops import window_for_crop
+from haulwatch.tracking.given import GivenTracks
+from haulwatch.tracking.passage import Deck
+from haulwatch.tracking.track import Sighting, Track
+from haulwatch.tracking.tracker import Tracker
+from haulwatch.video.frames import Frame
+
+
+class Rail:
+    """Lives as long as its camera's footage runs unbroken. Tracks stay in pixels of `size`, whatever comes later."""
+
+    def __init__(
+        self, camera: Camera, size: tuple[int, int], tracker: Tracker | GivenTracks, manifest: Manifest
+    ) -> None:
+        self._size = size
+        self._camera = camera
+        self._tracker = tracker
+        self._deck = Deck(camera.deck, size) if camera.deck else None
+        self._crop = manifest.classifier.crop
+        self._classes = len(manifest.taxonomy.groups), len(manifest.taxonomy.species_names)
+        self._candidates: dict[Track, Candidate] = {}
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._candidates.values())
+
+    def observe(self, frame: Frame, found: Detections) -> list[Candidate]:
+        """Returns those whose tracks have ended."""
+        ended = self._close(self._tracker.expire(frame.time_s), cut_short=False)
+        sightings = [
+            Sighting(
+                frame.source, frame.index, frame.time_s, box, score, self._deck.distance(box) if self._deck else None
+            )
+            for box, score in zip(found.in_pixels(self._size), found.scores.tolist(), strict=True)
+        ]
+        boxes = found.in_pixels(frame.size)
+        for track in self._tracker.update(frame.time_s, sightings, found.appearances):
+            if track not in self._candidates:
+                self._candidates[track] = Candidate(self._camera.name, track, Accumulator(*self._classes))
+            candidate, score = self._candidates[track], track.last.score
+            # A faint sighting is mostly of the crew's arm.
+            if score >= self._tracker.threshold and candidate.wants_a_view():
+                box = boxes[sightings.index(track.last)]
+                candidate.views.append((frame.time_s, window_for_crop(frame, box, self._crop)))
+                candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy)
+        return ended
+
+    def finish(self) -> list[Candidate]:
+        """The footage has ended, and every open track with it."""
+        return self._close(self._tracker.expire(np.inf), cut_short=True)
+
+    def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
+        closed = [self._candidates.pop(track) for track in tracks]
+        for candidate in closed:
+            candidate.outcome = candidate.track.passage.outcome(cut_short)
+        return [candidate for candidate in closed if self._tracker.counts(candidate.track, cut_short)]

@@ -1,0 +1,72 @@
+"""Choosing the pictures of a fish that a reviewer will see."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from haulwatch.formats.config import Polygon
+from haulwatch.video.boxes import iou_table
+from haulwatch.video.frames import Frame
+
+MAX_STILLS = 3
+# Stills nearer in time than this show the same pose.
+APART_S = 0.7
+# A view must be this much better to replace another, which spares most of the cutting.
+WORTHWHILE = 1.08
+MARGIN = 0.35
+LONGEST_PX = 800
+QUALITY = 90
+
+
+@dataclass(frozen=True)
+class Still:
+    """`box` is where the fish is, in fractions of `picture`."""
+
+    merit: float
+    time_s: float
+    picture: np.ndarray
+    box: list[float]
+
+
+def as_jpeg(picture: np.ndarray) -> bytes:
+    _, content = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])
+    return content.tobytes()
+
+
+def corners_in(picture: np.ndarray, polygon: Polygon, part: Sequence[float] = (0, 0, 1, 1)) -> np.ndarray:
+    """A polygon's corners in the pixels of `picture`, which shows `part` of the whole view."""
+    shares = (np.array(polygon) - part[:2]) / np.subtract(part[2:], part[:2])
+    return (shares * picture.shape[1::-1]).round().astype(np.int32)
+
+
+def blank(picture: np.ndarray, polygons: Sequence[Polygon], part: Sequence[float] = (0, 0, 1, 1)) -> None:
+    for polygon in polygons:
+        cv2.fillPoly(picture, [corners_in(picture, polygon, part)], (0, 0, 0))
+
+
+def with_still(
+    stills: list[Still], frame: Frame, box: np.ndarray, score: float, boxes: np.ndarray, privacy: Sequence[Polygon]
+) -> list[Still]:
+    """The best few, best first, now that this view is on offer. `boxes` are all in the frame, `box` included.
+
+    A good view shows the fish large, plain to the detector, whole and alone.
+    """
+    left, top, right, bottom = box.tolist()
+    whole = min(left, top, frame.size[0] - right, frame.size[1] - bottom) > 1
+    merit = score**2 * math.sqrt((right - left) * (bottom - top)) * (1 if whole else 0.3)
+    rivals = [still for still in stills if frame.time_s - still.time_s < APART_S] or stills[MAX_STILLS - 1 :]
+    to_beat = WORTHWHILE * max((still.merit for still in rivals), default=0)
+    if merit > to_beat and len(boxes) > 1:
+        merit /= 1 + 4 * max(iou_table(box[None], boxes).sum() - 1, 0)
+    if merit <= to_beat:
+        return stills
+    reach = (0.5 + MARGIN) * max(right - left, bottom - top) + 1
+    window = np.add.outer([-reach, reach], [(left + right) / 2, (top + bottom) / 2]).ravel()
+    picture, bounds = frame.window(window, LONGEST_PX), np.reshape(frame.bounds(window), (2, 2))
+    blank(picture, privacy, (bounds / frame.size).ravel().tolist())
+    inside = ((box.reshape(2, 2) - bounds[0]) / (bounds[1] - bounds[0])).clip(0, 1).ravel().round(3).tolist()
+    kept = [still for still in stills if not any(still is rival for rival in rivals)]
+    return sorted([*kept, Still(merit, frame.time_s, picture, inside)], key=lambda still: -still.merit)

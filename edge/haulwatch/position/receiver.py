@@ -1,0 +1,109 @@
+"""Listening to a GPS receiver over a serial line, TCP, UDP, gpsd or a file."""
+
+import socket
+import threading
+from collections import deque
+from collections.abc import Generator
+from contextlib import closing
+from datetime import date, datetime
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import serial
+
+from haulwatch.formats.config import GpsSettings
+from haulwatch.position.clock import Clock
+from haulwatch.position.nmea import Fix, read_fixes
+
+SILENCE_S = 5.0
+RETRY_S = 1.0
+GPSD_PORT = 2947
+# With this, gpsd sends NMEA whatever the receiver itself speaks.
+GPSD_WATCH = b'?WATCH={"enable":true,"nmea":true};\n'
+MAX_LINE_BYTES = 4096
+
+
+class Receiver:
+    """Keeps the last minutes' fixes, sets the clock, and reconnects for ever. `fault` says what last went wrong."""
+
+    def __init__(self, settings: GpsSettings, clock: Clock) -> None:
+        self.fault = "no fix yet" if settings.source else "no GPS in the config"
+        self._settings = settings
+        self._clock = clock
+        self._fixes: deque[tuple[float, Fix]] = deque(maxlen=2000)
+        self._stopping = threading.Event()
+
+    def __enter__(self) -> "Receiver":
+        if self._settings.source:
+            threading.Thread(target=self._listen, args=(self._settings.source,), name="gps", daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+
+    def fix_at(self, time_s: float) -> Fix | None:
+        """The fix nearest to that monotonic time, unless it is stale."""
+        heard_s, fix = min(self._fixes.copy(), key=lambda each: abs(each[0] - time_s), default=(0.0, None))
+        return fix if abs(heard_s - time_s) <= self._settings.max_age_s else None
+
+    def _listen(self, source: str) -> None:
+        last: Fix | None = None
+        while not self._stopping.is_set():
+            try:
+                recorded = Path(source).is_file()
+                with closing(self._lines(source)) as lines:
+                    for fix in read_fixes(lines):
+                        if self._stopping.wait(_seconds_between(last, fix) if recorded else 0):
+                            return
+                        # A multiplexer may repeat its last fix for ever once the receiver has died.
+                        if (
+                            last is None
+                            or fix.time_of_day is None
+                            or (fix.time_of_day, fix.day) != (last.time_of_day, last.day)
+                        ):
+                            self._take(fix)
+                        last = fix
+                self.fault = "the receiver fell silent"
+            except OSError as error:
+                self.fault = error.strerror or str(error)
+            self._stopping.wait(RETRY_S)
+
+    def _take(self, fix: Fix) -> None:
+        self._fixes.append((self._clock.monotonic(), fix))
+        self.fault = "the last fix is stale"
+        if fix.utc:
+            self._clock.hear(fix.utc)
+
+    def _lines(self, source: str) -> Generator[bytes, None, None]:
+        address = urlsplit(source)
+        if address.scheme in ("tcp", "gpsd"):
+            with socket.create_connection(
+                (address.hostname or "localhost", address.port or GPSD_PORT), SILENCE_S
+            ) as link:
+                if address.scheme == "gpsd":
+                    link.sendall(GPSD_WATCH)
+                with link.makefile("rb") as stream:
+                    yield from iter(lambda: stream.readline(MAX_LINE_BYTES), b"")
+        elif address.scheme == "udp":
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
+                link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                link.settimeout(SILENCE_S)
+                link.bind((address.hostname or "", address.port or 0))
+                while True:
+                    yield link.recv(65535)
+        elif Path(source).is_file():
+            with Path(source).open("rb") as file:
+                # At its end, wait for another program to add to it.
+                while (line := file.readline(MAX_LINE_BYTES)) or not self._stopping.wait(0.2):
+                    yield line
+        else:
+            with serial.Serial(source, self._settings.baud, timeout=SILENCE_S) as port:
+                yield from iter(lambda: port.readline(MAX_LINE_BYTES), b"")
+
+
+def _seconds_between(earlier: Fix | None, later: Fix) -> float:
+    """For playing a recorded log at its own pace."""
+    if earlier is None or earlier.time_of_day is None or later.time_of_day is None:
+        return 0
+    step = datetime.combine(date.min, later.time_of_day) - datetime.combine(date.min, earlier.time_of_day)
+    return min(max(step.total_seconds(), 0), SILENCE_S)

@@ -1,0 +1,77 @@
+"""The replayed videos again, with each fish's box and running score drawn on."""
+
+import json
+from collections import defaultdict
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from haulwatch.formats.config import Camera, Config
+from haulwatch.observing.stills import blank, corners_in
+from haulwatch.replay.recordings import Recording
+from haulwatch.replay.survey import camera_of
+from haulwatch.review.catch import read_catch
+from haulwatch.review.passages import Passage, passages_by_video
+from haulwatch.system.disk import replacing
+from haulwatch.system.progress import progress
+from haulwatch.trip.database import connect
+from haulwatch.video.frames import Frame
+
+MAX_WIDTH_PX = 1280
+COLOURS = {"species": (90, 230, 120), "group": (255, 200, 60), "unknown": (255, 110, 110)}
+_TICK = Fraction(1, 1000)
+
+
+def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> None:
+    """Those that are in the trip and have none yet."""
+    wanted = {str(each.path.resolve()): each for each in recordings}
+    with connect(trip, write=False) as connection, progress("Drawing", len(wanted)) as advance:
+        catch = read_catch(connection)
+        for video, passages in passages_by_video(connection, catch):
+            target = trip / "annotated" / f"{video['stem']}.mp4"
+            if (recording := wanted.get(video["path"])) and not target.exists():
+                camera = next(each for each in config.cameras if each.name == camera_of(recording.path, config))
+                with replacing(target) as scratch:
+                    _write(recording, camera, passages, catch.taxonomies[video["setup"]].species_names, scratch)
+                advance(1)
+
+
+def _write(recording: Recording, camera: Camera, passages: list[Passage], species: list[str], target: Path) -> None:
+    in_frame = defaultdict(list)
+    for passage in passages:
+        running = json.loads(passage.running)
+        for frame, time_s, *box, _ in passage.rows.tolist():
+            so_far = [each for each in running if each[0] <= time_s + passage.began_s_earlier] or running[:1]
+            text = "".join(f" {species[best]} {score:.2f}" for _, best, score in so_far[-1:])
+            in_frame[int(frame)].append((box, f"{passage.record.id}{text}", COLOURS[passage.record.naming.level]))
+    with recording.open() as footage, av.open(str(target.absolute()), "w", "mp4") as container:
+        stream = container.add_stream("libx264", Fraction(footage.fps).limit_denominator(1001), {"preset": "veryfast"})
+        stream.codec_context.time_base, last_pts = _TICK, -1
+        for frame in footage.frames():
+            if last_pts < 0:
+                scale = min(MAX_WIDTH_PX / frame.size[0], 1)
+                stream.width, stream.height = (max(round(side * scale / 2), 1) * 2 for side in frame.size)
+            picture = _drawn(frame, (stream.width, stream.height), camera, in_frame.get(frame.index, []))
+            image = av.VideoFrame.from_ndarray(picture, format="rgb24")
+            image.pts = last_pts = max(round(frame.time_s / _TICK), last_pts + 1)
+            image.time_base = _TICK
+            container.mux(stream.encode(image))
+        container.mux(stream.encode())
+
+
+def _drawn(frame: Frame, size: tuple[int, int], camera: Camera, marks: list) -> np.ndarray:
+    picture = np.ascontiguousarray(frame.thumbnail(*size))
+    blank(picture, camera.privacy)
+    if camera.deck:
+        cv2.polylines(picture, [corners_in(picture, camera.deck)], True, (120, 200, 255), 1)
+    for box, text, colour in marks:
+        left, top, right, bottom = (np.array(box) * (size * 2) / (frame.size * 2)).round().astype(int).tolist()
+        cv2.rectangle(picture, (left, top), (right, bottom), colour, 2)
+        (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.55, 1)
+        x, y = max(min(left, size[0] - width), 0), max(top - below, height)
+        cv2.rectangle(picture, (x, y - height), (x + width, y + below), (0, 0, 0), -1)
+        cv2.putText(picture, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, 0.55, colour, 1, cv2.LINE_AA)
+    return picture

@@ -1,0 +1,117 @@
+"""Putting a drive's files in order: which camera filmed each, and which follow one another without a break."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.replay.survey import Survey
+from haulwatch.trip.videos import MAX_JOIN_S
+
+# Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
+REPEAT_BOUNDS_S = (1.0, 30.0)
+Run = list[Survey]
+
+
+def in_runs(surveys: Sequence[Survey], start_s: float | None, consecutive: bool) -> list[Run]:
+    """`start_s` is when the earliest file begins. With `consecutive`, each camera's files follow on as given."""
+    surveys = _without_shared_times(surveys)
+    if start_s is not None:
+        surveys = _started_at(surveys, start_s, consecutive)
+    runs: list[Run] = []
+    for settings in dict.fromkeys(each.settings for each in surveys):
+        files = [each for each in surveys if each.settings == settings]
+        if consecutive:
+            runs += _chained(files)
+            continue
+        runs += [[each] for each in files if each.start_s is None]
+        runs += [run for lane in _lanes([each for each in files if each.start_s is not None]) for run in _runs_of(lane)]
+    if any(each.recording.track_file for each in surveys):
+        runs = [[replace(each, repeated_s=0)] for run in runs for each in run]
+    return sorted(runs, key=lambda run: run[0].start_s or 0)
+
+
+def _without_shared_times(surveys: Sequence[Survey]) -> list[Survey]:
+    """Pieces cut from one recording inherit its container's time, which is then true of the first at most."""
+
+    def key(each: Survey) -> tuple[object, ...]:
+        return each.start_s, each.settings, _outline(each.series)
+
+    counts = Counter(key(each) for each in surveys if each.utc_trust == "container")
+    return [
+        replace(each, start_s=None, utc_trust=None) if each.utc_trust == "container" and counts[key(each)] > 1 else each
+        for each in surveys
+    ]
+
+
+def _outline(series: str) -> str:
+    """Without serial numbers. A camera's number is short."""
+    return re.sub(r"\d{3,}", "", series)
+
+
+def _started_at(surveys: list[Survey], start_s: float, consecutive: bool) -> list[Survey]:
+    if known := [each.start_s for each in surveys if each.start_s is not None]:
+        shift_s = start_s - min(known)
+        return [
+            e if e.start_s is None else replace(e, start_s=e.start_s + shift_s, utc_trust="option") for e in surveys
+        ]
+    firsts = {each.settings: each.path for each in reversed(surveys)}
+    if len(surveys) > len(firsts) and not consecutive:
+        raise HaulwatchError(
+            "--start dates only the first file. If the others follow it with no break, add --consecutive"
+        )
+    return [replace(e, start_s=start_s, utc_trust="option") if e.path == firsts[e.settings] else e for e in surveys]
+
+
+def _chained(files: list[Survey]) -> list[Run]:
+    """Nobody knows how much time a lost file held, so no start is carried past one."""
+    runs: list[Run] = []
+    for each in files:
+        if not runs or each.follows_a_loss:
+            runs.append([each])
+        elif each.start_s is None and runs[-1][-1].start_s is not None:
+            runs[-1].append(replace(each, start_s=runs[-1][-1].end_s, utc_trust="option"))
+        else:
+            runs[-1].append(each)
+    return runs
+
+
+def _may_follow(earlier: Survey, later: Survey) -> bool:
+    overlap_s = earlier.end_s - (later.start_s or 0)
+    return overlap_s < max(REPEAT_BOUNDS_S[0], min(REPEAT_BOUNDS_S[1], earlier.seconds / 2, later.seconds / 2))
+
+
+def _lanes(files: list[Survey]) -> list[list[Survey]]:
+    """One for each camera. Series that were filmed at the same time must be from different ones."""
+    series = defaultdict(list)
+    for each in sorted(files, key=lambda each: each.start_s or 0):
+        series[each.series].append(each)
+    lanes: list[list[Survey]] = []
+    for members in series.values():
+        free = [lane for lane in lanes if _may_follow(lane[-1], members[0])]
+        if free:
+            max(free, key=lambda lane: len(_words(lane[-1]) & _words(members[0]))).extend(members)
+        else:
+            lanes.append(members)
+    if len(lanes) < 2:
+        return lanes
+    common = set.intersection(*(_words(lane[0]) for lane in lanes))
+    names = [" ".join(sorted(_words(lane[0]) - common)) for lane in lanes]
+    names = [name if name and names.count(name) == 1 else f"{name} {n}".strip() for n, name in enumerate(names, 1)]
+    return [[replace(e, camera=f"{e.camera} {name}") for e in lane] for lane, name in zip(lanes, names, strict=True)]
+
+
+def _words(survey: Survey) -> set[str]:
+    return set(re.findall(r"[^\W_]+", _outline(survey.series.removesuffix(survey.path.suffix))))
+
+
+def _runs_of(lane: list[Survey]) -> list[Run]:
+    runs = [lane[:1]]
+    for each in lane[1:]:
+        overlap_s = runs[-1][-1].end_s - (each.start_s or 0)
+        if overlap_s >= -MAX_JOIN_S and _may_follow(runs[-1][-1], each):
+            runs[-1].append(replace(each, repeated_s=overlap_s) if overlap_s >= REPEAT_BOUNDS_S[0] else each)
+        else:
+            runs.append([each])
+    return runs

@@ -1,0 +1,56 @@
+"""Dividing unbroken footage into the units that are played, logged and resumed whole.
+
+The division does not depend on the number of workers, so neither does the result.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise, takewhile
+
+from haulwatch.replay.ordering import Run
+from haulwatch.replay.survey import Survey
+
+STRETCH_S = 240.0
+# How far into the next stretch a fish that is in view at the end is followed.
+MAX_RUN_ON_S = 60.0
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`before` and `after` are the files on either side. `run_on` are those that the last fish may be followed into."""
+
+    files: list[Survey]
+    before: Survey | None
+    after: Survey | None
+    run_on: list[Survey]
+
+    @cached_property
+    def offsets_s(self) -> list[float]:
+        """When each of `files` and `run_on` begins, from the start of the first."""
+        played = self.files + self.run_on
+        return [0.0, *accumulate(a.seconds - b.repeated_s for a, b in pairwise(played))]
+
+    @property
+    def seconds(self) -> float:
+        return self.offsets_s[len(self.files) - 1] + self.files[-1].seconds
+
+
+def stretches_of(run: Run, is_logged: Callable[[Survey], bool]) -> Iterator[Stretch]:
+    def files_from(first: int, seconds: float) -> list[Survey]:
+        files = []
+        for each in takewhile(lambda each: not is_logged(each), (run[n] for n in range(first, len(run)))):
+            if seconds <= 0:
+                break
+            files.append(each)
+            seconds -= each.seconds
+        return files
+
+    first = 0
+    while first < len(run):
+        files = files_from(first, STRETCH_S)
+        end = first + max(len(files), 1)
+        if files:
+            after = run[end] if end < len(run) else None
+            yield Stretch(files, run[first - 1] if first else None, after, files_from(end, MAX_RUN_ON_S))
+        first = end

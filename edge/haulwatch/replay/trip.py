@@ -1,0 +1,178 @@
+"""Recorded footage through the pipeline and into a trip."""
+
+import itertools
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
+from pathlib import Path
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Config
+from haulwatch.inference.model import Model
+from haulwatch.position.dating import by_time
+from haulwatch.position.nmea import Fix
+from haulwatch.replay.logbook import Logbook
+from haulwatch.replay.ordering import in_runs
+from haulwatch.replay.playing import play
+from haulwatch.replay.recordings import Recording
+from haulwatch.replay.stretches import Stretch, stretches_of
+from haulwatch.replay.survey import Survey, camera_of, survey
+from haulwatch.replay.workers import Played, played_elsewhere
+from haulwatch.reports.everything import write_reports
+from haulwatch.review.record import Record
+from haulwatch.system.process import Stopwatch
+from haulwatch.system.progress import progress, say
+from haulwatch.trip.catch_log import Setup
+from haulwatch.trip.database import connect, transaction
+from haulwatch.trip.positions import add_fixes
+from haulwatch.trip.videos import add_unreadable, videos_like
+from haulwatch.video.files import UnreadableVideo
+from haulwatch.video.fingerprint import Fingerprint
+from haulwatch.video.frames import Frame
+
+FRAMES_A_STEP = 50
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`zone` is that of the times in file names. See `in_runs` for `start_s` and `consecutive`."""
+
+    zone: tzinfo | None = None
+    start_s: float | None = None
+    consecutive: bool = False
+    fixes: Sequence[Fix] = ()
+    clips: bool = True
+    jobs: int = 1
+    scheduler: str | None = None
+
+
+@dataclass
+class Replayed:
+    """`faults` counts the recordings that could not be read in full. `fish` are the whole trip's."""
+
+    frames: int = 0
+    faults: int = 0
+    seconds: float = 0.0
+    fish: list[Record] = field(default_factory=list)
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
+
+    @property
+    def fps(self) -> float:
+        return self.frames / self.seconds
+
+
+def replay(
+    recordings: Sequence[Recording],
+    model: Model,
+    config: Config,
+    trip: Path,
+    choices: Choices = Choices(),
+    on_frame: Callable[[Frame], None] = lambda frame: None,
+) -> Replayed:
+    """Each stretch is logged whole or not at all, so an interrupted replay can simply be run again."""
+    result, started = Replayed(), time.perf_counter()
+    surveys, unreadable = _surveyed(recordings, config, choices.zone)
+    runs = in_runs(_without_copies(surveys), choices.start_s, choices.consecutive)
+    if choices.zone is None and any(each.utc_trust == "file name" for run in runs for each in run):
+        say("Times in file names are taken as UTC. If they are not, give --timezone, and a new --out.")
+    fixes = _dated(choices.fixes, [each for run in runs for each in run if each.start_s is not None])
+    with connect(trip, write=True) as log:
+        try:
+            with transaction(log):
+                for path, camera in unreadable:
+                    add_unreadable(log, path, camera)
+            add_fixes(log, fixes)
+            logged = {each.path for run in runs for each in run if _is_logged(log, each, model.bundle.sha256)}
+            stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
+            with_clips = frozenset(camera.name for camera in config.cameras if camera.keeps_clips and choices.clips)
+            logbook = Logbook(log, trip, with_clips, result.stopwatch)
+            with closing(_played(stretches, model, config, choices, result.stopwatch, on_frame)) as played:
+                for (setup, events), stretch in zip(played, stretches, strict=True):
+                    frames, faults = logbook.write(stretch, setup, events)
+                    result.frames, result.faults = result.frames + frames, result.faults + faults
+        finally:
+            with result.stopwatch.timing("log"):
+                result.fish = write_reports(trip).fish
+    result.faults += len(unreadable)
+    result.seconds = time.perf_counter() - started
+    return result
+
+
+def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Fix]:
+    if fixes and not files:
+        raise HaulwatchError("--nmea: no file has a start time to match it by; give --start")
+    return by_time(fixes, min(each.start_s or 0 for each in files), max(each.end_s for each in files)) if fixes else {}
+
+
+def _surveyed(
+    recordings: Sequence[Recording], config: Config, zone: tzinfo | None
+) -> tuple[list[Survey], list[tuple[Path, str]]]:
+    """Those that can be read, and the path and camera of the others."""
+    cameras, surveys, unreadable = [camera_of(each.path, config) for each in recordings], [], []
+    lost: dict[str, bool] = {}
+    with progress("Surveying", len(recordings), transient=True) as advance:
+        for recording, camera in zip(recordings, cameras, strict=True):
+            try:
+                surveys.append(replace(survey(recording, camera, zone), follows_a_loss=lost.get(camera, False)))
+                lost[camera] = surveys[-1].is_unfinished
+            except UnreadableVideo as error:
+                say(f"Skipped {error}")
+                unreadable.append((recording.path, camera))
+                lost[camera] = True
+            advance(1)
+    return surveys, unreadable
+
+
+def _without_copies(surveys: list[Survey]) -> list[Survey]:
+    kept: dict[bytes, list[Survey]] = defaultdict(list)
+    for each in sorted(surveys, key=lambda each: (-each.frames, each.start_s is None)):
+        alike = kept[each.fingerprint.head]
+        if original := next((other for other in alike if each.fingerprint.is_within(other.fingerprint)), None):
+            say(f"{each.path}: a copy of {original.path}; not counted again")
+        else:
+            alike.append(each)
+    return [each for each in surveys if any(each is other for other in kept[each.fingerprint.head])]
+
+
+def _is_logged(log: sqlite3.Connection, file: Survey, bundle_sha256: str) -> bool:
+    for earlier in videos_like(log, file.fingerprint):
+        if file.fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
+            other = earlier["bundle_sha256"] != bundle_sha256
+            hint = " To count it with this bundle, give --out a new folder." if other else ""
+            say(f"{file.path}: already in this trip, as {earlier['source']}; not counted again.{hint}")
+            return True
+    return False
+
+
+def _played(
+    stretches: list[Stretch],
+    model: Model,
+    config: Config,
+    choices: Choices,
+    stopwatch: Stopwatch,
+    on_frame: Callable[[Frame], None],
+) -> Generator[Played, None, None]:
+    frames, jobs = [sum(file.frames for file in each.files) for each in stretches], min(choices.jobs, len(stretches))
+    with progress("Replaying", sum(frames)) as advance:
+        counted = itertools.count(1)
+
+        def count(frame: Frame) -> None:
+            # A step of the bar costs as much as tracking a frame.
+            if next(counted) % FRAMES_A_STEP == 0:
+                advance(FRAMES_A_STEP)
+            on_frame(frame)
+
+        if stretches and (jobs > 1 or choices.scheduler):
+            bundle = model.bundle
+            results = played_elsewhere(stretches, bundle.folder, bundle.sha256, config, jobs, choices.scheduler)
+            for played, done in zip(results, frames, strict=True):
+                advance(done)
+                yield played
+        else:
+            setup = Setup.of(model, config)
+            yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
+            advance(sum(frames) % FRAMES_A_STEP)

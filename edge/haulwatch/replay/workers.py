@@ -1,0 +1,105 @@
+"""Playing stretches in other processes: on this machine's cores, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+
+from haulwatch.errors import HaulwatchError, require_extra
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import Config
+from haulwatch.inference.model import Model, open_model
+from haulwatch.replay.playing import Caught, Ending, play
+from haulwatch.replay.stretches import Stretch
+from haulwatch.system.process import Stopwatch
+from haulwatch.trip.catch_log import Setup
+
+CONNECT_TIMEOUT_S = 10
+Played = tuple[Setup, Iterable[Caught | Ending]]
+
+
+class _Kept(threading.local):
+    """A worker keeps its model from one stretch to the next."""
+
+    def __init__(self) -> None:
+        self.key: object = None
+        self.stack = ExitStack()
+        self.model: Model
+
+
+_kept = _Kept()
+
+
+def _play_whole(stretch: Stretch, folder: Path, sha256: str, config: Config) -> Played:
+    if missing := [each.path for each in stretch.files if not each.path.exists()]:
+        raise HaulwatchError(f"{missing[0]}: a worker cannot see it; every worker needs the footage at the same path")
+    if _kept.key != (sha256, config.inference):
+        _kept.stack.close()
+        _kept.key, bundle = None, open_bundle(folder)
+        if bundle.sha256 != sha256:
+            raise HaulwatchError(f"{folder}: a worker has another bundle at this path")
+        _kept.model = _kept.stack.enter_context(open_model(bundle, config.inference, threads=1))
+        _kept.key = sha256, config.inference
+    return Setup.of(_kept.model, config), list(play(stretch, _kept.model, config, Stopwatch(), lambda frame: None))
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait for ever on a replay that was killed."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """With the number of stretches that it can play at once."""
+    if scheduler is None:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
+            yield pool, jobs
+        return
+    require_extra("cluster", "distributed")
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise HaulwatchError(f"no Dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=6 * CONNECT_TIMEOUT_S)
+        except TimeoutError:
+            raise HaulwatchError(f"the Dask scheduler at {scheduler} has no workers", exit_status=1) from None
+        yield client.get_executor(pure=False), sum(client.nthreads().values())
+
+
+def played_elsewhere(
+    stretches: Iterable[Stretch], folder: Path, sha256: str, config: Config, jobs: int, scheduler: str | None
+) -> Iterator[Played]:
+    """In the order given. Only a few results wait at a time, so memory does not grow with the trip."""
+    # Workers need no camera's address, and it may hold a password.
+    cameras = tuple(camera.model_copy(update={"source": None, "options": {}}) for camera in config.cameras)
+    config = config.model_copy(update={"cameras": cameras})
+    with _executor(jobs, scheduler) as (executor, at_once):
+        started = (executor.submit(_play_whole, each, folder.resolve(), sha256, config) for each in stretches)
+        waiting = deque(islice(started, 2 * at_once))
+        try:
+            while waiting:
+                yield waiting[0].result()
+                waiting.popleft()
+                waiting.extend(islice(started, 1))
+        except BrokenExecutor as error:
+            raise HaulwatchError(
+                "a worker was killed, perhaps for memory; run it again with fewer --jobs", 1
+            ) from error
+        finally:
+            for future in waiting:
+                future.cancel()

@@ -1,0 +1,1 @@
+"""What Haulwatch needs of the computer: the process, the disk and the terminal."""

@@ -1,0 +1,1 @@
+"""Joining detections into tracks."""

@@ -1,0 +1,110 @@
+"""Joining detections into tracks.
+
+A general tracker lets things appear and vanish anywhere. At the rail a fish appears only at the sea, and
+leaves only by the deck or the sea. So a track that is lost on the way up is waited for, and is given the
+benefit of the doubt, while one that has landed or fallen is closed before it can take the next hook's fish.
+"""
+
+import numpy as np
+
+from haulwatch.formats.tuning import TrackingRules
+from haulwatch.tracking.passage import Stage
+from haulwatch.tracking.track import Sighting, Track
+from haulwatch.video.boxes import areas, best_pairs, centres
+
+MAX_TRACKS = 100
+TENTATIVE_CLAIM = 0.2
+TENTATIVE_PATIENCE_S = 0.3
+PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
+# A track's mean score must reach this share of the detection threshold.
+MIN_MEAN_SCORE = 0.92
+# What never rises is mostly foam, or a glimpse of a fish that a later track has. It counts only if it is this plain.
+PLAIN_SEEN_S, PLAIN_MEAN_SCORE = 1.5, 1.15
+
+# Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
+MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
+DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, APPEARANCE_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 7.5, 2.0
+
+
+class Tracker:
+    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on.
+
+    Where the detector cannot tell a fish from a gull, only what rises towards the deck is counted: `must_rise`.
+    """
+
+    def __init__(self, settings: TrackingRules, threshold: float, must_rise: bool = False) -> None:
+        self._tracks: list[Track] = []
+        self._settings = settings
+        self.threshold = threshold
+        self._must_rise = must_rise
+        self._updated_s = -np.inf
+
+    def expire(self, time_s: float) -> list[Track]:
+        """Remove and return the tracks that have been out of sight for too long."""
+        ended = [track for track in self._tracks if self._has_ended(track, time_s)]
+        self._tracks = [track for track in self._tracks if track not in ended]
+        return ended
+
+    def update(self, time_s: float, sightings: list[Sighting], appearances: np.ndarray) -> list[Track]:
+        """Take one frame's sightings with their (N, D) appearances, and return the tracks that were seen in it."""
+        self._updated_s = time_s
+        seen, unclaimed = [], set(range(len(sightings)))
+        if self._tracks and sightings:
+            for row, column in best_pairs(self._claims(time_s, sightings, appearances)):
+                self._tracks[row].extend(sightings[column], appearances[column])
+                seen.append(self._tracks[row])
+                unclaimed.remove(column)
+        for column in sorted(unclaimed):
+            if sightings[column].score >= self.threshold and len(self._tracks) < MAX_TRACKS:
+                self._tracks.append(Track(sightings[column], appearances[column]))
+                seen.append(self._tracks[-1])
+        return seen
+
+    def counts(self, track: Track, cut_short: bool = False) -> bool:
+        """False for a flicker, and for a fish that was never off the deck: it was counted when it came aboard."""
+        at_the_surface = track.passage.stage == "surfacing" and track.last.to_deck is not None and not cut_short
+        is_plain = track.seen_s >= PLAIN_SEEN_S and track.mean_score >= PLAIN_MEAN_SCORE * self.threshold
+        return (
+            not self._is_tentative(track)
+            and (is_plain or not at_the_surface)
+            and track.seen_s >= self._settings.min_seen_s
+            and track.mean_score >= MIN_MEAN_SCORE * self.threshold
+            and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
+            and (track.passage.rose_from_the_sea(track.size) or not self._must_rise)
+        )
+
+    def _is_tentative(self, track: Track) -> bool:
+        """Such a track yields to the others, and is never counted."""
+        return track.sightings < self._settings.min_sightings
+
+    def _has_ended(self, track: Track, time_s: float) -> bool:
+        longest_s = self._settings.max_hidden_s
+        patience_s = (
+            TENTATIVE_PATIENCE_S if self._is_tentative(track) else PATIENCE_S.get(track.passage.stage, longest_s)
+        )
+        unseen_s = time_s - track.last.time_s
+        # At a low frame rate the next frame may come after a short patience has run out.
+        missed = track.last.time_s < self._updated_s
+        return unseen_s > longest_s or (missed and unseen_s > patience_s)
+
+    def _claims(self, time_s: float, sightings: list[Sighting], appearances: np.ndarray) -> np.ndarray:
+        """(tracks, sightings): how well each pair fits, and 0 where it may not join."""
+        tracks = self._tracks
+        boxes, scores = np.array([each.box for each in sightings]), np.array([each.score for each in sightings])
+        motions = [track.motion.at(time_s) for track in tracks]
+        sizes = np.array([[track.size] for track in tracks])
+        variances = np.array([[motion.sighting_variance] for motion in motions])
+        offsets = centres(boxes)[None] - np.array([motion.centre for motion in motions])[:, None]
+        # The logarithm gives heavy tails, since a gaffed fish jumps.
+        costs = DISTANCE_COST * np.log1p((offsets**2).sum(2) / (2.4 * sizes**2 * variances))
+        costs += UNCERTAINTY_COST * np.log(10 * variances)
+        costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
+        costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)
+        likeness = np.array([track.appearance for track in tracks]) @ appearances.T if appearances.shape[1] else 0.75
+        costs += APPEARANCE_COST * (1 - likeness)
+        limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])
+        shares = np.array([[TENTATIVE_CLAIM if self._is_tentative(track) else 1] for track in tracks])
+        barred = [
+            [track.passage.rises_again(centres(s.box), s.to_deck, track.size) for s in sightings] for track in tracks
+        ]
+        return np.where(barred, 0, shares * np.maximum(limits - costs, 0))

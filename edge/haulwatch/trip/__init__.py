@@ -1,0 +1,1 @@
+"""The trip's record. All SQL is in this package."""

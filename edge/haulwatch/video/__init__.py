@@ -1,0 +1,1 @@
+"""One chain for files and cameras: source, decoder, picture health, and then frames and gaps."""

@@ -1,0 +1,172 @@
+"""One attempt at reading a camera, on a thread of its own."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import av
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Camera
+from haulwatch.video.clips import CLIP_CODECS
+from haulwatch.video.files import MAX_PIXELS
+from haulwatch.video.gstreamer import GStreamer, can_decode, decoding_pipeline, has_hardware_decoder
+from haulwatch.video.recent import RecentFootage, TransportStream
+
+OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
+# By default FFmpeg studies a stream for seconds before it gives the first frame.
+_NETWORK_OPTIONS = {
+    "rtsp_transport": "tcp",
+    "allowed_media_types": "video",
+    "analyzeduration": "100000",
+    "fpsprobesize": "0",
+}
+
+
+class Connection:
+    """A blocked library call cannot be interrupted, so a connection is abandoned, and ends when it can.
+
+    `heard_s` is when the camera last sent anything, or None before it has answered. `fault` is safe to log.
+    """
+
+    def __init__(self, camera: Camera, on_image: Callable[["Connection", av.VideoFrame], None], hardware: bool) -> None:
+        self.started_s = time.monotonic()
+        self.heard_s: float | None = None
+        self.fault = ""
+        self.used_hardware = False
+        self.recent = RecentFootage()
+        self._camera = camera
+        self._may_use_hardware = hardware
+        self._on_image = on_image
+        self._abandoned = threading.Event()
+        self._gstreamer: GStreamer | None = None
+        self._thread = threading.Thread(target=self._run, name=f"camera {camera.name}", daemon=True)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+        if self._gstreamer:
+            self._gstreamer.kill()
+
+    def join(self, timeout_s: float) -> None:
+        self._thread.join(timeout_s)
+
+    def _run(self) -> None:
+        try:
+            with closing(self._images()) as images:
+                for image in images:
+                    if self._abandoned.is_set():
+                        return
+                    if image.width * image.height > MAX_PIXELS:
+                        raise HaulwatchError("the picture is past the limit of 8192 x 4320")
+                    self.heard_s = time.monotonic()
+                    self._on_image(self, image)
+            self.fault = "the stream ended"
+        except HaulwatchError as error:
+            self.fault = str(error)
+        except Exception as error:  # Whatever it was, the whole message may hold the address and its password.
+            timed_out = isinstance(error, av.ExitError)
+            self.fault = "no answer" if timed_out else getattr(error, "strerror", None) or type(error).__name__
+
+    def _images(self) -> Generator[av.VideoFrame, None, None]:
+        source = self._camera.source or ""
+        if self._camera.kind == "gstreamer":
+            self._gstreamer = GStreamer(f"{source.removeprefix('gst:')} ! videoconvert")
+            self.heard_s = time.monotonic() + OPEN_TIMEOUT_S
+            yield from self._gstreamer.images()
+            return
+        with self._open(source) as container:
+            self.heard_s = time.monotonic()
+            if not container.streams.video:
+                raise HaulwatchError("the stream has no video")
+            stream = container.streams.video[0]
+            self.used_hardware = (
+                self._may_use_hardware and self._camera.decoder != "software" and has_hardware_decoder()
+            )
+            if can_decode(stream) and (self.used_hardware or self._camera.decoder == "gstreamer"):
+                yield from self._through_gstreamer(container, stream)
+            else:
+                self.used_hardware = False
+                yield from self._through_ffmpeg(container, stream)
+
+    def _open(self, source: str) -> av.container.InputContainer:
+        if self._camera.kind == "file":
+            return av.open(str(Path(source).absolute()), metadata_errors="replace")
+        device = self._camera.kind == "v4l2"
+        return av.open(
+            source,
+            "r",
+            "v4l2" if device else None,
+            container_options=({} if device else _NETWORK_OPTIONS) | self._camera.options,
+            metadata_errors="replace",
+            timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
+        )
+
+    def _through_ffmpeg(
+        self, container: av.container.InputContainer, stream: av.VideoStream
+    ) -> Iterator[av.VideoFrame]:
+        # Each further thread holds back one more frame.
+        stream.thread_type, stream.codec_context.thread_count = "AUTO", 2
+        keeps = self._camera.keeps_clips and stream.codec_context.name in CLIP_CODECS
+        rewrapped = TransportStream(stream, self.recent.write) if keeps else None
+        try:
+            for packet in self._packets(container, stream):
+                images = []
+                with suppress(av.InvalidDataError):
+                    images = stream.decode(packet)
+                if rewrapped and packet.size:
+                    rewrapped.add(packet)
+                yield from images
+        finally:
+            if rewrapped:
+                rewrapped.close()
+
+    def _through_gstreamer(
+        self, container: av.container.InputContainer, stream: av.VideoStream
+    ) -> Iterator[av.VideoFrame]:
+        child = self._gstreamer = GStreamer(decoding_pipeline(stream.codec_context.name, self.used_hardware))
+
+        def write(content: bytes) -> None:
+            child.write(content)
+            if self._camera.keeps_clips:
+                self.recent.write(content)
+
+        def feed() -> None:
+            with suppress(av.FFmpegError), closing(TransportStream(stream, write)) as rewrapped:
+                for packet in self._packets(container, stream):
+                    if packet.size:
+                        rewrapped.add(packet)
+            child.end_input()
+
+        feeder = threading.Thread(target=feed, name=f"camera {self._camera.name} feeder", daemon=True)
+        feeder.start()
+        try:
+            yield from child.images()
+        finally:
+            # The container must not be closed while the feeder is reading it.
+            self.abandon()
+            feeder.join()
+
+    def _packets(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+        """A file's packets come at its own rate."""
+        due_s, last_stamp_s = time.monotonic(), None
+        for packet in container.demux(stream):
+            stamp = packet.pts if packet.dts is None else packet.dts
+            if self._camera.kind == "file" and stamp is not None and packet.time_base:
+                stamp_s = float(stamp * packet.time_base)
+                step_s = 0 if last_stamp_s is None else stamp_s - last_stamp_s
+                due_s += step_s if 0 <= step_s <= 1 else 1 / float(stream.guessed_rate or 15)
+                last_stamp_s = stamp_s
+                self._abandoned.wait(max(0, due_s - time.monotonic()))
+            if self._abandoned.is_set():
+                return
+            self.heard_s = time.monotonic()
+            if packet.is_keyframe:
+                self.recent.begin_run(self.heard_s)
+            yield packet

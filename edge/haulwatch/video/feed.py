@@ -1,0 +1,117 @@
+"""One camera, kept connected by deadlines of our own: libraries' time-outs do not always fire."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+import av
+
+from haulwatch.formats.config import Camera
+from haulwatch.video.connection import OPEN_TIMEOUT_S, Connection
+from haulwatch.video.frames import Frame, quarter_turns_of
+from haulwatch.video.health import FROZEN, PictureCheck
+from haulwatch.video.timing import Timeline
+
+RETRY_S = 0.5
+# While an attempt is unanswered, another starts this often, so one that hangs does not delay the camera's return.
+OVERLAP_S = 2.0
+SILENCE_S = 2.5
+# Packets may arrive for this long before a key frame lets them be decoded.
+NO_PICTURE_S = 20.0
+MAX_STUCK_THREADS = 40
+
+
+class Feed:
+    """Call `tend` a few times a second. `on_frame` is called from the camera's thread, and must not block."""
+
+    def __init__(self, camera: Camera, on_frame: Callable[[Frame], None]) -> None:
+        self.camera = camera
+        self.picture = PictureCheck()
+        self.frames = 0
+        self.arrived_s: float | None = None
+        self.fault = "no answer"
+        self._on_frame = on_frame
+        self._timeline = Timeline()
+        self._arrivals_s: deque[float] = deque(maxlen=60)
+        self._lock = threading.Lock()
+        self._attempts: list[Connection] = []
+        self._abandoned: list[Connection] = []
+        self._delivering: Connection | None = None
+        self._attempted_s = -OVERLAP_S
+        self._hardware_works = True
+
+    @property
+    def fps(self) -> float:
+        recent = [each for each in self._arrivals_s.copy() if each > time.monotonic() - 10]
+        return (len(recent) - 1) / (recent[-1] - recent[0]) if len(set(recent)) > 1 else 0
+
+    @property
+    def is_stuck(self) -> bool:
+        """So many threads are blocked in a library that only a restart will free them."""
+        return len(self._abandoned) > MAX_STUCK_THREADS
+
+    def clip(self, start_s: float, end_s: float) -> bytes:
+        return self._delivering.recent.cut(start_s, end_s) if self._delivering else b""
+
+    def tend(self) -> None:
+        now_s = time.monotonic()
+        with self._lock:
+            for attempt in list(self._attempts):
+                if self._is_superseded(attempt) or not attempt.running or self._is_overdue(attempt, now_s):
+                    self._give_up(attempt)
+            self._abandoned = [attempt for attempt in self._abandoned if attempt.running]
+            # A file is played once: a second time would count its fish again.
+            played = self.camera.kind == "file" and self.frames > 0
+            may_overlap = self.camera.kind == "network" and all(each.heard_s is None for each in self._attempts)
+            wait_s = OVERLAP_S if self._attempts else RETRY_S
+            if not played and (may_overlap or not self._attempts) and now_s - self._attempted_s >= wait_s:
+                self._attempts.append(Connection(self.camera, self._receive, self._hardware_works))
+                self._attempted_s = now_s
+
+    def stop(self) -> None:
+        with self._lock:
+            for attempt in list(self._attempts):
+                self._give_up(attempt)
+
+    def wait_until_stopped(self, timeout_s: float) -> bool:
+        deadline_s = time.monotonic() + timeout_s
+        for attempt in self._abandoned:
+            attempt.join(max(0, deadline_s - time.monotonic()))
+        return not any(attempt.running for attempt in self._abandoned)
+
+    def _is_superseded(self, attempt: Connection) -> bool:
+        return self._delivering in self._attempts and attempt is not self._delivering
+
+    def _is_overdue(self, attempt: Connection, now_s: float) -> bool:
+        if attempt.heard_s is None:
+            return now_s - attempt.started_s > OPEN_TIMEOUT_S
+        if self.camera.kind == "file":
+            return False
+        # A frozen picture can be a decoder that has lost step with the camera, which a new connection mends.
+        fault = self.picture.fault
+        pictured_s = fault.since_s if fault and fault.cause == FROZEN else self.arrived_s or 0
+        return now_s - attempt.heard_s > SILENCE_S or now_s - max(attempt.started_s, pictured_s) > NO_PICTURE_S
+
+    def _give_up(self, attempt: Connection) -> None:
+        self._attempts.remove(attempt)
+        self._abandoned.append(attempt)
+        attempt.abandon()
+        self.fault = attempt.fault or ("no answer" if attempt.heard_s is None else "the camera fell silent")
+        # Software is slower but sure, so it takes the next attempt after the hardware has given nothing.
+        if attempt.used_hardware and attempt is not self._delivering and self._delivering not in self._attempts:
+            self._hardware_works = False
+        elif attempt is self._delivering or not attempt.used_hardware:
+            self._hardware_works = True
+
+    def _receive(self, attempt: Connection, image: av.VideoFrame) -> None:
+        with self._lock:
+            if attempt not in self._attempts or self._is_superseded(attempt):
+                return
+            self._delivering, self.arrived_s = attempt, time.monotonic()
+            time_s = self._timeline.place(None if image.pts is None else image.time, self.arrived_s)
+            frame = Frame(image, self.camera.name, self.camera.address, self.frames, time_s, quarter_turns_of(image))
+            self.frames += 1
+            self._arrivals_s.append(self.arrived_s)
+        self._on_frame(frame)
+        self.picture.see(frame)

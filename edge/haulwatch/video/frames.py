@@ -1,0 +1,127 @@
+"""A decoded frame, whose pixels are converted only when something looks at them."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+# What nearly every camera sends.
+_PLANAR_FORMATS = ("yuv420p", "yuvj420p")
+# The shares of red and blue in luma, by FFmpeg's number for the colour space. All others are taken as BT.601.
+_LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
+_FULL_RANGE = 2
+
+
+@cache
+def _to_rgb(colour_space: int, full_range: bool) -> np.ndarray:
+    red, blue = _LUMA_SHARES.get(colour_space, (0.299, 0.114))
+    green = 1 - red - blue
+    from_blue, from_red = 2 * (1 - blue), 2 * (1 - red)
+    mixing = np.array([[1, 0, from_red], [1, -from_blue * blue / green, -from_red * red / green], [1, from_blue, 0]])
+    mixing *= (1, 1, 1) if full_range else (255 / 219, 255 / 224, 255 / 224)
+    return np.column_stack([mixing, -mixing @ (0 if full_range else 16, 128, 128)])
+
+
+def shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Halving first averages every pixel in, several times faster than OpenCV's area filter."""
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
+
+
+def rgb_of(image: av.VideoFrame, window: tuple[int, int, int, int], size: tuple[int, int]) -> np.ndarray:
+    """The part of `image` inside (left, top, right, bottom), as (height, width, 3) of `size`."""
+    left, top, right, bottom = window
+    channels = []
+    for plane, step in zip(image.planes, (1, 2, 2), strict=True):
+        pixels = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
+        channels.append(shrunk(pixels[top // step : -(-bottom // step), left // step : -(-right // step)], size))
+    full_range = image.color_range == _FULL_RANGE or image.format.name == "yuvj420p"
+    return cv2.transform(cv2.merge(channels), _to_rgb(image.colorspace, full_range))
+
+
+class _Reformatters(threading.local):
+    """Setting up a scaler costs more than using it, and a scaler is not safe to share between threads."""
+
+    def __init__(self) -> None:
+        self.whole = VideoReformatter()
+        self.small = VideoReformatter()
+
+
+_reformatters = _Reformatters()
+
+
+def quarter_turns_of(image: av.VideoFrame) -> int:
+    """Anticlockwise, to stand the picture upright."""
+    return round(image.rotation / 90) % 4
+
+
+@dataclass(frozen=True)
+class Frame:
+    """`index` counts frames from 0, and `time_s` is the time in the stream, never decreasing.
+
+    `background` is given where it is known in advance.
+    """
+
+    image: av.VideoFrame
+    camera: str
+    source: str
+    index: int
+    time_s: float
+    quarter_turns: int = 0
+    background: np.ndarray | None = None
+    arrived_s: float = field(default_factory=time.perf_counter)
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the upright picture."""
+        width, height = self.image.width, self.image.height
+        return (height, width) if self.quarter_turns % 2 else (width, height)
+
+    @cached_property
+    def picture(self) -> np.ndarray:
+        """(H, W, 3) RGB, upright."""
+        return self._upright(_reformatters.whole.reformat(self.image, format="rgb24", threads=1).to_ndarray())
+
+    def thumbnail(self, width: int, height: int) -> np.ndarray:
+        """(height, width, 3) RGB, upright, stretched to fit."""
+        image, size = self.image, (height, width) if self.quarter_turns % 2 else (width, height)
+        if image.format.name in _PLANAR_FORMATS:
+            return self._upright(rgb_of(image, (0, 0, image.width, image.height), size))
+        small = _reformatters.small.reformat(image, *size, "rgb24", interpolation="AREA", threads=1)
+        return self._upright(small.to_ndarray())
+
+    def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
+        """The box in whole pixels, inside the picture and never empty."""
+        width, height = self.size
+        left, top, right, bottom = (max(round(side), 0) for side in box.tolist())
+        left, top = min(left, width - 1), min(top, height - 1)
+        return left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height)
+
+    def window(self, box: np.ndarray, longest_px: int) -> np.ndarray:
+        """(H, W, 3) RGB of what is in the box, shrunk if a side is longer than `longest_px`."""
+        left, top, right, bottom = bounds = self.bounds(box)
+        scale = min(longest_px / max(right - left, bottom - top), 1)
+        size = max(round(scale * (right - left)), 1), max(round(scale * (bottom - top)), 1)
+        if self.image.format.name in _PLANAR_FORMATS and not self.quarter_turns:
+            return rgb_of(self.image, bounds, size)
+        return shrunk(self.picture[top:bottom, left:right], size).copy()
+
+    def _upright(self, pixels: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels
+
+
+@dataclass(frozen=True)
+class Break:
+    """The end of a camera's footage: no track carries past it."""
+
+    camera: str
+
+
+Batch = Sequence[Frame | Break]

@@ -1,0 +1,86 @@
+"""GStreamer as a child process: for the Jetson's hardware decoder, and for cameras that only it can drive.
+
+A child can be killed when it hangs, and needs no bindings in this Python. Pictures come back through a pipe as
+raw video in Matroska, which carries their size and timestamps.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+
+import av
+
+from haulwatch.errors import HaulwatchError
+
+LAUNCHER = "gst-launch-1.0"
+_OUTPUT = "video/x-raw,format=I420 ! matroskamux streamable=true ! fdsink fd={} sync=false"
+_CODEC_NAMES = {"h264": "h264", "hevc": "h265"}
+
+
+@cache
+def has_hardware_decoder() -> bool:
+    inspector = shutil.which("gst-inspect-1.0")
+    return bool(inspector and subprocess.run([inspector, "--exists", "nvv4l2decoder"], timeout=60).returncode == 0)
+
+
+def can_decode(stream: av.VideoStream) -> bool:
+    """The hardware takes 8-bit 4:2:0 H.264 and H.265. A stream's format may not be known until its first picture."""
+    return stream.codec_context.name in _CODEC_NAMES and stream.codec_context.pix_fmt in (None, "yuv420p", "yuvj420p")
+
+
+def decoding_pipeline(codec: str, hardware: bool) -> str:
+    """MPEG-TS comes in on standard input, so a camera's password is never on a command line."""
+    name = _CODEC_NAMES[codec]
+    decoder = "nvv4l2decoder ! nvvidconv" if hardware else f"avdec_{name} max-threads=2 ! videoconvert"
+    return f"fdsrc fd=0 ! tsdemux ! {name}parse ! {decoder}"
+
+
+class GStreamer:
+    def __init__(self, pipeline: str) -> None:
+        if shutil.which(LAUNCHER) is None:
+            raise HaulwatchError(f"{LAUNCHER} is not installed")
+        # NVIDIA's elements print to standard output, so the pictures get a pipe of their own.
+        reading, writing = os.pipe()
+        self._pictures = os.fdopen(reading, "rb", buffering=0)
+        try:
+            self._process = subprocess.Popen(
+                [LAUNCHER, "-q", *shlex.split(f"{pipeline} ! {_OUTPUT.format(writing)}")],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                # Its messages can quote the pipeline, passwords included.
+                stderr=subprocess.DEVNULL,
+                pass_fds=[writing],
+                bufsize=0,
+            )
+        finally:
+            os.close(writing)
+
+    def write(self, content: bytes) -> None:
+        # If the child has gone, `images` ends and says so.
+        with suppress(OSError, ValueError):
+            if self._process.stdin:
+                self._process.stdin.write(content)
+
+    def end_input(self) -> None:
+        if self._process.stdin:
+            self._process.stdin.close()
+
+    def images(self) -> Iterator[av.VideoFrame]:
+        try:
+            with av.open(
+                self._pictures, "r", "matroska", container_options={"probesize": "32", "analyzeduration": "1"}
+            ) as container:
+                yield from container.decode(video=0)
+        except av.FFmpegError:
+            raise HaulwatchError(f"GStreamer gave no pictures; try the pipeline with {LAUNCHER}") from None
+        finally:
+            self.kill()
+            self._pictures.close()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()

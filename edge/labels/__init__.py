@@ -1,1 +1,0 @@
-"""Readers for labelled footage and labelled crops."""

@@ -1,1 +1,0 @@
-"""The trip's record: the SQLite catch log and the stills."""

@@ -1,1 +1,0 @@
-"""Following each fish from the sea to the deck."""

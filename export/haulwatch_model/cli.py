@@ -1,0 +1,112 @@
+"""The haulwatch-model command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from haulwatch.cli.shell import Skipped, new_app, run_app
+from haulwatch.errors import HaulwatchError, require_extra
+from haulwatch.formats.config import DetectionMethod
+from haulwatch_model.settings import Scheme, Settings
+
+app = new_app("Train Haulwatch's nets, and export them as a bundle.")
+DEFAULTS = Settings()
+
+
+@app.command()
+def train(
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="Folders of videos with VIAME CSVs, or of crops.")],
+    taxonomy: Annotated[Path, Option(metavar="FILE", help="The groups and their species.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder. An interrupted run resumes.")],
+    leave_out_others: Annotated[
+        bool, Option("--leave-out-others", help="Pass over labels that are not in the taxonomy.")
+    ] = False,
+    scheme: Annotated[
+        Scheme, Option(case_sensitive=False, help="Mei et al.'s baseline, or one of their schemes.")
+    ] = DEFAULTS.scheme,
+    detection: Annotated[
+        DetectionMethod, Option(help="Train a detector, or teach the classifier to judge foreground windows.")
+    ] = DEFAULTS.detection,
+    backbone: Annotated[str | None, Option(help="Any timm name. By default, set by the amount of data.")] = None,
+    pretrained: Annotated[bool, Option(help="Start from downloaded weights.")] = DEFAULTS.pretrained,
+    crop_px: Annotated[int, Option(min=32, max=1024, help="The side of a crop.")] = DEFAULTS.crop_px,
+    classifier_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
+    detector_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
+    accuracy: Annotated[
+        float, Option(min=0.5, max=1, help="The share of logged species that should be right. Sets the thresholds.")
+    ] = DEFAULTS.accuracy,
+    seed: Annotated[int, Option(min=0, help="Sets the split, the first weights and the batches.")] = DEFAULTS.seed,
+) -> None:
+    """Train the classifier and, from videos, the detector."""
+    from haulwatch.cli.tables import print_figures
+    from haulwatch.formats.taxonomy import read_taxonomy
+    from haulwatch_model.data.sources import find_sources
+
+    require_extra("train", "torch", "timm", "onnx", "scipy")
+    known = read_taxonomy(taxonomy)
+    sources = find_sources(data, known, leave_out_others)
+    from haulwatch_model import train as training
+
+    settings = Settings(
+        backbone=backbone,
+        pretrained=pretrained,
+        scheme=scheme,
+        detection=detection,
+        crop_px=crop_px,
+        classifier_steps=classifier_steps,
+        detector_steps=detector_steps,
+        accuracy=accuracy,
+        seed=seed,
+    )
+    skipped = Skipped()
+    record = training.train(sources, known, settings, out, skipped)
+    nets = {"classifier": record.classifier, "detector": record.detector}
+    print_figures({f"{name} validation": entry.validation for name, entry in nets.items() if entry}, as_json=False)
+    skipped.finish()
+
+
+@app.command()
+def export(
+    source: Annotated[Path, Argument(metavar="RUN|CHECKPOINT", help="A finished run, or Mei et al.'s checkpoint.")],
+    out: Annotated[Path, Option(metavar="BUNDLE", help="The bundle folder to write.")],
+    taxonomy: Annotated[Path | None, Option(metavar="FILE", help="The checkpoint's classes, in order.")] = None,
+    crops: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled crops to check the checkpoint on.")] = None,
+    detector: Annotated[Path | None, Option(metavar="RUN", help="Take the detector from this run.")] = None,
+    precision: Annotated[
+        Literal["all", "fp32", "fp16", "int8"], Option(case_sensitive=False, help="Which to try besides FP32.")
+    ] = "all",
+    engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
+) -> None:
+    """Write an ONNX bundle, checked against PyTorch."""
+    require_extra("train", "torch", "timm", "onnx", "scipy")
+    if not source.exists():
+        raise HaulwatchError(f"{source}: no such run or checkpoint")
+    if source.is_file() and taxonomy is None:
+        raise HaulwatchError("a checkpoint needs --taxonomy; the published one fits deploy/taxonomies/alaska-34.yaml")
+    from haulwatch.cli import runtimes
+    from haulwatch.cli.tables import print_figures
+    from haulwatch.formats.taxonomy import read_taxonomy
+    from haulwatch_model.bundling import REDUCED
+    from haulwatch_model.exporting import export_checkpoint, export_run
+    from haulwatch_model.run_folder import RunFolder
+
+    skipped, known = Skipped(), read_taxonomy(taxonomy) if taxonomy else None
+    reduced = [each for each in REDUCED if precision in ("all", each)]
+    if source.is_file() and known:
+        manifest = export_checkpoint(source, known, out, detector, crops, skipped, reduced)
+    elif crops or (known and known.with_no_fish() != RunFolder(source).read().taxonomy.with_no_fish()):
+        raise HaulwatchError("a run keeps its own taxonomy and validation crops; leave out --taxonomy and --crops")
+    else:
+        manifest = export_run(source, out, detector, reduced)
+    for name, entry in manifest.nets.items():
+        kept = {precision: "yes" if precision in entry.precisions else "no" for precision in entry.validation}
+        rows = {precision: {"kept": kept[precision], **figures} for precision, figures in entry.validation.items()}
+        print_figures({name: rows}, as_json=False)
+    if engine:
+        runtimes.engine(out)
+    skipped.finish()
+
+
+def main() -> None:
+    run_app(app)

@@ -1,0 +1,110 @@
+"""The classifier's examples, cut by the same code that runs aboard."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from haulwatch.detection.detector import Detections
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.taxonomy import Label
+from haulwatch.formats.tuning import CropStyle
+from haulwatch.species.crops import cut_crop, trimmed_crop
+from haulwatch.system.progress import progress
+from haulwatch.video.boxes import iou_table
+from haulwatch.video.images import read_image
+from haulwatch_model.data.pasting import CutOut, reach_of_fish
+from haulwatch_model.data.scenes import Scene, frames_of
+from haulwatch_model.data.sources import Sources
+from haulwatch_model.data.split import Split
+
+# A detection is a second view of a fish above the first overlap, and a mistake below the second.
+SAME_FISH_IOU = 0.7
+MISTAKE_IOU = 0.2
+# The surest mistakes are kept, up to this share of the fish crops. With no tracks, single frames need more.
+MISTAKE_SHARE, MISTAKE_SHARE_WITH_NO_TRACKS = 0.15, 0.5
+MAX_IMAGES_A_TRACK = 100
+MEASURED_CROPS = 300
+# In a tight crop the rim is fish too, so either next to nothing or nearly everything is taken for the fish.
+LOOSE_REACH = (0.17, 0.33)
+ROOM_FOR_FINS = 1.2
+
+
+@dataclass(frozen=True)
+class Example:
+    """`track` is the same for all crops of one fish. One from elsewhere than the footage has a `cut_out`."""
+
+    crop: np.ndarray
+    label: Label
+    track: Hashable
+    held_back: bool
+    cut_out: CutOut | None = None
+
+
+def style_for(sources: Sources, size_px: int) -> CropStyle:
+    """Crops that others have cut often leave a wide margin, where a detector's box has none."""
+    reaches = []
+    for track in sources.crop_tracks[:: -(-len(sources.crop_tracks) // MEASURED_CROPS) or 1]:
+        with suppress(HaulwatchError):
+            reaches.append(reach_of_fish(read_image(track.images[0])))
+    least, most = np.percentile(reaches or [0], [40, 75]).tolist()
+    is_loose = LOOSE_REACH[0] < least and most < LOOSE_REACH[1]
+    return CropStyle(size_px=size_px, folder_margin=round(0.5 - ROOM_FOR_FINS * most, 2) if is_loose else 0)
+
+
+def folder_examples(
+    sources: Sources, split: Split, style: CropStyle, skip: Callable[[HaulwatchError], None], cut_out: bool = False
+) -> Iterator[Example]:
+    if not sources.crop_tracks:
+        return
+    with progress("Reading crops", len(sources.crop_tracks)) as advance:
+        for position, track in enumerate(sources.crop_tracks):
+            for path in track.images[:: -(-len(track.images) // MAX_IMAGES_A_TRACK)]:
+                try:
+                    image = read_image(path)
+                except HaulwatchError as error:
+                    skip(error)
+                else:
+                    label, held_back = sources.labels[track.label], position in split.crop_tracks
+                    yield Example(
+                        trimmed_crop(image, style), label, position, held_back, CutOut.of(image) if cut_out else None
+                    )
+            advance(1)
+
+
+def footage_examples(
+    sources: Sources,
+    split: Split,
+    scenes: Sequence[Scene],
+    detections: Sequence[Detections],
+    style: CropStyle,
+    no_fish: Label,
+) -> Iterator[Example]:
+    """Each labelled fish, in the detector's box where it found one, and the detector's mistakes as no fish."""
+    overlaps = [iou_table(found.boxes, scene.boxes) for scene, found in zip(scenes, detections, strict=True)]
+    mistakes = [overlap.max(1, initial=0) < MISTAKE_IOU for overlap in overlaps]
+    scores = np.concatenate([found.scores[wrong] for found, wrong in zip(detections, mistakes, strict=True)])
+    share = MISTAKE_SHARE if sources.has_tracks else MISTAKE_SHARE_WITH_NO_TRACKS
+    wanted = max(1, round(share * sum(len(scene.boxes) for scene in scenes)))
+    lowest_score = np.sort(scores)[-wanted:].min(initial=1)
+
+    with progress("Cutting crops", len(scenes)) as advance:
+        for position, frame in frames_of(scenes, sources.videos):
+            scene, found, overlap = scenes[position], detections[position], overlaps[position]
+            for column, track in enumerate(scene.tracks):
+                if track.label in sources.labels:
+                    detected = overlap[:, column].max(initial=0) >= SAME_FISH_IOU
+                    box = found.boxes[overlap[:, column].argmax()] if detected else scene.boxes[column]
+                    crop, held_back = (
+                        cut_crop(frame, box * (frame.size * 2), style),
+                        track.id in split.video_tracks[scene.video],
+                    )
+                    yield Example(crop, sources.labels[track.label], (scene.video, track.id), held_back)
+            for row in np.flatnonzero(mistakes[position] & (found.scores >= lowest_score)):
+                # Mistakes within a few seconds are mostly one gull or one glove.
+                track_of = (scene.video, "mistake", scene.time_s // 3 if sources.has_tracks else (position, row))
+                yield Example(
+                    cut_crop(frame, found.in_pixels(frame.size)[row], style), no_fish, track_of, scene.held_back
+                )
+            advance(1)

@@ -1,0 +1,64 @@
+"""Fish from other people's pictures, cut out and hung at the rail.
+
+A crop from another camera has another background, framing and pose, and teaches little about the rail as it is.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from haulwatch_model.data.augment import random_hues, random_light
+
+SEGMENTED_PX, KEPT_PX = 48, 128
+_RADII = np.hypot(*np.ogrid[-0.5 : 0.5 : SEGMENTED_PX * 1j, -0.5 : 0.5 : SEGMENTED_PX * 1j])
+# The middle of a crop is fish, and its rim is not.
+_SEEDS = np.select([_RADII < 0.07, _RADII < 0.2, _RADII < 0.38], [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD)
+# A smaller cut-out is a scrap of a patterned fish, and the middle of the crop is taken instead.
+LEAST_SHARE = 0.06
+BACKDROP_SHARE = 0.15
+
+
+def _segmented(image: np.ndarray) -> np.ndarray:
+    small, mask = cv2.resize(image, _SEEDS.shape, interpolation=cv2.INTER_AREA), _SEEDS.astype(np.uint8)
+    cv2.setRNGSeed(0)
+    cv2.grabCut(small, mask, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    parts = cv2.connectedComponents(mask & 1, connectivity=4)[1]
+    return parts == parts[SEGMENTED_PX // 2, SEGMENTED_PX // 2]
+
+
+def reach_of_fish(image: np.ndarray) -> float:
+    """How far the fish reaches from the middle of a crop, as a share of its side."""
+    return float(_RADII[_segmented(image)].max())
+
+
+@dataclass(frozen=True)
+class CutOut:
+    """`pixels` is RGBA, and `hull` is (N, 2): the corners of its outline."""
+
+    pixels: np.ndarray
+    hull: np.ndarray
+
+    @classmethod
+    def of(cls, image: np.ndarray) -> "CutOut":
+        fish = _segmented(image)
+        alpha = cv2.resize(np.uint8(255) * (fish if fish.mean() > LEAST_SHARE else _RADII < 0.21), (KEPT_PX, KEPT_PX))
+        left, top, width, height = cv2.boundingRect(alpha)
+        pixels = np.dstack([cv2.resize(image, alpha.shape), alpha])[top : top + height, left : left + width].copy()
+        return cls(pixels, cv2.convexHull(np.argwhere(pixels[..., 3] > 127)[:, ::-1].astype(np.float32))[:, 0])
+
+    def pasted(self, background: np.ndarray, size_px: int, rng: np.random.Generator) -> np.ndarray:
+        """A crop of this fish at any angle, in front of some part of `background`."""
+        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2] * np.array([rng.choice([-1, 1]), 1])
+        corners = self.hull @ turn.T
+        low, high = np.array([corners.min(0), corners.max(0)]) + rng.normal(0, 0.04, (2, 2)) * np.ptp(corners, axis=0)
+        scale = size_px / (high - low)
+        fish = cv2.warpAffine(self.pixels, np.column_stack([turn * scale[:, None], -low * scale]), (size_px, size_px))
+        side = max(round(BACKDROP_SHARE * min(background.shape[:2])), 1)
+        top, left = rng.integers(np.subtract(background.shape[:2], side) + 1)
+        backdrop = cv2.resize(background[top : top + side, left : left + side], (size_px, size_px))
+        cover = fish[..., 3] * np.float32(1 / 255)
+        crop = cv2.blendLinear(
+            cv2.cvtColor(fish, cv2.COLOR_RGBA2RGB), cv2.transform(backdrop, random_hues(rng)), cover, 1 - cover
+        )
+        return cv2.transform(crop, random_light(rng, 0.6))

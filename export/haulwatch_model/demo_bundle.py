@@ -1,0 +1,36 @@
+"""Rebuilds the demo's bundle from drawings alone: `make demo-bundle`."""
+
+import tempfile
+from pathlib import Path
+
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import BUNDLE, TAXONOMY
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch_model.data.sources import find_sources
+from haulwatch_model.exporting import export_run
+from haulwatch_model.settings import Settings
+from haulwatch_model.train import train
+
+SETTINGS = Settings(
+    backbone="test_efficientnet", pretrained=False, crop_px=64, detector_steps=1500, classifier_steps=2000
+)
+SEEDS = range(100, 124)
+
+
+def _stop(error: HaulwatchError) -> None:
+    raise error
+
+
+def rebuild() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        hauls, run = Path(scratch, "hauls"), Path(scratch, "run")
+        for seed in SEEDS:
+            draw_haul(hauls / f"haul-{seed}.mp4", seed, seconds=20, fps=10)
+        taxonomy = read_taxonomy(TAXONOMY)
+        train(find_sources([hauls], taxonomy), taxonomy, SETTINGS, run, _stop)
+        export_run(run, BUNDLE)
+
+
+if __name__ == "__main__":
+    rebuild()

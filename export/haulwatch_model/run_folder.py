@@ -1,0 +1,73 @@
+"""A run folder: what `train` leaves for `export`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import torch
+from torch import nn
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.bundle import ClassifierEntry, DetectorEntry, Net
+from haulwatch.formats.documents import Document, read_document, write_document
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.system.disk import replacing
+from haulwatch_model.settings import Settings
+
+RECORD = "run.yaml"
+
+
+class RunRecord(Document):
+    """`data` is a hash of the training files. `classifier` is there once the run has finished."""
+
+    version: Literal[1] = 1
+    settings: Settings
+    data: str
+    taxonomy: Taxonomy
+    classifier: ClassifierEntry | None = None
+    detector: DetectorEntry | None = None
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def checkpoint(self, net: Net) -> Path:
+        return self.path / f"{net}.pt"
+
+    def held_back(self, net: Net) -> Path:
+        return self.path / f"{net}.validation.npz"
+
+    def read(self) -> RunRecord:
+        if not (self.path / RECORD).is_file():
+            raise HaulwatchError(f"{self.path}: not a run, as it has no {RECORD}; `haulwatch-model train` makes one")
+        return read_document(self.path / RECORD, RunRecord)
+
+    def write(self, record: RunRecord) -> None:
+        with replacing(self.path / RECORD) as scratch:
+            write_document(scratch, record)
+
+    def begin(self, record: RunRecord) -> None:
+        """Claim the folder, or confirm that it holds this same run."""
+        if not self.path.is_dir() or not any(self.path.iterdir()):
+            self.write(record)
+            return
+        if not (self.path / RECORD).is_file():
+            raise HaulwatchError(f"{self.path}: holds other files; give --out a new or empty folder")
+        # The accuracy only sets the thresholds, so a finished run can be repeated with another in seconds.
+        earlier = self.read()
+        settings = earlier.settings.model_copy(update={"accuracy": record.settings.accuracy})
+        earlier = earlier.model_copy(update={"settings": settings})
+        changed = [part for part in ("settings", "data", "taxonomy") if getattr(earlier, part) != getattr(record, part)]
+        if changed:
+            raise HaulwatchError(
+                f"{self.path}: holds a run with different {' and '.join(changed)}. "
+                "Repeat the first command to resume it, or give --out a new folder."
+            )
+
+    def load_weights(self, net: Net, module: nn.Module) -> None:
+        try:
+            module.load_state_dict(torch.load(self.checkpoint(net), map_location="cpu", weights_only=True)["net"])
+        except Exception as error:  # A damaged archive fails with the errors of zip, pickle or PyTorch.
+            raise HaulwatchError(f"{self.checkpoint(net)}: missing or damaged; train again") from error
+        module.eval()

@@ -1,0 +1,83 @@
+"""A training run from start to finish."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from haulwatch.detection.detector import Detections
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.taxonomy import Label, Taxonomy
+from haulwatch.inference.runner import joined
+from haulwatch.species.crops import cut_crop
+from haulwatch.system.disk import sha256_of
+from haulwatch.system.progress import say
+from haulwatch.video.frames import Frame
+from haulwatch_model.data.crop_sets import folder_examples, footage_examples, style_for
+from haulwatch_model.data.scenes import detector_size, probe_videos, read_scenes
+from haulwatch_model.data.sources import Sources
+from haulwatch_model.data.split import split_sources
+from haulwatch_model.run_folder import RunFolder, RunRecord
+from haulwatch_model.settings import Settings
+from haulwatch_model.training.classifier import new_classifier, train_classifier
+from haulwatch_model.training.detector import foreground_proposals, train_detector
+from haulwatch_model.training.device import best_device, keep_freed_memory, predict
+from haulwatch_model.training.tracking import fit_tracking
+
+BACKGROUNDS = 64
+
+
+def train(
+    sources: Sources,
+    taxonomy: Taxonomy,
+    settings: Settings,
+    out: Path,
+    skip: Callable[[HaulwatchError], None],
+) -> RunRecord:
+    """Train the detector where there is footage, then the classifier. `skip` hears of each unreadable file."""
+    probes = probe_videos(sources.videos, skip)
+    has_footage = any(sources.videos[position].labels.tracks for position in probes)
+    if has_footage:
+        taxonomy = taxonomy.with_no_fish()
+    keep_freed_memory()
+    classifier = new_classifier(sources, taxonomy, settings)
+    run = RunFolder(out)
+    record = RunRecord(settings=settings, data=_hash_of(sources.files), taxonomy=taxonomy)
+    run.begin(record)
+    say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
+
+    split = split_sources(sources, settings.seed)
+    style = style_for(sources, settings.crop_px)
+    examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage and style.folder_margin > 0))
+    detector, backgrounds, held = None, [], []
+    if has_footage and taxonomy.no_fish is not None:
+        learned = settings.detection == "learned"
+        size = detector_size(sources.videos, probes) if learned else None
+        scenes = read_scenes(sources.videos, probes, split.video_tracks, size, skip)
+        if learned:
+            detector, detections = train_detector(scenes, settings, run)
+        else:
+            scenes, detections = foreground_proposals(scenes, settings.detection)
+        examples += footage_examples(sources, split, scenes, detections, style, Label(taxonomy.no_fish))
+        backgrounds = [scene.view[..., 3:].copy() for scene in scenes[:: -(-len(scenes) // BACKGROUNDS)]]
+        held = [pair for pair in zip(scenes, detections, strict=True) if pair[0].held_back]
+        del scenes
+    entry = train_classifier(classifier, examples, backgrounds, style, taxonomy, settings, run)
+    if detector and not sources.has_tracks:
+
+        def no_fish_scores(frame: Frame, found: Detections) -> np.ndarray:
+            crops = [cut_crop(frame, box, style) for box in found.in_pixels(frame.size)]
+            return joined(predict(classifier, crops))[0][:, taxonomy.no_fish]
+
+        detector = fit_tracking(detector, sources.videos, held, no_fish_scores)
+    record = record.model_copy(update={"classifier": entry, "detector": detector})
+    run.write(record)
+    return record
+
+
+def _hash_of(files: Sequence[Path]) -> str:
+    hashes = (sha256_of(file) if file.is_file() else "unreadable" for file in files)
+    return hashlib.sha256(
+        " ".join(f"{file.parent.name}/{file.name}:{h}" for file, h in zip(files, hashes, strict=True)).encode()
+    ).hexdigest()

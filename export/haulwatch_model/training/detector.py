@@ -1,0 +1,68 @@
+"""Training the detector, or running the foreground in its place, to learn what it finds in the footage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from haulwatch.detection.detector import Detections
+from haulwatch.detection.foreground import foreground_windows
+from haulwatch.detection.selective_search import searched_windows
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.bundle import DetectorEntry
+from haulwatch.formats.config import DetectionMethod
+from haulwatch.system.progress import progress
+from haulwatch_model.data.scenes import Scene
+from haulwatch_model.nets.detector import BACKBONE, DetectorNet
+from haulwatch_model.run_folder import RunFolder
+from haulwatch_model.settings import Settings
+from haulwatch_model.training.detector_loss import DetectorLoss
+from haulwatch_model.training.device import predict
+from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
+from haulwatch_model.validation import HeldBackScenes, detections_in
+
+# Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
+STEPS_A_BOX, STEPS = 0.5, (300, 4000)
+MAX_SEARCHED_SCENES = 3000
+
+
+def train_detector(
+    scenes: Sequence[Scene], settings: Settings, run: RunFolder
+) -> tuple[DetectorEntry, list[Detections]]:
+    """Returns its entry, and what it finds in each scene."""
+    if not any(scene.tracks and not scene.held_back for scene in scenes):
+        raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
+    torch.manual_seed(settings.seed)
+    net = DetectorNet(settings.pretrained)
+    boxes = sum(len(scene.boxes) for scene in scenes)
+    schedule = Schedule(settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *STEPS)), FRESH_RATE, settings.seed)
+    fit("Training the detector", net, DetectorLoss(net, scenes), schedule, run.checkpoint("detector"))
+
+    detections: list[Detections] = []
+    with progress("Finding the detector's mistakes", len(scenes)) as advance:
+        for outputs in predict(net, [scene.view for scene in scenes]):
+            detections += detections_in([outputs])
+            advance(len(outputs[0]))
+    held = HeldBackScenes.of(scenes)
+    held.save(run.held_back("detector"))
+    found = detections_in(predict(net, held.images))
+    threshold = held.best_threshold(found)
+    height, width, _ = scenes[0].view.shape
+    entry = DetectorEntry(
+        backbone=BACKBONE,
+        width_px=width,
+        height_px=height,
+        threshold=threshold,
+        validation={"fp32": held.figures(found, threshold)},
+    )
+    return entry, detections
+
+
+def foreground_proposals(scenes: list[Scene], method: DetectionMethod) -> tuple[list[Scene], list[Detections]]:
+    """An even sample of the scenes, and the windows that the method proposes in each."""
+    sample, windows = scenes[:: -(-len(scenes) // MAX_SEARCHED_SCENES)], []
+    with progress("Proposing windows", len(sample)) as advance:
+        for scene in sample:
+            windows.append((searched_windows if method == "selective_search" else foreground_windows)(scene.view))
+            advance(1)
+    return sample, windows

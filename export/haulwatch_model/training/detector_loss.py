@@ -1,0 +1,132 @@
+"""Batches and the loss that teach the detector where fish are, how large, and which is which."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from haulwatch.video.boxes import areas, centres
+from haulwatch_model.data.augment import random_hues, random_light, vary_scene
+from haulwatch_model.data.scenes import Scene
+from haulwatch_model.nets.detector import CELL_PX, DetectorNet
+
+WINDOW_PX = 96
+# A batch is a few stretches of footage. Within one, every window has the same light, so telling its fish
+# apart takes more than noticing the light.
+STRETCHES = 6
+FISH_A_STRETCH = 3
+OTHER_WINDOWS_A_STRETCH = 3
+APPEARANCE_APART_S = 1.5
+APPEARANCE_TEMPERATURE = 0.15
+
+
+def draw_targets(boxes: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For (N, 4) boxes in cells: the heat wanted, and each cell's box (4, cells, cells) with its weight."""
+    heat = np.zeros((cells, cells), np.float32)
+    wanted = np.zeros((4, cells, cells), np.float32)
+    weight = np.zeros((cells, cells), np.float32)
+    grid = np.arange(cells)
+    for box in boxes[np.argsort(-areas(boxes))]:
+        x, y = np.floor(centres(box))
+        spread_x, spread_y = np.maximum((box[2:] - box[:2]) / 7, 0.6)
+        bell = np.outer(np.exp(-0.5 * ((grid - y) / spread_y) ** 2), np.exp(-0.5 * ((grid - x) / spread_x) ** 2))
+        own = (bell >= heat) & (bell > 0.2)
+        wanted[:, own] = box[:, None]
+        weight[own] = bell[own] / (2 * np.pi * spread_x * spread_y)
+        heat = np.maximum(heat, bell, dtype=np.float32)
+    return heat, wanted, weight
+
+
+def heat_loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """Cross entropy that fades where the heat is already right, so the empty sea does not swamp the fish."""
+    errors = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+    return (errors * (logits.sigmoid() - wanted).abs() ** 1.5).sum() / (wanted == 1).sum().clamp(min=1)
+
+
+def shape_loss(shapes: torch.Tensor, wanted: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    window, row, column = weight.nonzero(as_tuple=True)
+    box = wanted[window, :, row, column]
+    offset = (box[:, :2] + box[:, 2:]) / 2 - torch.stack([column, row], 1) - 0.5
+    size = box[:, 2:] - box[:, :2]
+    shape = shapes[window, :, row, column]
+    error = ((shape[:, :2] - offset).abs() * 2 / size + (shape[:, 2:] - size.log()).abs()).sum(1)
+    return (error * weight[window, row, column]).sum() / weight.sum().clamp(min=1)
+
+
+def appearance_loss(appearances: torch.Tensor, fish: torch.Tensor) -> torch.Tensor:
+    """Each of the (N, D) appearances should be nearer to the other appearances of its own fish than to any others."""
+    unit = functional.normalize(appearances)
+    itself = torch.eye(len(fish), dtype=torch.bool, device=fish.device)
+    same = (fish[:, None] == fish[None]) & ~itself
+    log_shares = (unit @ unit.T / APPEARANCE_TEMPERATURE).masked_fill(itself, -1e4).log_softmax(1)
+    return -(log_shares * same).sum() / same.sum().clamp(min=1)
+
+
+def moving_place(scene: Scene, rng: np.random.Generator) -> np.ndarray:
+    """A point, in fractions of the picture, that is likely to be on a gull, the crew or foam."""
+    coarse = scene.view[::CELL_PX, ::CELL_PX].astype(np.float32)
+    change = ((coarse[..., :3] - coarse[..., 3:]) ** 2).sum(2) + 30
+    size = change.shape[::-1]
+    for left, top, right, bottom in (scene.boxes * (size * 2)).astype(int):
+        change[top : bottom + 1, left : right + 1] = 1
+    summed = change.cumsum(dtype=float)
+    row, column = divmod(int(summed.searchsorted(rng.uniform(0, summed[-1]))), size[0])
+    return np.divide((column, row), size)
+
+
+class DetectorLoss:
+    """Call it with a random generator for one batch's loss."""
+
+    def __init__(self, net: DetectorNet, scenes: Sequence[Scene]) -> None:
+        self._net = net
+        self._scenes = [scene for scene in scenes if not scene.held_back]
+        self._by_video: dict[int, list[Scene]] = defaultdict(list)
+        self._sightings: dict[int, list[tuple[Scene, int]]] = defaultdict(list)
+        self._by_track: dict[tuple[int, int], list[tuple[Scene, int]]] = defaultdict(list)
+        for scene in self._scenes:
+            self._by_video[scene.video].append(scene)
+            for row, track in enumerate(scene.tracks):
+                self._sightings[scene.video].append((scene, row))
+                self._by_track[scene.video, track.id].append((scene, row))
+        self._fish_numbers = {track: number for number, track in enumerate(self._by_track)}
+
+    def __call__(self, rng: np.random.Generator) -> torch.Tensor:
+        cells = WINDOW_PX // CELL_PX
+        windows: list[np.ndarray] = []
+        targets, fish = [], []
+        for _ in range(STRETCHES):
+            colours = random_hues(rng) if rng.random() < 0.5 else random_light(rng)
+            for scene, around in self._stretch(rng):
+                size = scene.view.shape[1::-1]
+                window, boxes = vary_scene(scene.view, scene.boxes * (size * 2), around * size, WINDOW_PX, colours, rng)
+                for track, (x, y) in zip(scene.tracks, centres(boxes) // CELL_PX, strict=True):
+                    if 0 <= x < cells and 0 <= y < cells:
+                        fish.append((len(windows), int(y), int(x), self._fish_numbers[scene.video, track.id]))
+                windows.append(window)
+                targets.append(draw_targets(boxes / CELL_PX, cells))
+        device = self._net.heat_head.weight.device
+        heat, shapes, appearances = self._net.logits(torch.from_numpy(np.stack(windows)).to(device))
+        wanted_heat, wanted_boxes, weight = (
+            torch.from_numpy(np.stack(maps)).to(device) for maps in zip(*targets, strict=True)
+        )
+        window_of, row, column, number = torch.tensor(fish, dtype=torch.long, device=device).view(-1, 4).T
+        return (
+            heat_loss(heat, wanted_heat)
+            + shape_loss(shapes, wanted_boxes, weight)
+            + 0.2 * appearance_loss(appearances[window_of, :, row, column], number)
+        )
+
+    def _stretch(self, rng: np.random.Generator) -> list[tuple[Scene, np.ndarray]]:
+        """Places to look at in one video: a few fish, twice each, and a few other things that move."""
+        video = self._scenes[rng.integers(len(self._scenes))].video
+        scenes, sightings = self._by_video[video], self._sightings[video]
+        others = (scenes[n] for n in rng.integers(len(scenes), size=OTHER_WINDOWS_A_STRETCH))
+        places = [(scene, moving_place(scene, rng)) for scene in others]
+        for _ in range(FISH_A_STRETCH if sightings else 0):
+            scene, row = sightings[rng.integers(len(sightings))]
+            track = self._by_track[video, scene.tracks[row].id]
+            near = [other for other in track if abs(other[0].time_s - scene.time_s) <= APPEARANCE_APART_S]
+            places += [(s, centres(s.boxes[r])) for s, r in ((scene, row), near[rng.integers(len(near))])]
+        return places

@@ -1,0 +1,59 @@
+"""Fitting the classifier's heads in closed form.
+
+Gradient descent from random heads wrecks pretrained features before the heads are any good. With a few hundred
+fish there is too little data to rebuild them, so the heads are first fitted by ridge regression.
+"""
+
+import numpy as np
+import torch
+
+from haulwatch.formats.taxonomy import Label
+from haulwatch.system.progress import progress
+from haulwatch_model.data.sampling import CropSampler
+from haulwatch_model.nets.classifier import HierarchicalNet
+from haulwatch_model.training.device import gains_from_bfloat16
+
+BATCH_SIZE = 32
+MAX_CROPS = 8000
+RIDGE = 0.3
+# Regression gives scores from about 0 to 1, and this turns them into logits.
+SHARPNESS = 12.0
+
+
+def fit_heads(net: HierarchicalNet, sampler: CropSampler, seed: int) -> None:
+    rng, device = np.random.default_rng(seed), net.species_heads.weight.device
+    batches = -(-min(MAX_CROPS, 4 * len(sampler.examples)) // BATCH_SIZE) + 1
+    parts, labels = [], []
+    bfloat16 = gains_from_bfloat16(net.eval(), device)
+    with progress("Fitting the heads", batches) as advance, torch.no_grad():
+        for _ in range(batches):
+            crops, drawn = sampler.draw(BATCH_SIZE, rng)
+            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+                parts.append(net.features(torch.from_numpy(crops).to(device)))
+            labels += drawn
+            advance(1)
+    solve_heads(net, torch.cat(parts), labels)
+
+
+@torch.no_grad()
+def solve_heads(net: HierarchicalNet, pooled: torch.Tensor, labels: list[Label]) -> None:
+    """`pooled` is (N, channels), from `net.features`."""
+    net.get_buffer("scaling.running_mean").copy_(pooled.mean(0))
+    net.get_buffer("scaling.running_var").copy_(pooled.var(0))
+    features = net.eval().scaling(pooled)
+    targets = torch.tensor([_kind_shares(label, net.group_of_kind) for label in labels], device=pooled.device)
+    covariance, cross = features.T @ features / len(features), features.T @ targets / len(features)
+    for layer in (net.species_heads, *([net.group_head.kinds] if net.group_head else [])):
+        kinds, channels = layer.weight.shape
+        ridged = covariance[:channels, :channels] + RIDGE * torch.eye(channels, device=pooled.device)
+        layer.weight.copy_(SHARPNESS * torch.linalg.solve(ridged, cross[:channels, :kinds]).T)
+        # A kind with no examples would otherwise keep the score of one that is merely unlikely.
+        shares = targets.mean(0)[:kinds]
+        layer.bias.copy_(SHARPNESS * (shares - (shares == 0).float()))
+
+
+def _kind_shares(label: Label, group_of_kind: list[int]) -> list[float]:
+    """A label that names only a group is shared among that group's kinds."""
+    if label.species is not None:
+        return [float(kind == label.species) for kind in range(len(group_of_kind))]
+    return [(group == label.group) / group_of_kind.count(label.group) for group in group_of_kind]

@@ -1,0 +1,235 @@
+"""The real daemon when nothing goes wrong, and the commands around it."""
+
+import json
+import shutil
+import socket
+import threading
+import time
+import urllib.request
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pynmea2
+import pytest
+import yaml
+
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.system.disk import sha256_of
+from tests.commands import haulwatch, read_csv
+from tests.rtsp import PASSWORD, free_port
+
+pytestmark = pytest.mark.live
+
+
+def sentence(moment):
+    fields = (
+        f"{moment:%H%M%S}",
+        "A",
+        "5730.000",
+        "N",
+        "15215.000",
+        "W",
+        "1.0",
+        "90.0",
+        f"{moment:%d%m%y}",
+        "",
+        "",
+        "A",
+    )
+    return f"{pynmea2.RMC('GP', 'RMC', fields)}\r\n".encode()
+
+
+@pytest.fixture
+def gps():
+    """A receiver on UDP, whose clock runs `ahead` of the system's."""
+
+    class Gps:
+        port, ahead, stop = free_port(), timedelta(), threading.Event()
+        source = f"udp://127.0.0.1:{port}"
+
+    def send():
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
+            while not Gps.stop.wait(0.25):
+                link.sendto(sentence(datetime.now(timezone.utc) + Gps.ahead), ("127.0.0.1", Gps.port))
+
+    threading.Thread(target=send, daemon=True).start()
+    yield Gps
+    Gps.stop.set()
+
+
+def test_four_cameras_count_as_replay_does(vessel, footage, gps, tmp_path):
+    vessel.configure(*[footage.haul] * 4, gps={"source": gps.source})
+    vessel.start()
+    vessel.wait_until(lambda: len(vessel.announced) >= 4)
+    assert len(vessel.query("SELECT id FROM fish")) >= 4
+    vessel.wait_until(lambda: len(vessel.fish) >= 4)
+    vessel.wait_for("camera lost", "cam4")
+    vessel.stop()
+    haulwatch("replay", footage.haul, "--bundle", BUNDLE, "--config", CONFIG, "--out", tmp_path / "trip")
+    replayed = [(row["best_species"], row["outcome"]) for row in read_csv(tmp_path / "trip/catch.csv")]
+    assert [vessel.catch(f"cam{n}") for n in (1, 2, 3, 4)] == [replayed] * 4 == [footage.catch] * 4
+    assert {(row["latitude"], row["longitude"], row["utc_trust"]) for row in vessel.fish} == {
+        ("57.5", "-152.25", "gps")
+    }
+    assert all((vessel.data / row["clip"]).exists() for row in vessel.fish)
+    assert vessel.query("SELECT latitude, longitude FROM positions") == [(57.5, -152.25)]
+
+
+def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summary(vessel, footage, gps):
+    vessel.configure(footage.haul, gps={"source": gps.source, "max_age_s": 1.2}, haul_pause_s=0.5, vessel="Ørn")
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    gps.ahead = timedelta(days=1)
+    time.sleep(0.6)
+    gps.stop.set()
+    [summary] = vessel.wait_until(lambda: list(vessel.data.glob("summaries/[!.]*")))
+    vessel.wait_for("camera lost")
+    vessel.stop()
+    assert [row["haul"] for row in vessel.fish] == [str(n + 1) for n in range(len(footage.catch))]
+    assert [vessel.fish[n]["latitude"] for n in (0, -1)] == ["57.5", ""]
+    sent = json.loads(summary.read_text())
+    assert (sent["vessel"], sent["day"]) == ("Ørn", vessel.fish[0]["utc"][:10])
+    assert sum(sent["catch"][vessel.fish[0]["label"]]) >= 1
+    assert "1 summaries agree" in haulwatch("verify", vessel.data, "--summary", summary.parent).stdout
+
+
+def test_sigterm_decides_the_open_track_and_systemd_hears_of_each_stage(vessel, footage, tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0{tmp_path}")
+        systemd.settimeout(60)
+        (vessel.faults / "hang").touch()
+        vessel.configure(footage.haul)
+        vessel.start(wait=False, NOTIFY_SOCKET=f"@{tmp_path}")
+        heard = []
+        while heard.count("WATCHDOG=1") < 1:
+            heard.append(systemd.recv(999).decode())
+            if heard[-1].startswith("EXTEND_TIMEOUT_USEC="):
+                assert "READY=1" not in heard
+                (vessel.faults / "hang").unlink(missing_ok=True)
+        assert "READY=1" in heard
+    vessel.wait_until(lambda: json.loads((vessel.data / "status.json").read_text())["cameras"]["cam1"]["frames"] >= 16)
+    vessel.stop()
+    assert vessel.catch()[0] == (footage.catch[0][0], "unknown")
+
+
+def test_status_its_page_and_no_open_port(vessel, footage):
+    vessel.configure(footage.haul, vessel="<b>Ørn</b>")
+    assert "has not reported" in vessel.command("status", status=1).stderr
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced and "<td>1</td>" in (vessel.data / "status.html").read_text())
+    state = json.loads(vessel.command("status", "--json").stdout)
+    assert state["running"]
+    assert state["fish"] >= 1
+    assert "&lt;b&gt;Ørn" in (vessel.data / "status.html").read_text()
+    assert not any("socket:" in str(link.resolve()) for link in Path(f"/proc/{vessel.process.pid}/fd").iterdir())
+    assert "already running" in vessel.command("run", status=1).stderr
+    vessel.process.kill()
+    vessel.process.wait()
+    assert "service down" in vessel.command("status", status=1).stdout
+
+    port = free_port()
+    vessel.configure(footage.haul, status_page={"port": port})
+    vessel.start()
+    vessel.wait_until(lambda: b">Counting<" in urllib.request.urlopen(f"http://127.0.0.1:{port}/../log.sqlite").read())
+    vessel.stop()
+
+
+def test_privacy_polygons_are_blank_in_every_picture_and_no_clip_is_stored(vessel, footage):
+    vessel.configure(footage.haul, camera={"privacy": [[[0, 0], [1, 0], [1, 1], [0, 1]]]})
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    vessel.stop()
+    stills = list(vessel.data.glob("stills/*/*"))
+    assert stills
+    assert all(cv2.imread(str(still)).max() == 0 for still in stills)
+    assert not (vessel.data / "clips").exists()
+    assert vessel.catch()[0] == footage.catch[0]
+
+
+def test_check_passes_a_sound_vessel_and_logs_that(vessel, camera, footage, gps):
+    camera.show(footage.sea)
+    vessel.configure(camera.url, gps={"source": gps.source}, camera={"privacy": [[[0, 0.5], [0.3, 0.5], [0, 1]]]})
+    done = vessel.command("check", "--json")
+    findings = {each["subject"]: each["verdict"] for each in json.loads(done.stdout)}
+    assert findings == dict.fromkeys(["camera cam1", "GPS", "clock", "known answers", "speed", "disk"], "ok")
+    assert json.loads(vessel.query("SELECT detail FROM events WHERE kind = 'check'")[0][0]) == json.loads(done.stdout)
+    picture = cv2.imread(str(vessel.data / "check/cam1.jpg"))
+    assert picture[150:170, 8:20].max() < 30
+    assert picture[67, 100, 1] - int(picture[67, 100, 2]) > 60
+
+
+def test_check_names_all_that_is_wrong(vessel, camera, footage, tmp_path):
+    settings = {"gps": {"source": "absent"}, "bundle": "absent", "storage": {"min_free_gb": 1e6}}
+    vessel.configure(camera.url, footage.black, **settings)
+    done = vessel.command("check", status=1)
+    assert "not ready to sail: camera cam1, camera cam2, GPS, known answers, disk" in done.stderr
+    assert "picture black" in done.stdout
+    assert PASSWORD not in done.stdout + done.stderr
+
+
+def variant_bundle(folder, name, wrong_answers=False):
+    shutil.copytree(BUNDLE, folder)
+    manifest = yaml.safe_load((folder / "bundle.yaml").read_text())
+    manifest["taxonomy"]["name"] = name
+    if wrong_answers:
+        with np.load(BUNDLE / "classifier.answers.npz") as stored:
+            np.savez(folder / "classifier.answers.npz", **{**stored, "images": np.roll(stored["images"], 1, axis=0)})
+        manifest["files"]["classifier.answers.npz"] = sha256_of(folder / "classifier.answers.npz")
+    (folder / "bundle.yaml").write_text(yaml.safe_dump(manifest))
+    return folder
+
+
+def test_models_are_proven_switched_live_and_rolled_back(vessel, camera, footage, tmp_path):
+    def current():
+        return next(
+            line.split()[2] for line in vessel.command("model", "list").stdout.splitlines() if "current" in line
+        )
+
+    camera.show(footage.sea)
+    vessel.configure(camera.url, bundle=None)
+    assert "no earlier bundle" in vessel.command("model", "rollback", status=2).stderr
+    vessel.command("model", "install", variant_bundle(tmp_path / "a", "first"))
+    vessel.start()
+    vessel.command("model", "install", variant_bundle(tmp_path / "b", "second"))
+    vessel.wait_until(lambda: len(vessel.query("SELECT id FROM setups")) == 2)
+    refused = vessel.command("model", "install", variant_bundle(tmp_path / "c", "wrong", wrong_answers=True), status=1)
+    assert "known answers" in refused.stderr
+    assert current() == "second"
+    vessel.command("model", "rollback")
+    assert current() == "first"
+    vessel.stop()
+
+    shutil.copytree(tmp_path / "c", vessel.data / "models/current", dirs_exist_ok=True)
+    vessel.start()
+    vessel.stop()
+    assert current() == "second"
+    assert "known answers" in vessel.query("SELECT detail FROM events WHERE kind = 'model rolled back'")[-1][0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("camras: []", "config.yaml: unknown key 'camras' (did you mean 'cameras'?)"),
+        ("cameras: [{name: rail}]", "config.yaml: cameras.0.source: missing. Give an rtsp:// address"),
+        ("cameras: [{source: rail.mp4}]", "config.yaml: cameras.0.source: no such file"),
+        ("gps: {source: 'tcp://plotter'}", "config.yaml: gps.source: give a serial device"),
+        ("{cameras: [{source: /dev/video0}], data_dir: data}", "not a bundle"),
+    ],
+)
+def test_a_wrong_config_ends_with_status_2_and_the_remedy(vessel, text, message):
+    vessel.config.write_text(text)
+    assert message in vessel.command("run", status=2).stderr
+
+
+def test_reports_and_corrections_while_it_runs_lose_and_double_no_fish(vessel, footage):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    (vessel.folder / "review.csv").write_text("id,action\n1,duplicate\n")
+    haulwatch("correct", vessel.data, vessel.folder / "review.csv")
+    vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
+    vessel.stop()
+    assert vessel.catch() == footage.catch[1:]
+    assert (vessel.data / "report.html").exists()

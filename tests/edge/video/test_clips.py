@@ -1,0 +1,19 @@
+import io
+
+import av
+import pytest
+
+from haulwatch.video.clips import ClipCutter
+from tests.videos import pieces
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+@pytest.mark.parametrize(("start_s", "end_s"), [(2.9, 3.6), (3.5, 7)])
+def test_a_clip_starts_just_before_its_fish_and_runs_on_into_the_next_file(haul, tmp_path, suffix, start_s, end_s):
+    files = pieces(haul[0], [tmp_path / f"{n}{suffix}" for n in (1, 2)], [(0, 75), (75, 150)])
+    with ClipCutter() as cutter:
+        clip = cutter.cut(list(zip(files, (0, 5), strict=True))[: 1 + (end_s > 5)], start_s, end_s)
+    with av.open(io.BytesIO(clip)) as played:
+        times_s = [frame.time for frame in played.decode(video=0)]
+    assert times_s[0] == pytest.approx(0, abs=0.07)
+    assert len(times_s) / 15 == pytest.approx(end_s - start_s + 1.1, abs=0.2)
