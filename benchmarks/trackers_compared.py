@@ -27,7 +27,8 @@ from haulwatch.inference.runtimes import best_runner
 from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile, files_under
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
+from haulwatch.system.disk import files_under
 
 Frames = list[tuple[float, list[Sighting], np.ndarray]]
 

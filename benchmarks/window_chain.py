@@ -25,7 +25,8 @@ from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.model import Model, open_model
 from haulwatch.pipeline import Pipeline
 from haulwatch.system.process import Stopwatch
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile, files_under
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
+from haulwatch.system.disk import files_under
 
 CONFIG = Config(detection=DetectionSettings(method="selective_search", temporal_rules=False))
 

@@ -9,7 +9,7 @@ from haulwatch.errors import HaulwatchError
 
 
 def run(config: VesselConfigOption = VESSEL_CONFIG) -> None:
-    """Watch the cameras and log each fish, until stopped."""
+    """Watch the cameras and log each fish, until stopped or a trial's video ends."""
     import signal
     import threading
     import traceback
@@ -20,7 +20,9 @@ def run(config: VesselConfigOption = VESSEL_CONFIG) -> None:
         signal.signal(stop_signal, lambda *_: threading.Thread(target=stopping.set).start())
     from haulwatch.daemon.daemon import Daemon
     from haulwatch.formats.config import read_vessel_config
+    from haulwatch.system.process import tune_for_video
 
+    tune_for_video()
     daemon, status = Daemon(read_vessel_config(config, needs_sources=True), stopping), 0
     try:
         daemon.run()
@@ -41,13 +43,27 @@ def check(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = Fals
 
     from haulwatch.daemon import check as checking
     from haulwatch.formats.config import read_vessel_config
+    from haulwatch.system.process import tune_for_video
 
-    findings = checking.check(read_vessel_config(config, needs_sources=True))
-    width = max(len(finding.subject) for finding in findings)
-    lines = [f"{each.verdict:<8} {each.subject:<{width}}  {each.detail}" for each in findings]
-    print(json.dumps([asdict(each) for each in findings], indent=2) if as_json else "\n".join(lines))
-    if failed := [finding.subject for finding in findings if finding.verdict == "FAILED"]:
+    tune_for_video()
+    results = checking.check(read_vessel_config(config, needs_sources=True))
+    if as_json:
+        print(json.dumps([asdict(each) for each in results], indent=2))
+    else:
+        print_paragraphs([(f"{each.verdict:<8} {each.subject}", each.detail) for each in results])
+    if failed := [each.subject for each in results if each.verdict == "FAILED"]:
         raise HaulwatchError(f"not ready to sail: {', '.join(failed)}", exit_status=1)
+
+
+def print_paragraphs(paragraphs: list[tuple[str, str]]) -> None:
+    """Each beside its heading, within 80 columns. A path is never split."""
+    import textwrap
+
+    width = max(len(heading) for heading, _ in paragraphs) + 2
+    for heading, text in paragraphs:
+        wrapper = textwrap.TextWrapper(max(80 - width, 30), break_long_words=False, break_on_hyphens=False)
+        lines = [line for part in text.splitlines() for line in wrapper.wrap(part)]
+        print(heading.ljust(width) + f"\n{' ' * width}".join(lines))
 
 
 def status(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = False) -> None:

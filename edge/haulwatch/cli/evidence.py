@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from haulwatch.cli.options import TripArgument
+from haulwatch.cli.options import VESSEL_CONFIG, TripArgument, VesselConfigOption
 from haulwatch.errors import HaulwatchError
 
 
@@ -14,27 +14,46 @@ def verify(
     summary: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A summary that was sent ashore, or a folder of them.")
     ] = None,
+    key: Annotated[
+        Path | None, Option(metavar="FILE", help="The vessel's public key, from `haulwatch key`, as kept ashore.")
+    ] = None,
+    unsealed: Annotated[
+        bool, Option("--unsealed", help="With --key: the trip has not ended, so check only its summaries' signatures.")
+    ] = False,
 ) -> None:
-    """Check that no record, still or clip has been changed, removed or reordered."""
+    """Check that no record, still or clip has been changed, removed, added or reordered."""
     from haulwatch.trip import verify as verifying
+    from haulwatch.trip.keys import read_public_key
 
     summaries = [file for path in summary or [] for file in (sorted(path.glob("*.json")) if path.is_dir() else [path])]
     if summary and not summaries:
         raise HaulwatchError(f"{summary[0]}: no summaries in this folder")
-    head = verifying.verify(trip, summaries)
+    found = verifying.verify(trip, summaries, read_public_key(key) if key else None, unsealed)
+    head = found.head
     print(f"Intact: {head.link} records, and {len(summaries)} summaries agree. The chain's head is {head.hash}")
+    if found.sealed_by:
+        whose = "which is the key given" if key else "which was not checked: give the vessel's key with --key"
+        print(f"Sealed with the key {found.sealed_by.fingerprint}, {whose}.")
+        if found.later_revisions:
+            print(f"{found.later_revisions} correction(s) came after the seal. review-history.csv lists them.")
+    elif key:
+        print(f"Not sealed: the key vouches for the first {found.signed_link} records, and for none after them.")
+    for loss in found.losses:
+        print(f"Note that this trip records: {loss}")
 
 
 def summary(trip: TripArgument) -> None:
-    """Print a summary of the whole log so far, in the form of the daily ones."""
-    import json
+    """Print a summary of the whole trip so far, in the form of the daily ones."""
+    from haulwatch.trip.reading import read_log
+    from haulwatch.trip.summary import WHOLE_TRIP, as_text, summarise
 
-    from haulwatch.trip.chain import head_of
-    from haulwatch.trip.database import connect
-    from haulwatch.trip.summary import summarise
+    with read_log(trip) as log:
+        print(as_text(summarise(log, log.vessel, WHOLE_TRIP, 0, log.head.link)))
 
-    with connect(trip, write=False) as connection:
-        setup = connection.execute("SELECT settings FROM setups ORDER BY id DESC LIMIT 1").fetchone()
-        print(
-            summarise(connection, json.loads(setup[0])["vessel"] if setup else "", "all", 0, head_of(connection).link)
-        )
+
+def key(config: VesselConfigOption = VESSEL_CONFIG) -> None:
+    """Print this vessel's public key, to keep ashore. The first use makes the key."""
+    from haulwatch.formats.config import read_vessel_config
+    from haulwatch.trip.keys import SigningKey
+
+    print(SigningKey(read_vessel_config(config).key_dir).public.pem, end="")

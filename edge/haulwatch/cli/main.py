@@ -1,6 +1,6 @@
 """The haulwatch command."""
 
-from haulwatch.cli import aboard, evidence, measures, models, review, runtimes, trips
+from haulwatch.cli import aboard, evidence, measures, models, review, runtimes, trip_ends, trips
 from haulwatch.cli.shell import new_app, run_app
 
 app = new_app("Count and identify the catch at the rail of a longline vessel.")
@@ -16,6 +16,7 @@ for command in (
     aboard.status,
     evidence.verify,
     evidence.summary,
+    evidence.key,
     measures.score,
     measures.evaluate,
     measures.bench,
@@ -23,6 +24,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(models.app, name="model")
+app.add_typer(trip_ends.app, name="trip")
 
 
 def main() -> None:

@@ -24,12 +24,10 @@ def _store(config: Path) -> "ModelStore":
 
 def _announce(store: "ModelStore", kind: str, bundle: Path) -> None:
     from haulwatch.position.clock import Clock, this_boot
-    from haulwatch.trip.database import connect, transaction
-    from haulwatch.trip.health import add_event
+    from haulwatch.trip.writing import log_event
 
     print(f"{bundle.name} is now current. A running daemon takes it up once no fish is in view.")
-    with connect(store.config.data_dir, write=True) as connection, transaction(connection):
-        add_event(connection, kind, bundle.name, Clock(this_boot()).now())
+    log_event(store.config.data_dir, Clock(this_boot()), kind, bundle.name)
 
 
 @app.command()
@@ -37,7 +35,7 @@ def install(
     bundle: Annotated[Path, Argument(metavar="BUNDLE", help="A folder made by haulwatch-model export.")],
     config: VesselConfigOption = VESSEL_CONFIG,
 ) -> None:
-    """Copy a bundle aboard, prove it on this machine, and make it current."""
+    """Copy a bundle aboard, test it on this machine, and make it current."""
     store = _store(config)
     _announce(store, "model installed", store.install(bundle))
 

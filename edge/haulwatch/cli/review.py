@@ -8,15 +8,11 @@ from typer import Argument, Option
 from haulwatch.cli.options import TripArgument
 from haulwatch.errors import HaulwatchError
 
-ReviewerOption = Annotated[
-    str | None, Option(metavar="NAME", help="Who did it, where the file does not say. By default, your login name.")
-]
-
 
 def report(trip: TripArgument) -> None:
     """Make the page, the spreadsheets, the JSON and the track files again from the log."""
     from haulwatch.cli.tables import print_totals
-    from haulwatch.reports.everything import write_reports
+    from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
 
     print_totals(write_reports(trip).fish)
@@ -28,7 +24,10 @@ def correct(
     corrections: Annotated[
         Path, Argument(metavar="CORRECTIONS", help="The file that report.html saved, or an edited catch.csv.")
     ],
-    reviewer: ReviewerOption = None,
+    reviewer: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Who is logged, where the file names nobody. By default, your login name."),
+    ] = None,
     taxonomy: Annotated[Path | None, Option(metavar="FILE", help="Has the species that the model lacks.")] = None,
 ) -> None:
     """Add a reviewer's corrections to the log."""
@@ -36,16 +35,17 @@ def correct(
     from getpass import getuser
 
     from haulwatch.formats.taxonomy import read_taxonomy
+    from haulwatch.reports.catch_sheet import note_applied
     from haulwatch.review.corrections import read_corrections
-    from haulwatch.review.revisions import add_revision
     from haulwatch.system.progress import say
-    from haulwatch.trip.database import connect, transaction
+    from haulwatch.trip.writing import write_log
 
     wider = read_taxonomy(taxonomy) if taxonomy else None
-    with connect(trip, write=True, create=False) as connection, transaction(connection):
-        revisions = read_corrections(corrections, connection, reviewer or getuser(), wider)
+    with write_log(trip) as log:
+        revisions = read_corrections(corrections, log, reviewer or getuser(), wider)
         for revision in revisions:
-            add_revision(connection, revision)
+            log.add(revision)
+    note_applied(corrections, trip)
     actions = ", ".join(f"{count} {action}" for action, count in Counter(each.action for each in revisions).items())
     names = ", ".join(dict.fromkeys(each.reviewer for each in revisions))
     say(f"Logged for {names}: {actions}" if revisions else f"{corrections}: nothing in it differs from the log")
@@ -59,20 +59,20 @@ def rethreshold(
     reset: Annotated[
         bool, Option("--reset", help="Go back to the thresholds that each fish was logged under.")
     ] = False,
-    reviewer: ReviewerOption = None,
+    reviewer: Annotated[str | None, Option(metavar="NAME", help="Who is logged. By default, your login name.")] = None,
 ) -> None:
     """Decide every fish again from its stored scores. The first decisions and all reviews stay."""
     import math
     from getpass import getuser
 
-    from haulwatch.review.revisions import Revision, add_revision
-    from haulwatch.trip.database import connect, transaction
+    from haulwatch.trip.records import Revision
+    from haulwatch.trip.writing import write_log
 
     given = {name: value for name, value in (("species", species), ("group", group)) if value is not None}
     if bool(given) == reset or any(map(math.isnan, given.values())):
         raise HaulwatchError("give --species or --group a number from 0 to 1, or else give --reset")
-    with connect(trip, write=True, create=False) as connection, transaction(connection):
-        add_revision(connection, Revision("thresholds", reviewer or getuser(), details=given))
+    with write_log(trip) as log:
+        log.add(Revision(action="thresholds", reviewer=reviewer or getuser(), details=given))
     report(trip)
 
 

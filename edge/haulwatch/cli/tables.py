@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from haulwatch.review.record import Record
+    from haulwatch.trip.fish import Fish
 
 
 def _cell(value: object) -> str:
@@ -47,12 +47,17 @@ def print_figures(figures: Mapping[str, Any], as_json: bool) -> None:
             print(f"{title:<{width}}  " + ", ".join(f"{key} {_cell(each)}" for key, each in value.items()))
 
 
-def print_totals(fish: Iterable["Record"]) -> None:
-    from haulwatch.reports.totals import totals
+def print_totals(fish: Iterable["Fish"]) -> None:
+    from haulwatch.formats.terms import Outcome
+    from haulwatch.trip.fish import Total, totals
 
-    counted, fields = totals(fish), ("aboard", "dropped", "unknown", "count")
+    def figures(some: Sequence[Total]) -> list[int]:
+        return [*(sum(total.outcomes[each] for total in some) for each in Outcome), sum(total.count for total in some)]
+
+    counted = totals(fish)
     catch, others = ([total for total in counted if total.naming.catch == wanted] for wanted in (True, False))
-    rows = [[t.naming.label, t.naming.level, *(getattr(t, field) for field in fields)] for t in catch]
-    rows.append(["Total catch", "", *(sum(getattr(total, field) for total in catch) for field in fields)])
-    rows += [[t.naming.label, "not catch", *(getattr(t, field) for field in fields)] for t in others]
-    print_table(["Label", "Level", "Aboard", "Dropped", "Outcome unknown", "Fish"], rows, text_columns=2)
+    rows = [[total.naming.label, total.naming.level, *figures([total])] for total in catch]
+    rows.append(["Total catch", "", *figures(catch)])
+    rows += [[total.naming.label, "not catch", *figures([total])] for total in others]
+    outcomes = ["Outcome unknown" if each == Outcome.UNKNOWN else each.capitalize() for each in Outcome]
+    print_table(["Label", "Level", *outcomes, "Fish"], rows, text_columns=2)

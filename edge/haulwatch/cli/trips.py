@@ -45,9 +45,9 @@ def replay(
     from haulwatch.formats.times import typed_time, zone_named
     from haulwatch.inference.model import open_model
     from haulwatch.position.nmea import read_logs
-    from haulwatch.replay import trip
+    from haulwatch.replay import replaying
     from haulwatch.replay.recordings import find_recordings
-    from haulwatch.system.process import usable_cores
+    from haulwatch.system.process import tune_for_video, usable_cores
     from haulwatch.system.progress import say
 
     settings, videos = read_config(config, runtime, precision), find_recordings(paths, fps, tracks)
@@ -57,10 +57,11 @@ def replay(
     except ValueError as error:
         raise HaulwatchError(f"--start: {error}") from None
     fixes = read_logs(nmea or [])
+    tune_for_video()
     with open_model(open_bundle(bundle), settings.inference) as model:
         say(f"Running {model.description}")
-        choices = trip.Choices(zone, start_s, consecutive, fixes, clips, jobs or usable_cores() // 2, scheduler)
-        result = trip.replay(videos, model, settings, out, choices)
+        choices = replaying.Choices(zone, start_s, consecutive, fixes, clips, jobs or usable_cores() // 2, scheduler)
+        result = replaying.replay(videos, model, settings, out, choices)
     say(f"{result.frames} frames in {result.seconds:.1f} s ({result.fps:.0f} a second). Open {out / 'report.html'}")
     if annotate:
         from haulwatch.replay.annotated import write_annotated
@@ -81,7 +82,9 @@ def demo(
 
     from haulwatch.cli.tables import print_table
     from haulwatch.demo.showing import NOTICE, show
+    from haulwatch.system.process import tune_for_video
 
+    tune_for_video()
     with tempfile.TemporaryDirectory() as scratch:
         rows = show(out or Path(scratch))
     print_table(["", "Drawn", "Logged"], rows)

@@ -1,19 +1,18 @@
 """A fish's path as an array. Each row is frame, time in seconds, left, top, right, bottom and score."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from haulwatch.tracking.track import Sighting
 from haulwatch.video.boxes import iou
 
 # One path may end this long before the other begins.
 REACH_S = 0.4
 SAME_FISH_IOU = 0.3
+_STEPS_A_UNIT = np.array([1, 1000, 10, 10, 10, 10, 1000])
 
 
-def rows_of(path: Sequence[Sighting]) -> np.ndarray:
-    return np.array([[each.frame, each.time_s, *each.box, each.score] for each in path])
+def rounded(rows: np.ndarray) -> np.ndarray:
+    """As the log keeps them."""
+    return np.rint(rows * _STEPS_A_UNIT) / _STEPS_A_UNIT
 
 
 def shifted(rows: np.ndarray, frames: int, seconds: float) -> np.ndarray:

@@ -25,10 +25,10 @@ from haulwatch.pipeline import Pipeline
 from haulwatch.position.clock import Clock, this_boot
 from haulwatch.position.receiver import Receiver
 from haulwatch.system.disk import replacing
-from haulwatch.system.process import Stopwatch, usable_cores
+from haulwatch.system.process import usable_cores
 from haulwatch.system.progress import say
-from haulwatch.trip.database import connect, transaction
-from haulwatch.trip.health import add_event
+from haulwatch.trip.keys import SigningKey
+from haulwatch.trip.writing import log_event
 from haulwatch.video.feed import Feed
 from haulwatch.video.frames import Batch, Frame
 from haulwatch.video.health import FAULT_AFTER_S
@@ -43,7 +43,7 @@ MIN_DAYS = 14
 
 
 @dataclass(frozen=True)
-class Finding:
+class Result:
     subject: str
     verdict: Literal["ok", "warning", "FAILED"]
     detail: str
@@ -57,27 +57,29 @@ class _Sample:
     bytes_a_second: float
 
 
-def check(config: Config) -> list[Finding]:
-    """The findings are logged too."""
+def check(config: Config) -> list[Result]:
+    """The results are logged too."""
     clock = Clock(this_boot())
     say("Looking through the cameras")
     with Receiver(config.gps, clock) as receiver:
         samples, decoding_load = _look(config, receiver)
-        findings = [_camera_finding(sample, config.data_dir) for sample in samples]
-        findings += [_gps_finding(config, receiver), _clock_finding(clock)]
+        results = [_camera_result(sample, config.data_dir) for sample in samples]
+        results += [_gps_result(config, receiver), _clock_result(clock)]
     try:
         with open_model(open_bundle(config.bundle_path), config.inference) as model:
-            findings.append(Finding("known answers", "ok", f"{model.description} ({model.reason})"))
-            findings.append(_speed_finding(model, config, samples, decoding_load))
+            results.append(
+                Result("model", "ok", f"it passes its self-test; {model.description}\nWhy these: {model.reason}")
+            )
+            results.append(_speed_result(model, config, samples, decoding_load))
     except HaulwatchError as error:
-        findings.append(Finding("known answers", "FAILED", str(error)))
+        results.append(Result("model", "FAILED", str(error)))
     try:
-        with connect(config.data_dir, write=True) as connection, transaction(connection):
-            findings.append(_disk_finding(config, samples))
-            add_event(connection, "check", json.dumps([asdict(each) for each in findings]), clock.now())
+        config.data_dir.mkdir(parents=True, exist_ok=True)
+        results += [_key_result(config), _disk_result(config, samples)]
+        log_event(config.data_dir, clock, "check", json.dumps([asdict(each) for each in results]))
     except (HaulwatchError, OSError) as error:
-        findings.append(Finding("log", "FAILED", str(error)))
-    return findings
+        results.append(Result("log", "FAILED", str(error)))
+    return results
 
 
 def _look(config: Config, receiver: Receiver) -> tuple[list[_Sample], float]:
@@ -91,13 +93,13 @@ def _look(config: Config, receiver: Receiver) -> tuple[list[_Sample], float]:
             feed.tend()
             if feed.arrived_s:
                 first_s.setdefault(feed, feed.arrived_s)
-        located = not config.gps.source or receiver.fix_at(now_s)
+        located = not config.gps.source or receiver.place_at(now_s)
         if located and all(now_s - first_s.get(feed, now_s) >= LOOK_S for feed in feeds):
             break
         time.sleep(0.1)
     load = (time.process_time() - used_s) / (now_s - started_s) / usable_cores()
     samples = [
-        _Sample(feed, kept.copy(), feed.fps, len(feed.clip(started_s, now_s)) / max(now_s - first_s.get(feed, 0), 1))
+        _Sample(feed, kept.copy(), feed.fps, feed.kept_bytes / max(now_s - first_s.get(feed, 0), 1))
         for feed, kept in zip(feeds, frames, strict=True)
     ]
     for feed in feeds:
@@ -106,22 +108,22 @@ def _look(config: Config, receiver: Receiver) -> tuple[list[_Sample], float]:
     return samples, load
 
 
-def _camera_finding(sample: _Sample, data_dir: Path) -> Finding:
+def _camera_result(sample: _Sample, data_dir: Path) -> Result:
     camera, subject = sample.feed.camera, f"camera {sample.feed.camera.name}"
     if not sample.frames:
-        return Finding(subject, "FAILED", f"no picture from {camera.address}: {sample.feed.fault}")
+        return Result(subject, "FAILED", f"no picture from {camera.address}: {sample.feed.fault}")
     frame = sample.frames[-1]
     path = data_dir / "check" / (re.sub(r"[^\w-]", "_", camera.name) + ".jpg")
     with replacing(path) as scratch:
         scratch.write_bytes(as_jpeg(with_polygons(frame, camera)))
     detail = f"{frame.size[0]} x {frame.size[1]} at {sample.fps:.1f} fps; see {path}"
-    if fault := sample.feed.picture.fault:
-        return Finding(subject, "FAILED", f"{fault.cause}; {detail}")
+    if fault := sample.feed.chain.health.fault:
+        return Result(subject, "FAILED", f"{fault.cause}; {detail}")
     if sample.fps < MIN_FPS:
-        return Finding(subject, "FAILED", f"too slow to follow a fish; {detail}")
+        return Result(subject, "FAILED", f"too slow to follow a fish; {detail}")
     if camera.deck is None:
-        return Finding(subject, "warning", f"no deck polygon, so every outcome will be unknown; {detail}")
-    return Finding(subject, "ok", detail)
+        return Result(subject, "warning", f"no deck polygon, so every outcome will be unknown; {detail}")
+    return Result(subject, "ok", detail)
 
 
 def with_polygons(frame: Frame, camera: Camera) -> np.ndarray:
@@ -137,27 +139,36 @@ def with_polygons(frame: Frame, camera: Camera) -> np.ndarray:
     return picture
 
 
-def _gps_finding(config: Config, receiver: Receiver) -> Finding:
-    if fix := receiver.fix_at(time.monotonic()):
-        return Finding("GPS", "ok", f"{fix.latitude:.5f}, {fix.longitude:.5f}")
-    return Finding("GPS", "FAILED" if config.gps.source else "warning", f"{receiver.fault}; fish will have no position")
+def _gps_result(config: Config, receiver: Receiver) -> Result:
+    if place := receiver.place_at(time.monotonic()):
+        return Result("GPS", "ok", f"{place.latitude:.5f}, {place.longitude:.5f}")
+    return Result("GPS", "FAILED" if config.gps.source else "warning", f"{receiver.fault}; fish will have no position")
 
 
-def _clock_finding(clock: Clock) -> Finding:
+def _key_result(config: Config) -> Result:
+    try:
+        return Result(
+            "signing key", "ok", f"{SigningKey(config.key_dir).public.fingerprint}; `haulwatch key` prints it"
+        )
+    except HaulwatchError as error:
+        return Result("signing key", "FAILED", str(error))
+
+
+def _clock_result(clock: Clock) -> Result:
     now, error_s = clock.now(), clock.system_error_s()
     if now.utc is None:
-        return Finding("clock", "FAILED", "the system clock is not set, and GPS gives no date")
+        return Result("clock", "FAILED", "the system clock is not set, and GPS gives no date")
     if error_s is None:
-        return Finding("clock", "warning", f"{now.utc} by the system clock, which GPS does not confirm")
+        return Result("clock", "warning", f"{now.utc} by the system clock, which GPS does not confirm")
     if abs(error_s) > MAX_CLOCK_ERROR_S:
-        return Finding("clock", "warning", f"{now.utc} by GPS, which is used; the system clock is {error_s:+.0f} s out")
-    return Finding("clock", "ok", f"{now.utc} by GPS")
+        return Result("clock", "warning", f"{now.utc} by GPS, which is used; the system clock is {error_s:+.0f} s out")
+    return Result("clock", "ok", f"{now.utc} by GPS")
 
 
-def _speed_finding(model: Model, config: Config, samples: Sequence[_Sample], decoding_load: float) -> Finding:
+def _speed_result(model: Model, config: Config, samples: Sequence[_Sample], decoding_load: float) -> Result:
     frames, needed_fps = [frame for sample in samples for frame in sample.frames], sum(each.fps for each in samples)
     if not needed_fps:
-        return Finding("speed", "FAILED", "no camera gave frames to time")
+        return Result("speed", "FAILED", "no camera gave frames to time")
 
     def batches() -> Iterator[Batch]:
         copies = (replace(frame, time_s=n / needed_fps) for n, frame in enumerate(cycle(frames)))
@@ -167,20 +178,20 @@ def _speed_finding(model: Model, config: Config, samples: Sequence[_Sample], dec
     tracked, started = list[float](), time.perf_counter()
     # The rail is empty in port, so the detector is made to work as it would on a busy one.
     busy = config.model_copy(update={"inference": config.inference.model_copy(update={"every_frame": True})})
-    deque(Pipeline(model, busy, Stopwatch(), lambda frame: tracked.append(frame.time_s)).watch(batches()), maxlen=0)
+    deque(Pipeline(model, busy, on_frame=lambda frame: tracked.append(frame.time_s)).watch(batches()), maxlen=0)
     pipeline_fps = len(tracked) / (time.perf_counter() - started)
     crops = model.bundle.known_answers("classifier", model.classifier.graph.precision)[0]
     interval_s = 0 if config.inference.every_frame else model.bundle.manifest.tracking.detection_interval_s
     looks = sum(1 / max(1 / each.fps, interval_s) for each in samples if each.fps)
     load = decoding_load + looks / pipeline_fps + FISH_IN_VIEW * looks / images_a_second(model.classifier, crops)
     detail = f"{needed_fps:.0f} frames a second from a busy rail would take {load:.0%} of this computer"
-    return Finding("speed", "ok" if load <= MAX_LOAD else "FAILED", detail)
+    return Result("speed", "ok" if load <= MAX_LOAD else "FAILED", detail)
 
 
-def _disk_finding(config: Config, samples: Sequence[_Sample]) -> Finding:
+def _disk_result(config: Config, samples: Sequence[_Sample]) -> Result:
     room = max(shutil.disk_usage(config.data_dir).free - 1e9 * config.storage.min_free_gb, 0)
     room = min(room, 1e9 * (config.storage.max_media_gb or np.inf))
     clip_bytes = CLIP_S * max(sample.bytes_a_second for sample in samples)
     with_clips, with_stills = (room / FISH_A_DAY / (STILLS_AND_RECORD_BYTES + each) for each in (clip_bytes, 0))
     detail = f"at {FISH_A_DAY} fish a day, {with_clips:.0f} days of clips and {with_stills:.0f} days of stills"
-    return Finding("disk", "FAILED" if with_stills < MIN_DAYS else "warning" if with_clips < MIN_DAYS else "ok", detail)
+    return Result("disk", "FAILED" if with_stills < MIN_DAYS else "warning" if with_clips < MIN_DAYS else "ok", detail)

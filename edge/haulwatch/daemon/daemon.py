@@ -12,21 +12,24 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from haulwatch.daemon.coverage import CAMERA_LOST, OVERLOAD, Coverage, coverage_of
-from haulwatch.daemon.notify import notify
+from haulwatch.counting.observations import Finding
+from haulwatch.daemon.coverage import Coverage, coverage_of
+from haulwatch.daemon.live_trip import LiveFinding
+from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import BACKLOG_WITH_MEDIA, Recorder
-from haulwatch.daemon.status import claim_data_dir
 from haulwatch.daemon.status_page import StatusPublisher
 from haulwatch.daemon.watcher import Watcher
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
+from haulwatch.formats.terms import Cause
 from haulwatch.inference.runner import MAX_BATCH
-from haulwatch.pipeline import Fish
 from haulwatch.position.clock import Clock, this_boot
 from haulwatch.position.receiver import Receiver
+from haulwatch.system.process import is_a_service, notify
 from haulwatch.system.progress import say
-from haulwatch.trip.catch_log import Circumstances, Setup
-from haulwatch.trip.health import SERVICE_DOWN, add_position, record_start, record_stop, set_gap, set_pulse
+from haulwatch.trip.coverage import record_start, record_stop, set_gap
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Position, Setup
 from haulwatch.video.batches import Inbox
 from haulwatch.video.feed import Feed
 from haulwatch.video.frames import Break
@@ -44,25 +47,25 @@ class Daemon:
     def __init__(self, config: Config, stopping: threading.Event) -> None:
         self._config = config
         self._stopping = stopping
-        self._claim = claim_data_dir(config.data_dir)
-        self._publisher = StatusPublisher(config)
         self._clock = Clock(this_boot())
         self._receiver = Receiver(config.gps, self._clock)
-        self._recorder = Recorder(config, self._clock)
-        self._recorder.write(partial(record_start, cameras=config.cameras, now=self._clock.now()))
         self._inbox = Inbox(MAX_BATCH["detector"])
         self._feeds = {camera.name: Feed(camera, self._inbox.put) for camera in config.cameras}
-        self._coverage = dict.fromkeys(self._feeds, Coverage(SERVICE_DOWN, time.monotonic(), "starting"))
-        self._watcher = Watcher(config, self._inbox, self._recorder, self._log_fish)
+        self._coverage = dict.fromkeys(self._feeds, Coverage(Cause.SERVICE_DOWN, time.monotonic(), "starting"))
+        models = ModelStore(config)
+        self._recorder = Recorder(config, self._clock, models, self._resume)
+        self._recorder.write(partial(record_start, cameras=config.cameras, now=self._clock.now()))
+        self._publisher = StatusPublisher(config)
+        self._watcher = Watcher(config, models, self._inbox, self._recorder, self._log_finding)
         self._began_s: float | None = None
         self._positioned_s = -POSITION_INTERVAL_S
 
     def run(self) -> None:
-        """Until `stopping` is set. Raises HaulwatchError where only a fresh process can help."""
+        """Until `stopping` is set or a trial ends. Raises HaulwatchError where only a fresh process can help."""
         why, pulsed_s = "stopped", 0.0
         try:
             with self._receiver:
-                while not self._stopping.wait(TICK_S):
+                while not (self._stopping.wait(TICK_S) or self._trial_is_over):
                     self._check_threads()
                     if self._watcher.setup:
                         self._tend_cameras()
@@ -75,10 +78,22 @@ class Daemon:
         finally:
             self._stop(why)
 
-    def _log_fish(self, fish: Fish, setup: Setup) -> None:
-        start_s, end_s = fish.path[0].time_s, fish.path[-1].time_s
-        live = Circumstances(self._clock.at(start_s), self._receiver.fix_at(end_s), self._config.haul_pause_s)
-        self._recorder.fish(fish, setup, live, self._feeds[fish.camera].clip(start_s, end_s))
+    @property
+    def _trial_is_over(self) -> bool:
+        """A service stays up, since systemd would start it again and the video's fish would be counted again."""
+        return all(each.cause == Cause.VIDEO_ENDED for each in self._coverage.values()) and not is_a_service()
+
+    def _log_finding(self, finding: Finding, setup: Setup) -> None:
+        seen = finding.observation
+        footage = self._feeds[seen.camera].footage(seen.start_s, seen.end_s) if finding.verdict else None
+        start, place = self._clock.at(seen.start_s), self._receiver.place_at(seen.start_s)
+        self._recorder.add(LiveFinding(finding, setup, start, place, footage))
+
+    def _resume(self, log: Log) -> None:
+        now = self._clock.now()
+        record_start(log, self._config.cameras, now)
+        for name, coverage in self._coverage.copy().items():
+            set_gap(log, self._feeds[name].camera, coverage.cause, now, coverage.detail)
 
     def _check_threads(self) -> None:
         if crash := self._watcher.crash or self._recorder.crash:
@@ -101,11 +116,11 @@ class Daemon:
             self._coverage[name] = now
             if now.cause == before.cause:
                 continue
-            if now.cause == CAMERA_LOST:
+            if now.cause in (Cause.CAMERA_LOST, Cause.VIDEO_ENDED):
                 self._inbox.put(Break(name))
             say(f"{name}: {now.cause or 'watching'}{now.detail and f' ({now.detail})'}")
-            # A camera's fault is known in full only by the end, and so is the number of frames shed.
-            ending = before.detail if before.cause in (OVERLOAD, CAMERA_LOST) else ""
+            # A camera's fault is known in full only by the end, and so is the number of frames skipped.
+            ending = before.detail if before.cause in (Cause.OVERLOAD, Cause.CAMERA_LOST) else ""
             moment = self._clock.at(now.since_s)
             self._recorder.write(
                 partial(set_gap, camera=feed.camera, cause=now.cause, moment=moment, detail=now.detail, ending=ending)
@@ -114,10 +129,10 @@ class Daemon:
     def _pulse(self) -> None:
         now_s, loading = time.monotonic(), self._watcher.loading_since_s is not None
         if self._recorder.backlog < BACKLOG_WITH_MEDIA:
-            self._recorder.write(partial(set_pulse, settled=self._clock.at(self._watcher.settled_s)))
-        if now_s - self._positioned_s >= POSITION_INTERVAL_S and (fix := self._receiver.fix_at(now_s)):
+            self._recorder.write(partial(Log.set_pulse, settled=self._clock.at(self._watcher.settled_s)))
+        if now_s - self._positioned_s >= POSITION_INTERVAL_S and (place := self._receiver.place_at(now_s)):
             self._positioned_s = now_s
-            self._recorder.write(partial(add_position, fix=fix, moment=self._clock.now()))
+            self._recorder.write(partial(Log.add, record=Position(**place._asdict(), **vars(self._clock.now()))))
         watched = sum(each.cause is None for each in self._coverage.values())
         notify(f"STATUS={'Loading the model' if loading else f'Watching {watched} of {len(self._feeds)} cameras'}")
         if self._began_s is None:
@@ -142,15 +157,15 @@ class Daemon:
             raise HaulwatchError(f"{self._recorder.backlog} records could not be written: {self._recorder.fault}", 1)
 
     def _status(self, running: bool) -> dict[str, Any]:
-        now, books, setup = self._clock.now(), self._recorder.books, self._watcher.setup
-        fix, catch = self._receiver.fix_at(now.time_s), books.catch if books else Counter()
+        now, trip, setup = self._clock.now(), self._recorder.trip, self._watcher.setup
+        place, catch = self._receiver.place_at(now.time_s), trip.catch if trip else Counter()
         cameras = {
             name: {
-                "state": (self._coverage[name].cause or "watching") if running else SERVICE_DOWN,
+                "state": (self._coverage[name].cause or "watching") if running else Cause.SERVICE_DOWN,
                 "detail": self._coverage[name].detail,
                 "fps": round(feed.fps, 1) if running else 0,
                 "frames": feed.frames,
-                "shed": self._inbox.shed[name],
+                "skipped": self._inbox.skipped[name],
             }
             for name, feed in self._feeds.items()
         }
@@ -158,14 +173,15 @@ class Daemon:
             "running": running,
             "vessel": self._config.vessel,
             **asdict(now),
-            "position": f"{fix.latitude:.5f}, {fix.longitude:.5f}" if fix else None,
-            "gps_fault": None if fix else self._receiver.fault,
+            "position": f"{place.latitude:.5f}, {place.longitude:.5f}" if place else None,
+            "gps_fault": None if place else self._receiver.fault,
             "bundle": setup and setup.bundle_sha256[:12],
             "runtime": setup and setup.runtime,
             "disk_fault": self._recorder.fault or None,
+            "log_fault": self._recorder.loss or None,
             "backlog": self._recorder.backlog,
             "fish": catch.total(),
-            "last_fish": (books and books.last_fish) or None,
+            "last_fish": (trip and trip.last_fish) or None,
             "catch": dict(catch.most_common()),
             "cameras": cameras,
         }

@@ -2,27 +2,31 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import MANIFEST, open_bundle
+from haulwatch.formats.bundle import MANIFEST, Bundle, open_bundle
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model, open_model
 from haulwatch.inference.runtimes import Choice
-from haulwatch.system.disk import replacing, sync_folder
+from haulwatch.system.disk import locked, replacing, sync
 
 NAME_LENGTH = 12
+INSTALLING = ".installing"
+INSTALL_TIMEOUT_S = 3600.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class ModelStore:
     """The config's `bundle` is the link to the current one, and the store is the folder around it."""
 
     config: Config
+    # The running bundle's files. An open file outlives its name, so they can be put back if they are deleted.
+    _held: dict[Path, BinaryIO] = field(default_factory=dict)
 
     @property
     def current(self) -> Path:
@@ -37,7 +41,7 @@ class ModelStore:
         return sorted(each.parent for each in manifests if not each.parent.is_symlink() and each.parent.name[0] != ".")
 
     def install(self, source: Path) -> Path:
-        """The copy must give its known answers on this machine before anything is switched."""
+        """The copy must pass its self-test on this machine before anything is switched."""
         if self.current.exists() and not self.current.is_symlink():
             raise HaulwatchError(
                 f"{self.current}: is a bundle's own folder; take `bundle` out of the config to use the store"
@@ -45,16 +49,23 @@ class ModelStore:
         bundle = open_bundle(source)
         target = self.current.with_name(bundle.sha256[:NAME_LENGTH])
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".installing-", dir=target.parent) as scratch:
-            copy = Path(scratch, "new")
-            for name in (*bundle.manifest.files, MANIFEST):
-                with replacing(copy / name) as partial:
-                    shutil.copyfile(source / name, partial)
-            self._prove(copy, f"{source} was not installed, and the current bundle stays")
-            if target.exists():
-                target.rename(Path(scratch, "old"))
-            copy.rename(target)
-        self._switch_to(target)
+        with locked(target.parent, INSTALL_TIMEOUT_S):
+            self._clear_scratch()
+            try:
+                copy = target.with_name(INSTALLING)
+                for name in (*bundle.manifest.files, MANIFEST):
+                    with replacing(copy / name) as partial:
+                        shutil.copyfile(source / name, partial)
+                self._prove(copy, f"{source} was not installed, and the current bundle stays")
+                if not target.exists():
+                    copy.rename(target)
+                # The same bundle again may be the current one, so it is mended a file at a time and is never missing.
+                for file in copy.glob("*"):
+                    file.replace(target / file.name)
+                sync(target)
+            finally:
+                self._clear_scratch()
+            self._switch_to(target)
         return target
 
     def roll_back(self) -> Path:
@@ -67,7 +78,7 @@ class ModelStore:
 
     @contextmanager
     def open(self, shunned: frozenset[Choice], on_rollback: Callable[[str], None]) -> Iterator[Model]:
-        """The current bundle, or the one before where the current one is damaged or fails its known answers."""
+        """The current bundle, or the one before where the current one is damaged or fails its self-test."""
         with ExitStack() as stack:
             try:
                 model = stack.enter_context(
@@ -80,7 +91,34 @@ class ModelStore:
                     raise fault from None
                 on_rollback(f"went back to {target.name}: {fault}")
                 model = stack.enter_context(open_model(open_bundle(target), self.config.inference))
+            paths = [model.bundle.folder / name for name in (*model.bundle.manifest.files, MANIFEST)]
+            self._held = {path: stack.enter_context(path.open("rb")) for path in paths}
+            stack.callback(setattr, self, "_held", {})
             yield model
+
+    def has_replaced(self, bundle: Bundle) -> bool:
+        """Whether another is now current. A store that has vanished is no reason to give up the running one."""
+        return (self.current / MANIFEST).exists() and self.current.resolve() != bundle.folder
+
+    def put_back(self) -> None:
+        """After the data folder was emptied: the running bundle, so that the next start has one."""
+        for path, file in self._held.items():
+            if not path.exists():
+                with replacing(path) as scratch:
+                    scratch.write_bytes(os.pread(file.fileno(), os.fstat(file.fileno()).st_size, 0))
+            if not self.current.exists():
+                self._switch_to(path.parent)
+
+    def clear_unfinished(self) -> None:
+        """Remove what a killed installation left, unless one is under way."""
+        with suppress(OSError):
+            if any(self.current.parent.glob(f"{INSTALLING}*")):
+                with locked(self.current.parent, timeout_s=0):
+                    self._clear_scratch()
+
+    def _clear_scratch(self) -> None:
+        for folder in self.current.parent.glob(f"{INSTALLING}*"):
+            shutil.rmtree(folder)
 
     def _prove(self, folder: Path, consequence: str) -> None:
         try:
@@ -101,4 +139,4 @@ def _point(link: Path, target: Path) -> None:
     scratch.unlink(missing_ok=True)
     scratch.symlink_to(target)
     scratch.replace(link)
-    sync_folder(link.parent)
+    sync(link.parent)

@@ -1,42 +1,50 @@
-"""The thread that writes the log, so that a slow, full or damaged disk never stops the watching."""
+"""The thread that writes the log, so that a slow, full, damaged or emptied disk never stops the watching."""
 
 import queue
 import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from functools import partial
 
-from haulwatch.daemon.bookkeeping import Books
+from haulwatch.daemon.live_trip import LiveFinding, LiveTrip, signing_key
+from haulwatch.daemon.models import ModelStore
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
-from haulwatch.pipeline import Fish
 from haulwatch.position.clock import Clock
 from haulwatch.system.progress import say
-from haulwatch.trip.catch_log import Circumstances, Setup
+from haulwatch.trip import rescue
+from haulwatch.trip.coverage import running_since
 from haulwatch.trip.disk_budget import give_up_reserve
-from haulwatch.trip.health import add_event
-from haulwatch.trip.recovery import check_soundness, is_damage, set_aside
+from haulwatch.trip.ending import end_trip
+from haulwatch.trip.folder import set_aside
+from haulwatch.trip.log import Log, is_damage
+from haulwatch.trip.records import Event
+from haulwatch.trip.writing import LOG_DAMAGED, LOG_REMOVED, LogReplaced, TripWriter, claim
 
 # Past the first, fish wait without their pictures. Past the second, the pipeline waits, and the gap is logged.
 BACKLOG_WITH_MEDIA, MAX_BACKLOG = 50, 20_000
 CHORES_INTERVAL_S = 1.0
 RETRY_S = 0.5
 
-Job = Callable[[Books], object]
+Job = Callable[[LiveTrip], object]
 
 
 class Recorder:
-    """Jobs are done in order, and each is tried until it works. `fault` is what holds them up, if anything."""
+    """Jobs are done in order, and each is tried until it works. `fault` is what holds them up, if anything.
 
-    def __init__(self, config: Config, clock: Clock) -> None:
-        self.books: Books | None = None
-        self.fault = ""
+    `resume` tells a log that was begun afresh in mid-run that the daemon is running, and which cameras it watches.
+    """
+
+    def __init__(self, config: Config, clock: Clock, models: ModelStore, resume: Callable[[Log], None]) -> None:
+        self.trip: LiveTrip | None = None
+        self.fault = self.loss = ""
         self.crash: BaseException | None = None
-        self._config = config
-        self._clock = clock
+        self._config, self._clock, self._models, self._resume = config, clock, models, resume
+        self._claim = ExitStack()
+        self._claim.enter_context(claim(config.data_dir))
+        self._has_written = self._owes_an_account = False
         self._jobs: queue.Queue[Job | None] = queue.Queue(MAX_BACKLOG)
         self._unrecorded: list[tuple[str, str]] = []
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
@@ -46,22 +54,23 @@ class Recorder:
     def backlog(self) -> int:
         return self._jobs.qsize()
 
-    def write(self, job: Callable[[sqlite3.Connection], object]) -> None:
-        self._jobs.put(lambda books: books.write(job))
+    def write(self, job: Callable[[Log], object]) -> None:
+        self._jobs.put(lambda trip: trip.write(job))
 
     def event(self, kind: str, detail: str) -> None:
         say(f"{kind}: {detail}")
-        self.write(partial(add_event, kind=kind, detail=detail, moment=self._clock.now()))
+        event = Event(kind=kind, detail=detail, **vars(self._clock.now()))
+        self.write(lambda log: log.add(event))
 
-    def fish(self, fish: Fish, setup: Setup, live: Circumstances, footage: bytes) -> None:
+    def add(self, live: LiveFinding) -> None:
         if self.backlog > BACKLOG_WITH_MEDIA:
-            fish, footage = replace(fish, stills=[]), b""
+            live = replace(live, finding=replace(live.finding, stills=[]), footage=None)
 
-        def log_then_announce(books: Books) -> None:
-            announcement = books.add_fish(fish, setup, live, footage)
-            # A failure to print must not bring the fish round again.
-            with suppress(OSError, UnicodeError):
-                print(announcement, flush=True)
+        def log_then_announce(trip: LiveTrip) -> None:
+            if announcement := trip.add(live):
+                # A failure to print must not bring the fish round again.
+                with suppress(OSError, UnicodeError):
+                    print(announcement, flush=True)
 
         self._jobs.put(log_then_announce)
 
@@ -73,19 +82,19 @@ class Recorder:
 
     def _run(self) -> None:
         try:
+            signing_key(self._config)
             chores_s = 0.0
             while job := self._next_job():
-                while not self._attempt(job):
-                    self._attempt(lambda books: books.budget.enforce(self._clock.now()))
-                    time.sleep(RETRY_S)
+                self._insist(job)
+                self._has_written = True
                 if self.backlog == 0:
-                    self._attempt(Books.update_spreadsheets)
+                    self._attempt(LiveTrip.update_spreadsheets)
                 if time.monotonic() - chores_s >= CHORES_INTERVAL_S:
                     chores_s = time.monotonic()
                     self._do_chores()
+            self._insist(lambda trip: trip.writer.require_in_place())
             self._do_chores()
-            if self.books:
-                self.books.connection.close()
+            self._close()
         except BaseException as error:
             self.crash = error
 
@@ -93,26 +102,33 @@ class Recorder:
         try:
             return self._jobs.get(timeout=CHORES_INTERVAL_S)
         except queue.Empty:
-            return lambda books: None
+            return lambda trip: None
+
+    def _insist(self, job: Job) -> None:
+        while not self._attempt(job):
+            self._attempt(lambda trip: trip.budget.enforce(self._clock.now()))
+            time.sleep(RETRY_S if self.fault else 0)
 
     def _do_chores(self) -> None:
-        chores: list[Job] = [lambda books: books.budget.enforce(self._clock.now()), self._record_own_faults]
-        done = [self._attempt(chore) for chore in (*chores, Books.close_the_day, Books.update_spreadsheets)]
+        chores: list[Job] = [lambda trip: trip.budget.enforce(self._clock.now()), self._record_own_faults]
+        done = [self._attempt(chore) for chore in (*chores, LiveTrip.close_the_day, LiveTrip.update_spreadsheets)]
         if all(done):
             self.fault = ""
 
-    def _record_own_faults(self, books: Books) -> None:
+    def _record_own_faults(self, trip: LiveTrip) -> None:
         while self._unrecorded:
             kind, detail = self._unrecorded[0]
-            books.write(partial(add_event, kind=kind, detail=detail, moment=self._clock.now()))
+            with trip.writer.transaction() as log:
+                log.add(Event(kind=kind, detail=detail, **vars(self._clock.now())))
             del self._unrecorded[0]
 
     def _attempt(self, job: Job) -> bool:
         try:
-            if self.books is None:
-                check_soundness(self._config.data_dir)
-                self.books = Books(self._config, self._clock)
-            job(self.books)
+            try:
+                job(self.trip or self._open())
+            except LogReplaced:
+                self._follow_the_log()
+                return False
         except (sqlite3.OperationalError, OSError) as error:
             give_up_reserve(self._config.data_dir)
             if not self.fault:
@@ -126,15 +142,55 @@ class Recorder:
             return True
         return False
 
+    def _open(self) -> LiveTrip:
+        if self._owes_an_account:
+            self._account_for_the_removal()
+        trip = LiveTrip(self._config, self._clock)
+        with ExitStack() as on_failure:
+            on_failure.callback(trip.writer.close)
+            if self._has_written and not running_since(trip.writer.log):
+                trip.write(self._resume)
+            on_failure.pop_all()
+        self.trip, self.loss = trip, trip.loss or self.loss
+        return trip
+
+    def _close(self) -> None:
+        if self.trip:
+            self.trip.writer.close()
+            self.trip = None
+
+    def _follow_the_log(self) -> None:
+        """Its trip was ended, or else someone has moved or emptied the folder."""
+        data_dir = self._config.data_dir
+        if self.trip and not rescue.was_ended(data_dir, since=self.trip.opened):
+            self.loss = f"{LOG_REMOVED}: the data folder was moved or emptied. Use `haulwatch trip end` to end a trip"
+            say(self.loss)
+            rescue.wait_until_quiet(data_dir)
+            self._claim.close()
+            self._claim.enter_context(claim(data_dir))
+            self._models.put_back()
+            rescue.put_log_back(self.trip.writer)
+            self._owes_an_account = True
+        else:
+            self.loss = ""
+        self._close()
+
+    def _account_for_the_removal(self) -> None:
+        with closing(TripWriter(self._config.data_dir, self._clock)) as writer:
+            was_taken_away = rescue.record_removal(writer, self._clock)
+            self._owes_an_account = False
+            if was_taken_away and (key := signing_key(self._config)):
+                ended = end_trip(writer, self._config, key, self._clock, is_watching=True)
+                say(f"The trip's records are kept in {ended}, and a new trip has begun")
+
     def _start_afresh(self, error: Exception) -> None:
-        if self.books:
-            self.books.connection.close()
-            self.books = None
+        self._close()
         try:
             folder = set_aside(self._config.data_dir)
         except OSError as failure:
             raise HaulwatchError(f"the log is damaged ({error}) and cannot be set aside: {failure}", 1) from failure
-        self._report("log damaged", f"{error}; it was set aside in {folder.name}, and a new one begun")
+        self._report(LOG_DAMAGED, f"{error}; it was set aside in {folder.name}, and a new one begun")
+        self.loss = ": ".join(self._unrecorded[-1])
 
     def _report(self, kind: str, detail: str) -> None:
         say(f"{kind}: {detail}")

@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from haulwatch.counting.observations import Finding
 from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import Recorder
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 from haulwatch.inference.runtimes import Choice
-from haulwatch.pipeline import Fish, Pipeline
-from haulwatch.system.process import Stopwatch
-from haulwatch.trip.catch_log import Setup, setup_id
+from haulwatch.pipeline import Pipeline
+from haulwatch.trip.records import Setup
 from haulwatch.video.batches import Inbox
 from haulwatch.video.frames import Batch, Frame
 from haulwatch.video.timing import GLANCE_INTERVAL_S
@@ -32,7 +32,12 @@ class Watcher:
     """
 
     def __init__(
-        self, config: Config, inbox: Inbox, recorder: Recorder, on_fish: Callable[[Fish, Setup], None]
+        self,
+        config: Config,
+        store: ModelStore,
+        inbox: Inbox,
+        recorder: Recorder,
+        on_finding: Callable[[Finding, Setup], None],
     ) -> None:
         self.progress_s = self.settled_s = time.monotonic()
         self.loading_since_s: float | None = self.progress_s
@@ -41,8 +46,8 @@ class Watcher:
         self._config = config
         self._inbox = inbox
         self._recorder = recorder
-        self._on_fish = on_fish
-        self._store = ModelStore(config)
+        self._on_finding = on_finding
+        self._store = store
         self._pipeline: Pipeline | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
@@ -57,6 +62,7 @@ class Watcher:
     def _run(self) -> None:
         shunned, fault, faulted_s = frozenset[Choice](), "", -CALM_S
         try:
+            self._store.clear_unfinished()
             while not self._stopping.is_set():
                 try:
                     with self._store.open(shunned, partial(self._recorder.event, "model rolled back")) as model:
@@ -78,18 +84,18 @@ class Watcher:
             self.crash = error
 
     def _watch(self, model: Model) -> None:
-        setup = Setup.of(model, self._config)
+        setup = Setup.of(model.bundle, self._config, model.description, model.reason)
         if self._pipeline and self.setup and self.setup.bundle_sha256 == setup.bundle_sha256:
             self._pipeline.switch(model)
         else:
-            self._pipeline = Pipeline(model, self._config, Stopwatch(), lambda frame: None)
+            self._pipeline = Pipeline(model, self._config)
         if setup != self.setup:
-            self._recorder.write(lambda connection: setup_id(connection, setup))
+            self._recorder.write(lambda log: log.add_setup(setup))
             self._recorder.event("model", f"{setup.bundle_sha256[:12]}; {setup.runtime}; {setup.runtime_reason}")
         self.progress_s = time.monotonic()
         self.setup, self.loading_since_s = setup, None
-        for fish in self._pipeline.watch(self._batches(self._pipeline, model)):
-            self._on_fish(fish, setup)
+        for finding in self._pipeline.watch(self._batches(self._pipeline, model)):
+            self._on_finding(finding, setup)
         self._pipeline = None
 
     def _batches(self, pipeline: Pipeline, model: Model) -> Iterator[Batch]:
@@ -103,6 +109,6 @@ class Watcher:
             self.settled_s = min(pipeline.undecided_since_s or self.progress_s, *previous)
             yield batch
             if self.progress_s - checked_s > MODEL_CHECK_INTERVAL_S:
-                checked_s, replaced = self.progress_s, self._store.current.resolve() != model.bundle.folder
+                checked_s, replaced = self.progress_s, self._store.has_replaced(model.bundle)
             if (stopping and not batch) or (replaced and pipeline.undecided_since_s is None):
                 return

@@ -6,11 +6,12 @@ from pathlib import Path
 from haulwatch.demo.haul import draw_haul
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import read_config
+from haulwatch.formats.terms import Outcome
 from haulwatch.inference.model import open_model
 from haulwatch.replay.recordings import Recording
-from haulwatch.replay.trip import replay
-from haulwatch.reports.totals import totals
+from haulwatch.replay.replaying import replay
 from haulwatch.system.progress import say
+from haulwatch.trip.fish import totals
 
 BUNDLE = Path(__file__).with_name("bundle")
 CONFIG = Path(__file__).with_name("config.yaml")
@@ -36,8 +37,10 @@ def show(trip: Path) -> list[tuple[str, int, int]]:
     return [
         *((label, true_counts[label], logged_counts[label]) for label in sorted(true_counts | logged_counts)),
         ("All fish", len(drawn), logged_counts.total()),
-        ("  aboard", outcomes["aboard"], sum(total.aboard for total in logged)),
-        ("  dropped", outcomes["dropped"], sum(total.dropped for total in logged)),
+        *(
+            (f"  {each}", outcomes[each], sum(t.outcomes[each] for t in logged))
+            for each in (Outcome.ABOARD, Outcome.DROPPED)
+        ),
     ]
 
 

@@ -1,32 +1,39 @@
-"""Which detector a bundle and a config call for."""
+"""Which detector a bundle and a config call for. Nothing else knows one method from another."""
 
-from haulwatch.detection.detector import Detector
-from haulwatch.detection.foreground import ForegroundDetector
+from dataclasses import replace
+
+from haulwatch.detection.detector import Detector, Traits
+from haulwatch.detection.foreground import FOREGROUND, ForegroundDetector
 from haulwatch.detection.learned import LearnedDetector
 from haulwatch.detection.rescoring import RescoringDetector
-from haulwatch.detection.selective_search import SelectiveSearchDetector
+from haulwatch.detection.selective_search import SELECTIVE_SEARCH, SelectiveSearchDetector
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import Manifest
-from haulwatch.formats.config import Config, DetectionMethod
+from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 
 
-def method_for(manifest: Manifest, config: Config) -> DetectionMethod:
-    method = config.detection.method
-    if method == "learned" and manifest.detector is None:
-        raise HaulwatchError("detection.method is learned, but the bundle has no trained detector")
-    return ("learned" if manifest.detector else "foreground") if method == "auto" else method
-
-
 def choose_detector(model: Model, config: Config) -> Detector:
-    manifest, threshold = model.bundle.manifest, config.detection.threshold
-    method, crop = method_for(manifest, config), manifest.classifier.crop
-    rules, no_fish = manifest.tracking, manifest.taxonomy.no_fish
+    manifest, method = model.bundle.manifest, config.detection.method
+    crop, rules, no_fish = manifest.classifier.crop, manifest.tracking, manifest.taxonomy.no_fish
     if method == "selective_search":
-        return SelectiveSearchDetector(model.classifier, crop, threshold or SelectiveSearchDetector.threshold)
-    first: Detector = ForegroundDetector(threshold or ForegroundDetector.threshold)
-    if method == "learned" and model.detector and manifest.detector:
-        first = LearnedDetector(model.detector, threshold or manifest.detector.threshold, rules.faint_share)
-    if no_fish is not None and (method == "foreground" or rules.rescored):
+        return SelectiveSearchDetector(_configured(SELECTIVE_SEARCH, config), model.classifier, crop)
+    first: Detector = ForegroundDetector(_configured(FOREGROUND, config))
+    if method != "foreground" and model.detector and (entry := manifest.detector):
+        traits = Traits((entry.width_px, entry.height_px), entry.threshold)
+        first = LearnedDetector(_configured(traits, config), model.detector, rules.faint_share)
+    elif method == "learned":
+        raise HaulwatchError("detection.method is learned, but the bundle has no trained detector")
+    if no_fish is not None and (rules.rescored or not first.traits.knows_fish):
         return RescoringDetector(first, rules.faint_share, model.classifier, crop, no_fish)
     return first
+
+
+def _configured(traits: Traits, config: Config) -> Traits:
+    every_frame = traits.every_frame or config.inference.every_frame
+    return replace(
+        traits,
+        threshold=config.detection.threshold or traits.threshold,
+        every_frame=every_frame,
+        # The rules compare neighbouring frames. Between sparser ones, the tracker does their work.
+        temporal_rules=traits.temporal_rules and every_frame and config.detection.temporal_rules,
+    )

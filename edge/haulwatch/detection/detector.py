@@ -1,12 +1,12 @@
 """What the pipeline asks of a detector, and what a detector answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
-from haulwatch.video.frames import Frame
+from haulwatch.video.frames import Break, Frame
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,34 @@ class Detections:
         return Detections(self.boxes[kept], self.scores[kept], self.appearances[kept])
 
 
+@dataclass(frozen=True)
+class Traits:
+    """How a detector is to be fed and believed.
+
+    `size` is the width and height of the pictures that it wants, and a detection at `threshold` may start a track.
+    Unless it `knows_fish`, it finds whatever moves. With `temporal_rules`, neighbouring frames correct each other.
+    """
+
+    size: tuple[int, int]
+    threshold: float
+    background: Literal["mean", "median", "clip median"] = "mean"
+    knows_fish: bool = True
+    every_frame: bool = False
+    temporal_rules: bool = False
+
+
 class Detector(Protocol):
-    """`size` is the width and height of the pictures it wants. A detection at `threshold` may start a track."""
-
     @property
-    def size(self) -> tuple[int, int]: ...
+    def traits(self) -> Traits: ...
 
-    @property
-    def threshold(self) -> float: ...
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        """Each frame comes with its (H, W, 6) view: the picture, and then the background."""
 
-    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        """Begin on frames and their (H, W, 6) views. The function returned waits for the results."""
+
+@dataclass(eq=False)
+class Scanned:
+    """`found` is None for a frame that the detector did not see. One that it may see has a `background`."""
+
+    event: Frame | Break
+    found: Detections | None = None
+    background: np.ndarray | None = None

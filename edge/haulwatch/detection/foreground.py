@@ -1,15 +1,16 @@
 """Windows around whatever differs from the background: the fast form of SNUMedinfo's chain."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from haulwatch.detection.detector import Detections
+from haulwatch.detection.detector import Detections, Traits
 from haulwatch.video.frames import Frame
 
 SIZE = (320, 240)
+FOREGROUND = Traits(SIZE, threshold=0.3, background="median", knows_fish=False, temporal_rules=True)
 MIN_DIFFERENCE = 22
 AREA_BOUNDS = (0.001, 0.4)
 MAX_WINDOWS = 20
@@ -43,8 +44,7 @@ def foreground_windows(view: np.ndarray) -> Detections:
 
 @dataclass(frozen=True)
 class ForegroundDetector:
-    threshold: float = 0.3
-    size: tuple[int, int] = SIZE
+    traits: Traits
 
-    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        return lambda: [foreground_windows(view) for view in views]
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        return [foreground_windows(view) for view in views]

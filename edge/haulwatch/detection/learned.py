@@ -1,12 +1,12 @@
 """The trained detector, and the reading of its maps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from haulwatch.detection.detector import Detections
+from haulwatch.detection.detector import Detections, Traits
 from haulwatch.inference.runner import Runner
 from haulwatch.video.boxes import suppress
 from haulwatch.video.frames import Frame
@@ -39,6 +39,7 @@ def read_maps(heat: np.ndarray, shapes: np.ndarray, appearances: np.ndarray, min
     return Detections(boxes[kept], heat.flat[peaks[kept]], appearance)
 
 
+# A fish's colour parts two dark fish that cross, where the learned appearance may not.
 # Tints are angles, this many radians to a unit of log colour, so that they join the appearance as unit vectors.
 RADIANS = 4.0
 WEIGHT = 0.8
@@ -65,19 +66,13 @@ def with_tints(found: Detections, view: np.ndarray) -> Detections:
 class LearnedDetector:
     """Detections down to `faint_share` of the threshold are passed on."""
 
+    traits: Traits
     runner: Runner
-    threshold: float
     faint_share: float
 
-    @property
-    def size(self) -> tuple[int, int]:
-        height, width, _ = self.runner.graph.input_shape
-        return width, height
-
-    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        running = self.runner.submit(np.stack(views))
-        faintest = self.faint_share * self.threshold
-        return lambda: [
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        faintest = self.faint_share * self.traits.threshold
+        return [
             with_tints(read_maps(heat, shapes, appearances, faintest), view)
-            for view, heat, shapes, appearances in zip(views, *running.result(), strict=True)
+            for view, heat, shapes, appearances in zip(views, *self.runner.run(np.stack(views)), strict=True)
         ]

@@ -1,11 +1,11 @@
 """A second opinion on each detection, from the classifier, which sees it in more detail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from haulwatch.detection.detector import Detections, Detector
+from haulwatch.detection.detector import Detections, Detector, Traits
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.inference.runner import Runner
 from haulwatch.species.crops import cut_crop
@@ -27,26 +27,16 @@ class RescoringDetector:
     no_fish: int
 
     @property
-    def size(self) -> tuple[int, int]:
-        return self.first.size
+    def traits(self) -> Traits:
+        return self.first.traits
 
-    @property
-    def threshold(self) -> float:
-        return self.first.threshold
-
-    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        first_results = self.first.start(frames, views)
-
-        def results() -> list[Detections]:
-            found = first_results()
-            pairs = zip(frames, found, strict=True)
-            crops = [cut_crop(frame, box, self.crop) for frame, each in pairs for box in each.in_pixels(frame.size)]
-            if not crops:
-                return found
-            doubts = self.classifier.run(np.stack(crops))[0][:, self.no_fish]
-            parts = zip(
-                found, np.split(doubts, np.cumsum([len(each.scores) for each in found[:-1]], dtype=int)), strict=True
-            )
-            return [rescored(*part).at_least(self.faint_share * self.threshold) for part in parts]
-
-        return results
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        found = self.first.detect(frames, views)
+        pairs = zip(frames, found, strict=True)
+        crops = [cut_crop(frame, box, self.crop) for frame, each in pairs for box in each.in_pixels(frame.size)]
+        if not crops:
+            return found
+        doubts = self.classifier.run(np.stack(crops))[0][:, self.no_fish]
+        starts = np.cumsum([len(each.scores) for each in found[:-1]], dtype=int)
+        faintest = self.faint_share * self.traits.threshold
+        return [rescored(*part).at_least(faintest) for part in zip(found, np.split(doubts, starts), strict=True)]

@@ -1,19 +1,23 @@
 """SNUMedinfo's chain: selective search in the smoothed foreground, and the classifier on every window."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from haulwatch.detection.detector import Detections
+from haulwatch.detection.detector import Detections, Traits
 from haulwatch.detection.foreground import AREA_BOUNDS, MAX_WINDOWS, MIN_DIFFERENCE, SIZE, blobs_in, difference_in
 from haulwatch.formats.tuning import CropStyle
-from haulwatch.inference.runner import Runner
+from haulwatch.inference.runner import Outputs, Runner
 from haulwatch.species.crops import cut_crop
 from haulwatch.video.boxes import areas, iou, suppress
 from haulwatch.video.frames import Frame
 
+SELECTIVE_SEARCH = Traits(
+    SIZE, threshold=0.9, background="clip median", knows_fish=False, every_frame=True, temporal_rules=True
+)
 MAX_OVERLAP = 0.3
 # Each patch of foreground is searched with this margin, which is far quicker than searching the whole picture.
 MARGIN_PX = 6
@@ -47,29 +51,30 @@ def searched_windows(view: np.ndarray) -> Detections:
 
 
 def best_windows(boxes: np.ndarray, species_scores: np.ndarray, min_score: float) -> Detections:
-    """The best few by their likeliest species, less those that a better one overlaps. An appearance is the scores' roots."""
+    """The best few by their likeliest species, less those that a better one overlaps."""
     scores = species_scores.max(1)
     best = np.argsort(-scores, kind="stable")[:MAX_WINDOWS]
     best = best[suppress(boxes[best], MAX_OVERLAP)]
+    # The roots of scores that add up to 1 are a unit vector.
     appearances = np.sqrt(species_scores[best] / species_scores[best].sum(1, keepdims=True).clip(1e-9))
     return Detections(boxes[best], scores[best], appearances).at_least(min_score)
 
 
 @dataclass(frozen=True)
 class SelectiveSearchDetector:
+    traits: Traits
     classifier: Runner
     crop: CropStyle
-    threshold: float = 0.9
-    size: tuple[int, int] = SIZE
 
-    def start(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> Callable[[], list[Detections]]:
-        results = [self._start(frame, searched_windows(view)) for frame, view in zip(frames, views, strict=True)]
-        return lambda: [result() for result in results]
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        # The classifier works on one frame's windows while the next frame is searched.
+        started = [self._start(frame, searched_windows(view)) for frame, view in zip(frames, views, strict=True)]
+        no_scores = np.empty((0, sum(self.classifier.graph.group_sizes)))
+        return [
+            best_windows(windows.boxes, running.result()[1] if running else no_scores, self.traits.threshold)
+            for windows, running in started
+        ]
 
-    def _start(self, frame: Frame, windows: Detections) -> Callable[[], Detections]:
-        if not len(windows.boxes):
-            return lambda: best_windows(windows.boxes, np.empty((0, sum(self.classifier.graph.group_sizes))), 0)
-        running = self.classifier.submit(
-            np.stack([cut_crop(frame, box, self.crop) for box in windows.in_pixels(frame.size)])
-        )
-        return lambda: best_windows(windows.boxes, running.result()[1], self.threshold)
+    def _start(self, frame: Frame, windows: Detections) -> tuple[Detections, Future[Outputs] | None]:
+        crops = [cut_crop(frame, box, self.crop) for box in windows.in_pixels(frame.size)]
+        return windows, self.classifier.submit(np.stack(crops)) if crops else None

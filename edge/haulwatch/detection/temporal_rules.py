@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from haulwatch.detection.detector import Detections
-from haulwatch.detection.scanner import Look
+from haulwatch.detection.detector import Detections, Scanned
 from haulwatch.video.boxes import areas, centres, suppress
 from haulwatch.video.frames import Break
 
-# In body sizes, from one look to the next.
+# In body sizes, from one frame to the next.
 NEARBY = 0.75
 
 
@@ -32,23 +31,23 @@ def steady(before: Detections, now: Detections, after: Detections) -> Detections
     )
 
 
-def steadied(batches: Iterable[list[Look]]) -> Iterator[list[Look]]:
-    """Each look is held until its camera's next. The first and last of a recording stay as they are."""
+def steadied(batches: Iterable[list[Scanned]]) -> Iterator[list[Scanned]]:
+    """Each frame is held until its camera's next. The first and last of a recording stay as they are."""
     before: dict[str, Detections] = {}
-    held: dict[str, Look] = {}
+    held: dict[str, Scanned] = {}
     for batch in batches:
         ready = []
-        for look in batch:
-            camera = look.event.camera
-            if look.found or isinstance(look.event, Break):
+        for scanned in batch:
+            camera = scanned.event.camera
+            if scanned.found or isinstance(scanned.event, Break):
                 earlier, middle = before.pop(camera, None), held.pop(camera, None)
-                if middle and middle.found and look.found:
+                if middle and middle.found and scanned.found:
                     before[camera] = middle.found
-                    middle.found = steady(earlier, middle.found, look.found) if earlier else middle.found
+                    middle.found = steady(earlier, middle.found, scanned.found) if earlier else middle.found
                 ready += [middle] if middle else []
-            if look.found:
-                held[camera] = look
+            if scanned.found:
+                held[camera] = scanned
             else:
-                ready.append(look)
+                ready.append(scanned)
         yield ready
     yield list(held.values())

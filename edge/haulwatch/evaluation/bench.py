@@ -18,7 +18,7 @@ from haulwatch.inference.runner import RunnerFault
 from haulwatch.inference.runtimes import choices, proven_runner
 from haulwatch.inference.trials import images_a_second
 from haulwatch.replay.recordings import Recording
-from haulwatch.replay.trip import replay
+from haulwatch.replay.replaying import replay
 from haulwatch.video.files import VideoFile
 
 STAGES = ("decode", "scale", "detector", "track", "classifier", "log")

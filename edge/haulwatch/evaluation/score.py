@@ -8,11 +8,11 @@ from haulwatch.evaluation.boxes import box_scores
 from haulwatch.evaluation.counts import Comparison, Scores, count_scores
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.viame import LabelFile, LabelledTrack, read_labels
-from haulwatch.review.catch import read_catch
-from haulwatch.review.passages import Passage, passages_by_video
+from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
-from haulwatch.trip.database import connect
-from haulwatch.video.files import files_under
+from haulwatch.trip.catch import read_catch
+from haulwatch.trip.paths import FishInVideo, fish_by_video
+from haulwatch.trip.reading import read_log
 
 
 def score(trip: Path, truth: Path) -> Scores:
@@ -25,15 +25,15 @@ def score(trip: Path, truth: Path) -> Scores:
     if len({path.stem.casefold() for path in paths}) < len(paths):
         raise HaulwatchError(f"{truth}: two truth files have the same name; score their folders one at a time")
     label_files = [read_labels(path) for path in paths]
-    with connect(trip, write=False) as connection:
+    with read_log(trip) as log:
         # It is the model that is scored, so the catch is taken as it stood before any review.
-        catch, by_stem = read_catch(connection, revision=0), {each.path.stem.casefold(): each for each in label_files}
+        catch, by_stem = read_catch(log, revision=0), {each.path.stem.casefold(): each for each in label_files}
         found, unscored = {}, []
-        for video, passages in passages_by_video(connection, catch):
-            if labels := by_stem.get(video["stem"].casefold()):
-                found[labels.path] = compare(passages, labels, video["fps"], catch.taxonomies[video["setup"]])
+        for video, passages in fish_by_video(log, catch):
+            if labels := by_stem.get(video.stem.casefold()):
+                found[labels.path] = compare(passages, labels, video.fps, catch.taxonomies[video.setup])
             else:
-                unscored.append(video["source"])
+                unscored.append(video.source)
     compared = [found.get(path) for path in paths]
     comparisons = [comparison for comparison in compared if comparison]
     if not comparisons:
@@ -48,12 +48,12 @@ def score(trip: Path, truth: Path) -> Scores:
     return {"videos": len(comparisons), **counts, **box_scores(comparisons)}
 
 
-def compare(passages: list[Passage], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:
+def compare(passages: list[FishInVideo], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:
     logged = []
     for passage in passages:
-        fish, rows = passage.record, passage.rows[labels.covers(passage.rows[:, 0].astype(int), fps)]
-        attributes = {"level": fish.naming.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
-        logged.append(LabelledTrack(int(fish.id), fish.naming.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
+        fish, rows = passage.fish, passage.rows[labels.covers(passage.rows[:, 0].astype(int), fps)]
+        attributes = {"level": fish.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
+        logged.append(LabelledTrack(int(fish.id), fish.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
     true = [
         replace(track, frames=labels.video_frames(track.frames, fps))
         for track in labels.tracks

@@ -9,11 +9,11 @@ from haulwatch.errors import HaulwatchError
 
 
 def utc_text(unix_s: float) -> str:
-    return datetime.fromtimestamp(unix_s, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return text_of(datetime.fromtimestamp(unix_s, timezone.utc))
 
 
 def unix_s_of(utc: str) -> float:
-    return datetime.fromisoformat(utc.replace("Z", "+00:00")).timestamp()
+    return datetime_of(utc).timestamp()
 
 
 # A recorder whose clock was never set starts from 1970 or 2000.
@@ -63,3 +63,11 @@ def typed_time(text: str, zone: tzinfo) -> float:
     if found is None or found[1].strip(" Tt_-"):
         raise ValueError(f"{text!r} should be a date and time with the year first, such as 2027-01-31 14:05:00")
     return found[0]
+
+
+def datetime_of(utc: str) -> datetime:
+    return datetime.fromisoformat(utc.replace("Z", "+00:00"))
+
+
+def text_of(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,13 +1,8 @@
 """A bundle made ready to run."""
 
-import gc
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
-
-import cv2
 
 from haulwatch.formats.bundle import Bundle, Net
 from haulwatch.formats.config import InferenceSettings
@@ -36,23 +31,12 @@ class Model:
         return "; ".join(nets if self.detector else ["no trained detector, so whatever moves is followed", *nets])
 
 
-@cache
-def _share_the_cores() -> None:
-    """OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame."""
-    cv2.setNumThreads(1)
-    sys.setswitchinterval(0.0005)
-    # What has been imported stays for good, so no collection of garbage need look at it again.
-    # A second freeze would keep the runners of an earlier model too, so this runs once.
-    gc.freeze()
-
-
 @contextmanager
 def open_model(
     bundle: Bundle, settings: InferenceSettings, shunned: frozenset[Choice] = frozenset(), threads: int | None = None
 ) -> Iterator[Model]:
-    """Every runner in it has reproduced the bundle's known answers."""
+    """Every runner in it has passed the bundle's self-test."""
     # The two nets and the decoder all work at once.
-    _share_the_cores()
     threads = threads or max(1, usable_cores() // 2)
     runners: dict[Net, Runner] = {}
     chosen, reasons = set(), []

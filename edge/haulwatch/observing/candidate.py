@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from haulwatch.counting.observations import Observation
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
-from haulwatch.tracking.passage import Outcome
 from haulwatch.tracking.track import Track
 
 MAX_VIEWS = 48
@@ -16,15 +16,19 @@ View = tuple[float, np.ndarray]
 
 @dataclass(eq=False)
 class Candidate:
-    """`views` wait to be classified. `scored` has the moments of the first few that were, with their scores."""
+    """`views` wait to be classified. `scored` has the moments of the first few that were, with their scores.
+
+    `size` is that of the picture in which its boxes lie. It is `cut_short` if the footage ended before it did.
+    """
 
     camera: str
+    size: tuple[int, int]
     track: Track
     scores: Accumulator
     views: list[View] = field(default_factory=list)
     scored: list[tuple[float, np.ndarray, np.ndarray]] = field(default_factory=list)
     stills: list[Still] = field(default_factory=list)
-    outcome: Outcome = "unknown"
+    cut_short: bool = False
     _offered: int = 0
     _stride: int = 1
 
@@ -47,8 +51,25 @@ class Candidate:
         if len(self.scored) <= 2 * MAX_VIEWS:
             self.scored += zip([time_s for time_s, _ in views], group_scores, species_scores, strict=True)
 
-    def running_best(self) -> list[tuple[float, int, float]]:
-        """At each classified moment, the species with the best mean score so far, and that score."""
+    def as_observation(self) -> Observation:
+        track, first = self.track, self.track.path[0]
+        return Observation(
+            camera=self.camera,
+            source=first.source,
+            start_s=first.time_s,
+            end_s=track.last.time_s,
+            frames=track.sightings,
+            boxes=track.rows,
+            width_px=self.size[0],
+            height_px=self.size[1],
+            appearance=track.appearance,
+            group_scores=self.scores.groups.mean if self.scored else None,
+            species_scores=self.scores.species.mean if self.scored else None,
+            running=self._running_best(),
+            given_track=track.given_id,
+        )
+
+    def _running_best(self) -> np.ndarray:
         scored = sorted(self.scored, key=lambda each: each[0])
         sums = np.cumsum([species for _, _, species in scored], axis=0)
-        return [(scored[n][0], int(row.argmax()), float(row.max() / (n + 1))) for n, row in enumerate(sums)]
+        return np.reshape([(scored[n][0], row.argmax(), row.max() / (n + 1)) for n, row in enumerate(sums)], (-1, 3))

@@ -46,7 +46,7 @@ class Rail:
         boxes = found.in_pixels(frame.size)
         for track in self._tracker.update(frame.time_s, sightings, found.appearances):
             if track not in self._candidates:
-                self._candidates[track] = Candidate(self._camera.name, track, Accumulator(*self._classes))
+                self._candidates[track] = Candidate(self._camera.name, self._size, track, Accumulator(*self._classes))
             candidate, score = self._candidates[track], track.last.score
             # A faint sighting is mostly of the crew's arm.
             if score >= self._tracker.threshold and candidate.wants_a_view():
@@ -62,5 +62,5 @@ class Rail:
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
         closed = [self._candidates.pop(track) for track in tracks]
         for candidate in closed:
-            candidate.outcome = candidate.track.passage.outcome(cut_short)
-        return [candidate for candidate in closed if self._tracker.counts(candidate.track, cut_short)]
+            candidate.cut_short = cut_short
+        return [candidate for candidate in closed if not self._tracker.is_tentative(candidate.track)]

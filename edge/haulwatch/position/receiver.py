@@ -14,6 +14,7 @@ import serial
 from haulwatch.formats.config import GpsSettings
 from haulwatch.position.clock import Clock
 from haulwatch.position.nmea import Fix, read_fixes
+from haulwatch.position.track import Place, place_at
 
 SILENCE_S = 5.0
 RETRY_S = 1.0
@@ -30,7 +31,7 @@ class Receiver:
         self.fault = "no fix yet" if settings.source else "no GPS in the config"
         self._settings = settings
         self._clock = clock
-        self._fixes: deque[tuple[float, Fix]] = deque(maxlen=2000)
+        self._fixes: deque[tuple[float, Place]] = deque(maxlen=2000)
         self._stopping = threading.Event()
 
     def __enter__(self) -> "Receiver":
@@ -41,10 +42,9 @@ class Receiver:
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
 
-    def fix_at(self, time_s: float) -> Fix | None:
-        """The fix nearest to that monotonic time, unless it is stale."""
-        heard_s, fix = min(self._fixes.copy(), key=lambda each: abs(each[0] - time_s), default=(0.0, None))
-        return fix if abs(heard_s - time_s) <= self._settings.max_age_s else None
+    def place_at(self, time_s: float) -> Place | None:
+        """At that monotonic time."""
+        return place_at(list(self._fixes.copy()), time_s, self._settings.max_age_s)
 
     def _listen(self, source: str) -> None:
         last: Fix | None = None
@@ -69,7 +69,7 @@ class Receiver:
             self._stopping.wait(RETRY_S)
 
     def _take(self, fix: Fix) -> None:
-        self._fixes.append((self._clock.monotonic(), fix))
+        self._fixes.append((self._clock.monotonic(), Place(fix.latitude, fix.longitude)))
         self.fault = "the last fix is stale"
         if fix.utc:
             self._clock.hear(fix.utc)

@@ -13,11 +13,11 @@ from haulwatch.formats.config import Camera, Config
 from haulwatch.observing.stills import blank, corners_in
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import camera_of
-from haulwatch.review.catch import read_catch
-from haulwatch.review.passages import Passage, passages_by_video
 from haulwatch.system.disk import replacing
 from haulwatch.system.progress import progress
-from haulwatch.trip.database import connect
+from haulwatch.trip.catch import read_catch
+from haulwatch.trip.paths import FishInVideo, fish_by_video
+from haulwatch.trip.reading import read_log
 from haulwatch.video.frames import Frame
 
 MAX_WIDTH_PX = 1280
@@ -28,25 +28,25 @@ _TICK = Fraction(1, 1000)
 def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> None:
     """Those that are in the trip and have none yet."""
     wanted = {str(each.path.resolve()): each for each in recordings}
-    with connect(trip, write=False) as connection, progress("Drawing", len(wanted)) as advance:
-        catch = read_catch(connection)
-        for video, passages in passages_by_video(connection, catch):
-            target = trip / "annotated" / f"{video['stem']}.mp4"
-            if (recording := wanted.get(video["path"])) and not target.exists():
+    with read_log(trip) as log, progress("Drawing", len(wanted)) as advance:
+        catch = read_catch(log)
+        for video, present in fish_by_video(log, catch):
+            target = trip / "annotated" / f"{video.stem}.mp4"
+            if (recording := wanted.get(video.path)) and not target.exists():
                 camera = next(each for each in config.cameras if each.name == camera_of(recording.path, config))
                 with replacing(target) as scratch:
-                    _write(recording, camera, passages, catch.taxonomies[video["setup"]].species_names, scratch)
+                    _write(recording, camera, present, catch.taxonomies[video.setup].species_names, scratch)
                 advance(1)
 
 
-def _write(recording: Recording, camera: Camera, passages: list[Passage], species: list[str], target: Path) -> None:
+def _write(recording: Recording, camera: Camera, present: list[FishInVideo], species: list[str], target: Path) -> None:
     in_frame = defaultdict(list)
-    for passage in passages:
-        running = json.loads(passage.running)
-        for frame, time_s, *box, _ in passage.rows.tolist():
-            so_far = [each for each in running if each[0] <= time_s + passage.began_s_earlier] or running[:1]
+    for seen in present:
+        running = json.loads(seen.running)
+        for frame, time_s, *box, _ in seen.rows.tolist():
+            so_far = [each for each in running if each[0] <= time_s + seen.began_s_earlier] or running[:1]
             text = "".join(f" {species[best]} {score:.2f}" for _, best, score in so_far[-1:])
-            in_frame[int(frame)].append((box, f"{passage.record.id}{text}", COLOURS[passage.record.naming.level]))
+            in_frame[int(frame)].append((box, f"{seen.fish.id}{text}", COLOURS[seen.fish.level]))
     with recording.open() as footage, av.open(str(target.absolute()), "w", "mp4") as container:
         stream = container.add_stream("libx264", Fraction(footage.fps).limit_denominator(1001), {"preset": "veryfast"})
         stream.codec_context.time_base, last_pts = _TICK, -1

@@ -7,40 +7,40 @@ from dataclasses import replace
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.replay.survey import Survey
-from haulwatch.trip.videos import MAX_JOIN_S
+from haulwatch.trip.footage import MAX_JOIN_S
 
 # Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
 REPEAT_BOUNDS_S = (1.0, 30.0)
 Run = list[Survey]
 
 
-def in_runs(surveys: Sequence[Survey], start_s: float | None, consecutive: bool) -> list[Run]:
-    """`start_s` is when the earliest file begins. With `consecutive`, each camera's files follow on as given."""
+def in_runs(surveys: Sequence[Survey], unix_s: float | None, consecutive: bool) -> list[Run]:
+    """`unix_s` is when the earliest file begins. With `consecutive`, each camera's files follow on as given."""
     surveys = _without_shared_times(surveys)
-    if start_s is not None:
-        surveys = _started_at(surveys, start_s, consecutive)
+    if unix_s is not None:
+        surveys = _started_at(surveys, unix_s, consecutive)
     runs: list[Run] = []
-    for settings in dict.fromkeys(each.settings for each in surveys):
-        files = [each for each in surveys if each.settings == settings]
+    for configured_camera in dict.fromkeys(each.configured_camera for each in surveys):
+        files = [each for each in surveys if each.configured_camera == configured_camera]
         if consecutive:
             runs += _chained(files)
             continue
-        runs += [[each] for each in files if each.start_s is None]
-        runs += [run for lane in _lanes([each for each in files if each.start_s is not None]) for run in _runs_of(lane)]
+        runs += [[each] for each in files if each.unix_s is None]
+        runs += [run for lane in _lanes([each for each in files if each.unix_s is not None]) for run in _runs_of(lane)]
     if any(each.recording.track_file for each in surveys):
         runs = [[replace(each, repeated_s=0)] for run in runs for each in run]
-    return sorted(runs, key=lambda run: run[0].start_s or 0)
+    return sorted(runs, key=lambda run: run[0].unix_s or 0)
 
 
 def _without_shared_times(surveys: Sequence[Survey]) -> list[Survey]:
     """Pieces cut from one recording inherit its container's time, which is then true of the first at most."""
 
     def key(each: Survey) -> tuple[object, ...]:
-        return each.start_s, each.settings, _outline(each.series)
+        return each.unix_s, each.configured_camera, _outline(each.series)
 
     counts = Counter(key(each) for each in surveys if each.utc_trust == "container")
     return [
-        replace(each, start_s=None, utc_trust=None) if each.utc_trust == "container" and counts[key(each)] > 1 else each
+        replace(each, unix_s=None, utc_trust=None) if each.utc_trust == "container" and counts[key(each)] > 1 else each
         for each in surveys
     ]
 
@@ -50,18 +50,18 @@ def _outline(series: str) -> str:
     return re.sub(r"\d{3,}", "", series)
 
 
-def _started_at(surveys: list[Survey], start_s: float, consecutive: bool) -> list[Survey]:
-    if known := [each.start_s for each in surveys if each.start_s is not None]:
-        shift_s = start_s - min(known)
-        return [
-            e if e.start_s is None else replace(e, start_s=e.start_s + shift_s, utc_trust="option") for e in surveys
-        ]
-    firsts = {each.settings: each.path for each in reversed(surveys)}
+def _started_at(surveys: list[Survey], unix_s: float, consecutive: bool) -> list[Survey]:
+    if known := [each.unix_s for each in surveys if each.unix_s is not None]:
+        shift_s = unix_s - min(known)
+        return [e if e.unix_s is None else replace(e, unix_s=e.unix_s + shift_s, utc_trust="option") for e in surveys]
+    firsts = {each.configured_camera: each.path for each in reversed(surveys)}
     if len(surveys) > len(firsts) and not consecutive:
         raise HaulwatchError(
             "--start dates only the first file. If the others follow it with no break, add --consecutive"
         )
-    return [replace(e, start_s=start_s, utc_trust="option") if e.path == firsts[e.settings] else e for e in surveys]
+    return [
+        replace(e, unix_s=unix_s, utc_trust="option") if e.path == firsts[e.configured_camera] else e for e in surveys
+    ]
 
 
 def _chained(files: list[Survey]) -> list[Run]:
@@ -70,22 +70,22 @@ def _chained(files: list[Survey]) -> list[Run]:
     for each in files:
         if not runs or each.follows_a_loss:
             runs.append([each])
-        elif each.start_s is None and runs[-1][-1].start_s is not None:
-            runs[-1].append(replace(each, start_s=runs[-1][-1].end_s, utc_trust="option"))
+        elif each.unix_s is None and runs[-1][-1].unix_s is not None:
+            runs[-1].append(replace(each, unix_s=runs[-1][-1].end_unix_s, utc_trust="option"))
         else:
             runs[-1].append(each)
     return runs
 
 
 def _may_follow(earlier: Survey, later: Survey) -> bool:
-    overlap_s = earlier.end_s - (later.start_s or 0)
+    overlap_s = earlier.end_unix_s - (later.unix_s or 0)
     return overlap_s < max(REPEAT_BOUNDS_S[0], min(REPEAT_BOUNDS_S[1], earlier.seconds / 2, later.seconds / 2))
 
 
 def _lanes(files: list[Survey]) -> list[list[Survey]]:
     """One for each camera. Series that were filmed at the same time must be from different ones."""
     series = defaultdict(list)
-    for each in sorted(files, key=lambda each: each.start_s or 0):
+    for each in sorted(files, key=lambda each: each.unix_s or 0):
         series[each.series].append(each)
     lanes: list[list[Survey]] = []
     for members in series.values():
@@ -109,7 +109,7 @@ def _words(survey: Survey) -> set[str]:
 def _runs_of(lane: list[Survey]) -> list[Run]:
     runs = [lane[:1]]
     for each in lane[1:]:
-        overlap_s = runs[-1][-1].end_s - (each.start_s or 0)
+        overlap_s = runs[-1][-1].end_unix_s - (each.unix_s or 0)
         if overlap_s >= -MAX_JOIN_S and _may_follow(runs[-1][-1], each):
             runs[-1].append(replace(each, repeated_s=overlap_s) if overlap_s >= REPEAT_BOUNDS_S[0] else each)
         else:

@@ -7,7 +7,8 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.tracker_csv import is_tracker_csv, read_tracker_csv
 from haulwatch.formats.viame import LabelledTrack, read_labels
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile, files_under
+from haulwatch.system.disk import files_under
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
 from haulwatch.video.images import IMAGE_SUFFIXES, FrameFolder, by_number
 
 Footage = VideoFile | FrameFolder

@@ -21,22 +21,22 @@ ZONE_STEP_S, LARGEST_ZONE_S, ROUNDING_S = 900, 14 * 3600, 2.0
 
 @dataclass(frozen=True)
 class Survey:
-    """`settings` names its camera in the config, and `camera` is what the log calls it.
+    """`configured_camera` names its camera in the config, and `camera` is what the log calls it.
 
-    `series` is its path less any time, which a camera's files share. `start_s` counts from 1970.
+    `series` is its path less any time, which a camera's files share. `unix_s` counts from 1970.
     `repeated_s` is how much of its beginning the file before it shows too.
     It `follows_a_loss` where the file given before it is unreadable or unfinished.
     """
 
     recording: Recording
-    settings: str
+    configured_camera: str
     camera: str
     series: str
     fingerprint: Fingerprint
     fps: float
     frames: int
     seconds: float
-    start_s: float | None
+    unix_s: float | None
     utc_trust: str | None
     is_unfinished: bool
     repeated_s: float = 0.0
@@ -47,8 +47,8 @@ class Survey:
         return self.recording.path
 
     @property
-    def end_s(self) -> float:
-        return (self.start_s or 0) + self.seconds
+    def end_unix_s(self) -> float:
+        return (self.unix_s or 0) + self.seconds
 
 
 def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
@@ -75,8 +75,8 @@ def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
     name = "/".join(recording.path.absolute().parts[-1 - NAMING_FOLDERS :])
     own_name = time_in(recording.path.name, zone or timezone.utc)
     named = (own_name[0], name.removesuffix(recording.path.name) + own_name[1]) if own_name else None
-    start_s, series = named or _time_in_folders(name, recording, zone) or (None, name)
-    start = _likeliest_start(start_s, time_in(written, timezone.utc), zone)
+    unix_s, series = named or _time_in_folders(name, recording, zone) or (None, name)
+    start = _likeliest_start(unix_s, time_in(written, timezone.utc), zone)
     return Survey(recording, camera, camera, series, fingerprint, footage.fps, frames, seconds, *start, unfinished)
 
 

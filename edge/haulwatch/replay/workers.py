@@ -14,13 +14,13 @@ from haulwatch.errors import HaulwatchError, require_extra
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model, open_model
-from haulwatch.replay.playing import Caught, Ending, play
+from haulwatch.replay.playing import Ending, Placed, play
 from haulwatch.replay.stretches import Stretch
-from haulwatch.system.process import Stopwatch
-from haulwatch.trip.catch_log import Setup
+from haulwatch.system.process import Stopwatch, tune_for_video
+from haulwatch.trip.records import Setup
 
 CONNECT_TIMEOUT_S = 10
-Played = tuple[Setup, Iterable[Caught | Ending]]
+Played = tuple[Setup, Iterable[Placed | Ending]]
 
 
 class _Kept(threading.local):
@@ -45,11 +45,13 @@ def _play_whole(stretch: Stretch, folder: Path, sha256: str, config: Config) -> 
             raise HaulwatchError(f"{folder}: a worker has another bundle at this path")
         _kept.model = _kept.stack.enter_context(open_model(bundle, config.inference, threads=1))
         _kept.key = sha256, config.inference
-    return Setup.of(_kept.model, config), list(play(stretch, _kept.model, config, Stopwatch(), lambda frame: None))
+    model = _kept.model
+    setup = Setup.of(model.bundle, config, model.description, model.reason)
+    return setup, list(play(stretch, model, config, Stopwatch(), lambda frame: None))
 
 
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait for ever on a replay that was killed."""
+def _worker_main() -> None:
+    """A pool's worker must end with its parent, or it would wait for ever on a replay that was killed."""
 
     def wait() -> None:
         if parent := multiprocessing.parent_process():
@@ -57,13 +59,14 @@ def _end_with_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
+    tune_for_video()
 
 
 @contextmanager
 def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
     """With the number of stretches that it can play at once."""
     if scheduler is None:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _worker_main) as pool:
             yield pool, jobs
         return
     require_extra("cluster", "distributed")
@@ -78,6 +81,7 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]
             client.wait_for_workers(1, timeout=6 * CONNECT_TIMEOUT_S)
         except TimeoutError:
             raise HaulwatchError(f"the Dask scheduler at {scheduler} has no workers", exit_status=1) from None
+        client.run(tune_for_video)
         yield client.get_executor(pure=False), sum(client.nthreads().values())
 
 

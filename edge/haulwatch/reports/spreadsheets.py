@@ -1,102 +1,86 @@
-"""The trip's CSV files."""
+"""The trip's CSV files, and the rows that they share with trip.json."""
 
 import csv
-import sqlite3
+import io
+import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from haulwatch.formats.sheets import as_text
-from haulwatch.reports.totals import Haul, Total, hauls, totals
-from haulwatch.review.catch import Catch
-from haulwatch.review.naming import UNKNOWN, Naming
-from haulwatch.review.record import Record
+from haulwatch.formats.terms import Outcome
+from haulwatch.formats.times import text_of
+from haulwatch.species.naming import UNKNOWN
 from haulwatch.system.disk import replacing
+from haulwatch.trip.catch import Catch
+from haulwatch.trip.fish import Haul, Total, by_haul, listed_fields, totals
+from haulwatch.trip.folder import GAPS_FILE
+from haulwatch.trip.gaps import Gap
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Revision
 
-CATCH, HAULS, GAPS, HISTORY = "catch.csv", "hauls.csv", "gaps.csv", "review-history.csv"
-_CATCH_COLUMNS = (
-    "id", "camera", "source", "start_s", "end_s", "utc", "latitude", "longitude", "level", "label", "group", "species",
-    "confidence", "outcome", "frames", "still", "best_species", "catch", "haul", "clip", "utc_trust", "boot_id",
-    "given_track", "model_label", "review", "reviewer", "note",
-)  # fmt: skip
-_OF_THE_RECORD = [name for name in _CATCH_COLUMNS if hasattr(Record, name)]
-_HISTORY = """SELECT id AS revision, utc, reviewer, action, fish, json_extract(naming, '$.label') AS label, outcome,
-    note, nullif(details, '{}') AS details FROM revisions ORDER BY id"""
+# Excel takes a file with no byte order mark to be in the local code page.
+ENCODING = "utf-8-sig"
 Row = dict[str, Any]
+_listed_fields = cache(listed_fields)
 
 
-def _names(naming: Naming) -> Row:
-    return {"level": naming.level, "label": naming.label, "group": naming.group, "species": naming.species}
-
-
-def fish_row(record: Record) -> Row:
-    return {name: getattr(record, name) for name in _OF_THE_RECORD} | _names(record.naming)
+def row_of(record: Any) -> Row:
+    """Of a fish, a haul or a gap."""
+    values = ((name, getattr(record, name)) for name in _listed_fields(record.__class__))
+    return {name: text_of(value) if isinstance(value, datetime) else value for name, value in values}
 
 
 def total_row(total: Total) -> Row:
-    counts = {"count": total.count, "aboard": total.aboard, "dropped": total.dropped, "outcome_unknown": total.unknown}
-    return _names(total.naming) | counts
+    names = {name: getattr(total.naming, name) for name in ("level", "label", "group", "species")}
+    counts = {"outcome_unknown" if each == Outcome.UNKNOWN else str(each): total.outcomes[each] for each in Outcome}
+    return names | {"count": total.count} | counts
 
 
-def gap_rows(connection: sqlite3.Connection) -> sqlite3.Cursor:
-    return connection.execute("SELECT * FROM current_gaps ORDER BY id IS NULL, id, start_utc")
+def code_cells(codes: dict[str, str]) -> Row:
+    return {f"code_{name}": code for name, code in codes.items()}
 
 
-def _codes(naming: Naming) -> Row:
-    return {f"code_{name}": code for name, code in naming.codes.items()}
+def code_columns(catch: Catch) -> list[str]:
+    taxa = (t for each in catch.taxonomies.values() for group in each.groups for t in (group, *group.species))
+    codes = [*(taxon.codes for taxon in taxa), *(fish.codes for fish in catch.with_removed if fish.review)]
+    return list(dict.fromkeys(column for each in codes for column in code_cells(each)))
 
 
-def _catch_rows(catch: Catch) -> Iterable[Row]:
-    for record in catch.fish:
-        yield (
-            fish_row(record)
-            | _codes(record.naming)
-            | {"catch": "yes" if record.is_catch else "no", "revision": catch.revision}
-        )
-
-
-def _cells(columns: Sequence[str], rows: Iterable[Row]) -> Iterable[Iterable[object]]:
-    return (map(as_text, map(row.get, columns)) for row in rows)
+def as_csv(columns: Sequence[str], rows: Iterable[Row], header: bool = True) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([columns] * header + [[as_text(row.get(name)) for name in columns] for row in rows])
+    return text.getvalue()
 
 
 def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    # Excel takes a file with no byte order mark to be in the local code page.
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
-        csv.writer(file).writerows([columns, *_cells(columns, rows)])
-
-
-def _write_query(path: Path, rows: sqlite3.Cursor) -> None:
-    _write(path, [column[0] for column in rows.description], map(dict, rows))
-
-
-def write_catch(catch: Catch, trip: Path) -> None:
-    _write(
-        trip / CATCH, [*_CATCH_COLUMNS, *(f"code_{name}" for name in catch.code_lists), "revision"], _catch_rows(catch)
-    )
-
-
-def extend_catch(latest: Catch, trip: Path) -> None:
-    """Add the latest fish to a file that holds all those before."""
-    with (trip / CATCH).open(newline="", encoding="utf-8-sig") as file:
-        columns = next(csv.reader(file))
-    with (trip / CATCH).open("a", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(_cells(columns, _catch_rows(latest)))
+    with replacing(path) as scratch:
+        scratch.write_bytes(as_csv(columns, rows).encode(ENCODING))
 
 
 def write_hauls(catch: Catch, trip: Path) -> None:
-    columns = [
-        "haul",
-        *Haul(None, []).span,
-        *total_row(Total(UNKNOWN, 0, 0, 0)),
-        *(f"code_{n}" for n in catch.code_lists),
-    ]
-    spans = [({"haul": haul.number} | haul.span, totals(haul.fish)) for haul in hauls(catch.fish)]
-    _write(trip / HAULS, columns, (span | total_row(t) | _codes(t.naming) for span, counted in spans for t in counted))
+    columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch)]
+    rows = (
+        row_of(haul) | total_row(total) | code_cells(total.naming.codes)
+        for haul, fish in by_haul(catch.fish)
+        for total in totals(fish)
+    )
+    _write(trip / "hauls.csv", columns, rows)
 
 
-def write_gaps(connection: sqlite3.Connection, trip: Path) -> None:
-    _write_query(trip / GAPS, gap_rows(connection))
+def write_gaps(gaps: Iterable[Gap], trip: Path) -> None:
+    _write(trip / GAPS_FILE, listed_fields(Gap), map(row_of, gaps))
 
 
-def write_history(connection: sqlite3.Connection, trip: Path) -> None:
-    _write_query(trip / HISTORY, connection.execute(_HISTORY))
+def write_history(log: Log, trip: Path) -> None:
+    columns = ["revision", "utc", "reviewer", "action", "fish", "label", "outcome", "note", "details"]
+    rows = (
+        vars(each)
+        | {"revision": each.id, "label": each.naming and each.naming.label}
+        | {"details": json.dumps(each.details) if each.details else None}
+        for each in log.find(Revision)
+    )
+    _write(trip / "review-history.csv", columns, rows)

@@ -1,1 +1,1 @@
-"""The catch as it stands once it has been reviewed, and the ways of revising it."""
+"""What a reviewer gives back: corrections for the log, and crops to train on."""

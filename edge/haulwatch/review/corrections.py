@@ -1,7 +1,6 @@
 """Reading a reviewer's corrections: the review page's file, or catch.csv edited in a spreadsheet."""
 
 import re
-import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -13,14 +12,16 @@ from typing import Any
 from haulwatch.errors import HaulwatchError, did_you_mean
 from haulwatch.formats.sheets import number_in, read_records, whole_number_in
 from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import typed_time, utc_text
-from haulwatch.review.catch import Catch, read_catch
-from haulwatch.review.naming import Naming, naming_of
-from haulwatch.review.record import Record
-from haulwatch.review.revisions import REMOVALS, Action, Revision, read_revisions
+from haulwatch.species.naming import Naming, naming_of
+from haulwatch.trip.catch import Catch, read_catch
+from haulwatch.trip.fish import Fish
+from haulwatch.trip.footage import current_videos
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import REMOVALS, Action, Revision, Video
 
 MAX_FAULTS_SHOWN = 10
-OUTCOMES = ("aboard", "dropped", "unknown")
 _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("confirm", "confirmed", "ok", "yes"), "confirm"),
     **dict.fromkeys(("relabel", "relabelled", "relabeled"), "relabel"),
@@ -36,13 +37,19 @@ def _action_in(cell: str) -> Action | None:
     return _ACTIONS.get(re.sub(r"[\s_-]+", " ", cell).casefold())
 
 
-def read_corrections(
-    path: Path, connection: sqlite3.Connection, reviewer: str, wider: Taxonomy | None = None
-) -> list[Revision]:
+def _outcome_in(cell: str) -> Outcome | None:
+    try:
+        return Outcome(cell.casefold()) if cell else None
+    except ValueError:
+        *others, last = Outcome
+        raise ValueError(f"the outcome should be {', '.join(others)} or {last}, not {cell!r}") from None
+
+
+def read_corrections(path: Path, log: Log, reviewer: str, wider: Taxonomy | None = None) -> list[Revision]:
     """What the file adds to the log. Any faulty row refuses the whole file. `wider` has names that the model lacks."""
-    now = read_catch(connection)
-    records_at = cache(lambda revision: {each.id: each for each in read_catch(connection, revision).records})
-    reader = _RowReader(connection, now, {each.id: each for each in now.records}, reviewer, wider)
+    now = read_catch(log)
+    records_at = cache(lambda revision: {each.id: each for each in read_catch(log, revision).with_removed})
+    reader = _RowReader(current_videos(log), now, {each.id: each for each in now.with_removed}, reviewer, wider)
     revisions, faults, lines = [], [], dict[str, int]()
     for line, row in read_records(path, ["id"]):
         try:
@@ -63,22 +70,19 @@ def read_corrections(
         raise HaulwatchError(
             "\n".join([f"nothing was applied, as {len(faults)} row(s) need mending:", *faults[:MAX_FAULTS_SHOWN]])
         )
-    return list(_not_yet_logged(revisions, read_revisions(connection), reader.records))
+    return list(_not_yet_logged(revisions, log.find(Revision), reader.records))
 
 
-def _not_yet_logged(
-    revisions: list[Revision], logged: list[Revision], records: dict[str, Record]
-) -> Iterator[Revision]:
+def _not_yet_logged(revisions: list[Revision], logged: list[Revision], records: dict[str, Fish]) -> Iterator[Revision]:
     def key(each: Revision) -> str:
-        return repr(replace(each, reviewer="", note="", origin=each.origin if each.fish else ""))
+        return repr(replace(each, id=0, utc="", reviewer="", note="", origin=each.origin if each.fish else ""))
 
     told = Counter(map(key, logged))
     for each in revisions:
         if told[key(each)] and (each.origin or not each.fish):
             told[key(each)] -= 1
         elif record := records.get(each.fish or ""):
-            revised = replace(record)
-            revised.revise(each)
+            revised = record.revised(each)
             if replace(revised, origin=record.origin, reviewer=record.reviewer) != record:
                 records[record.id] = revised
                 yield each
@@ -90,21 +94,19 @@ def _not_yet_logged(
 class _RowReader:
     """Its methods raise ValueError with a message for the user."""
 
-    connection: sqlite3.Connection
+    videos: list[Video]
     catch: Catch
-    records: dict[str, Record]
+    records: dict[str, Fish]
     reviewer: str
     wider: Taxonomy | None
 
-    def read(self, name: str, row: dict[str, str], as_written: dict[str, Record]) -> Revision | None:
-        outcome = row.get("outcome", "").casefold()
-        if outcome and outcome not in OUTCOMES:
-            raise ValueError(f"the outcome should be aboard, dropped or unknown, not {row['outcome']!r}")
+    def read(self, name: str, row: dict[str, str], as_written: dict[str, Fish]) -> Revision | None:
+        outcome = _outcome_in(row.get("outcome", ""))
         said = row.get("action") or row.get("review", "")
         if said and not _action_in(said):
             raise ValueError(f"{said!r} should be confirm, relabel, duplicate, not a fish or missed")
         if not name:
-            return self._missed(row, outcome or "unknown")
+            return self._missed(row, outcome or Outcome.UNKNOWN)
         if name not in self.records:
             raise ValueError(f"this trip has no fish {row['id']!r}; for a missed fish, leave the id blank")
         was = as_written.get(name, self.records[name])
@@ -125,9 +127,12 @@ class _RowReader:
         action = "outcome" if action in (None, "missed") else action
         signed = row.get("reviewer", "") if "action" in row or row.get("reviewer") != was.reviewer else ""
         origin = row.get("reviewed_utc") or row.get("revision", "")
-        return Revision(action, signed or self.reviewer, name, naming, new_outcome, note, origin)
+        reviewer = signed or self.reviewer
+        return Revision(
+            action=action, reviewer=reviewer, fish=name, naming=naming, outcome=new_outcome, note=note, origin=origin
+        )
 
-    def _changed_names(self, row: dict[str, str], was: Record) -> list[str]:
+    def _changed_names(self, row: dict[str, str], was: Fish) -> list[str]:
         """A species that has been rubbed out means its group."""
         cells = {column: row[column] for column in _NAME_COLUMNS if column in row}
         changed = [
@@ -143,15 +148,15 @@ class _RowReader:
             return [cells["group"]]
         return changed
 
-    def _means(self, cell: str, name: str | None, was: Record) -> bool:
+    def _means(self, cell: str, name: str | None, was: Fish) -> bool:
         return cell == name or ((naming := self._naming(cell, was)) is not None and naming.label == name)
 
-    def _naming(self, name: str, was: Record | None) -> Naming | None:
+    def _naming(self, name: str, was: Fish | None) -> Naming | None:
         own = self.catch.taxonomies.get((was.setup if was else None) or 0)
         taxonomies = (own, self.wider, *reversed(self.catch.taxonomies.values()))
         return next((naming for each in taxonomies if each and (naming := naming_of(name, each))), None)
 
-    def _agreed(self, names: list[str], was: Record | None) -> Naming:
+    def _agreed(self, names: list[str], was: Fish | None) -> Naming:
         """The finest of them, if the others are it or its group."""
         namings = []
         for name in names:
@@ -166,7 +171,7 @@ class _RowReader:
             raise ValueError(f"{' and '.join(map(repr, names))} disagree; change one of label, species and group")
         return finest
 
-    def _missed(self, row: dict[str, str], outcome: str) -> Revision | None:
+    def _missed(self, row: dict[str, str], outcome: Outcome) -> Revision | None:
         names = [row[column] for column in _NAME_COLUMNS if row.get(column)]
         if not names:
             if any(row.get(column) for column in ("action", "review", "outcome", "source", "start_s", "utc")):
@@ -177,17 +182,22 @@ class _RowReader:
             details["start_s"] = _seconds_in(row["start_s"])
         if row.get("haul"):
             details["haul"] = whole_number_in(row["haul"], "haul")
-        query = """SELECT * FROM current_videos WHERE (? IN (source COLLATE NOCASE, stem) OR ? = '')
-            AND coalesce(?, camera) = camera LIMIT 2"""
-        videos = self.connection.execute(query, (row.get("source", ""),) * 2 + (details.get("camera"),)).fetchall()
-        if len(videos) == 1:
-            details |= {"video": videos[0]["id"], "camera": videos[0]["camera"], "source": videos[0]["source"]}
-        if len(videos) == 1 and videos[0]["start_s"] is not None and "start_s" in details:
-            details |= {"utc": utc_text(videos[0]["start_s"] + details["start_s"]), "utc_trust": videos[0]["utc_trust"]}
+        source = row.get("source", "").casefold()
+        videos = [
+            video
+            for video in self.videos
+            if source in ("", video.source.casefold(), video.stem.casefold())
+            and details.get("camera", video.camera) == video.camera
+        ]
+        video = videos[0] if len(videos) == 1 else None
+        if video:
+            details |= {"video": video.id, "camera": video.camera, "source": video.source}
+        if video and video.unix_s is not None and "start_s" in details:
+            details |= {"utc": utc_text(video.unix_s + details["start_s"]), "utc_trust": video.utc_trust}
         elif row.get("utc"):
             details |= {"utc": utc_text(typed_time(row["utc"], timezone.utc)), "utc_trust": "reviewer"}
-        signed = row.get("reviewer") or self.reviewer
-        return Revision("missed", signed, None, self._agreed(names, None), outcome, row.get("note", ""), "", details)
+        reviewer, naming, note = row.get("reviewer") or self.reviewer, self._agreed(names, None), row.get("note", "")
+        return Revision(action="missed", reviewer=reviewer, naming=naming, outcome=outcome, note=note, details=details)
 
 
 def _seconds_in(cell: str) -> float:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.tuning import CropStyle
-from haulwatch.video.files import files_under
+from haulwatch.system.disk import files_under
 from haulwatch.video.frames import Frame
 from haulwatch.video.images import IMAGE_SUFFIXES
 

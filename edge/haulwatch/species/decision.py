@@ -23,21 +23,22 @@ class Evidence:
     no_fish: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Decision:
-    """`group` and `species` are what is logged, and are None above the level reached."""
+    """`group` and `species` are None above the level reached. The rest is what it takes to decide again."""
 
     level: Level
+    label: str
     group: str | None
     species: str | None
     confidence: float
-    best_species: str
-    best_group: str
     catch: bool
-
-    @property
-    def label(self) -> str:
-        return self.species or self.group or "unknown"
+    best_species: str
+    species_confidence: float
+    species_threshold: float
+    best_group: str
+    group_confidence: float
+    group_threshold: float
 
 
 def weigh(scores: Accumulator, taxonomy: Taxonomy, method: Method) -> Evidence:
@@ -54,15 +55,25 @@ def weigh(scores: Accumulator, taxonomy: Taxonomy, method: Method) -> Evidence:
 def decide(evidence: Evidence, taxonomy: Taxonomy, thresholds: Thresholds) -> Decision:
     best_species = taxonomy.species_names[evidence.species.index]
     best_group = taxonomy.groups[evidence.group.index]
-    best = best_species, best_group.name
     # A group with no species, such as birds, competes with the species directly.
     outscored = not best_group.species and evidence.group.confidence > evidence.species.confidence
+    group, species = best_group if evidence.group.confidence >= thresholds.group else None, None
     if evidence.species.confidence >= thresholds.species and not outscored:
-        group = taxonomy.groups[taxonomy.group_of_species[evidence.species.index]]
-        return Decision("species", group.name, best_species, evidence.species.confidence, *best, group.catch)
-    if evidence.group.confidence >= thresholds.group:
-        return Decision("group", best_group.name, None, evidence.group.confidence, *best, best_group.catch)
-    return Decision("unknown", None, None, evidence.group.confidence, *best, True)
+        group, species = taxonomy.groups[taxonomy.group_of_species[evidence.species.index]], best_species
+    return Decision(
+        level="species" if species else "group" if group else "unknown",
+        label=species or (group.name if group else "unknown"),
+        group=group.name if group else None,
+        species=species,
+        confidence=round((evidence.species if species else evidence.group).confidence, 4),
+        catch=group.catch if group else True,
+        best_species=best_species,
+        species_confidence=evidence.species.confidence,
+        species_threshold=thresholds.species,
+        best_group=best_group.name,
+        group_confidence=evidence.group.confidence,
+        group_threshold=thresholds.group,
+    )
 
 
 # In standard errors. The spread of a few views can be small by chance, so it is taken to be at least this.

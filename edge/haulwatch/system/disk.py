@@ -1,10 +1,20 @@
-"""Writing files so that a power cut leaves the old one or the new one, and naming them by content."""
+"""Files on a disk that may lose its power: replacing them whole, taking turns at them, and listing them."""
 
+import fcntl
 import hashlib
 import os
+import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from haulwatch.errors import HaulwatchError
+
+_SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found")
+_TRIP_FOLDERS = ("annotated", "check", "clips", "stills")
+MAX_DEPTH = 32
+LOCK_POLL_S = 0.005
 
 
 @contextmanager
@@ -14,19 +24,47 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{os.getpid()}-{path.name}")
     try:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        sync(scratch)
         scratch.replace(path)
-        sync_folder(path.parent)
+        sync(path.parent)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def sync_folder(folder: Path) -> None:
-    """A new name is not on the disk until its folder is."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def clear_scratch(folder: Path) -> None:
+    """Remove what `replacing` left there when its process was killed."""
+    for path in folder.glob(".[0-9]*-*.*"):
+        if owner := re.match(r"\.(\d{1,7})-", path.name):
+            with suppress(OSError):
+                try:
+                    os.kill(int(owner[1]), 0)
+                except ProcessLookupError:
+                    path.unlink()
+
+
+def sync(path: Path) -> None:
+    """Of a file or a folder. A new name is not on the disk until its folder is."""
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked(path: Path, timeout_s: float, shared: bool = False) -> Iterator[None]:
+    """Hold a folder, or a file that is made for the purpose. Raises TimeoutError if another process keeps it."""
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
+    deadline_s = time.monotonic() + timeout_s
+    try:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+                break
+            if time.monotonic() >= deadline_s:
+                raise TimeoutError(0, "another haulwatch is at work here", str(path if path.is_dir() else path.parent))
+            time.sleep(LOCK_POLL_S)
+        yield
     finally:
         os.close(descriptor)
 
@@ -37,3 +75,15 @@ def sha256_of(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
+    files = []
+    for root, folders, names in os.walk(folder):
+        if len(Path(root).parts) - len(folder.parts) > MAX_DEPTH:
+            raise HaulwatchError(f"{folder}: has folders within folders past the limit of {MAX_DEPTH} deep")
+        passed_over = _SYSTEM_FOLDERS + _TRIP_FOLDERS * ("log.sqlite" in names)
+        folders[:] = [name for name in folders if not name.startswith(".") and name.casefold() not in passed_over]
+        files += [Path(root, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
+    return sorted(files)

@@ -1,12 +1,15 @@
-"""This process: its cores, its memory, and where its time goes."""
+"""This process: its cores and memory, where its time goes, and the systemd that may have started it."""
 
 import ctypes
+import gc
 import os
 import platform
+import socket
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 def usable_cores() -> int:
@@ -35,3 +38,27 @@ class Stopwatch:
             yield
         finally:
             self.seconds[stage] += time.perf_counter() - started
+
+
+def tune_for_video() -> None:
+    """Changes the whole process, so only a process's entry point may call it, once it has made its imports."""
+    import cv2
+
+    # OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame.
+    cv2.setNumThreads(1)
+    sys.setswitchinterval(0.0005)
+    # What has been imported stays for good, so no collection of garbage need look at it again.
+    gc.freeze()
+
+
+def is_a_service() -> bool:
+    return "NOTIFY_SOCKET" in os.environ
+
+
+def notify(*assignments: str) -> None:
+    """Tell systemd how the service is doing, by the protocol of sd_notify(3). Does nothing outside systemd."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link:
+            link.setblocking(False)
+            # An address that starts with @ is in the abstract namespace.
+            link.sendto("\n".join(assignments).encode(), "\0" + address[1:] if address[0] == "@" else address)

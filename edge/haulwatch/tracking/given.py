@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from haulwatch.detection.detector import Detections
+from haulwatch.detection.detector import Detections, Traits
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.video.frames import Frame
@@ -13,6 +13,7 @@ from haulwatch.video.frames import Frame
 
 class GivenTracks:
     threshold = 0.0
+    traits = Traits((16, 16), threshold, every_frame=True)
 
     def __init__(self, tracks: Sequence[LabelledTrack]) -> None:
         self._in_frame: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
@@ -23,7 +24,10 @@ class GivenTracks:
         self._open: dict[int, Track] = {}
         self.unseen = set(self._last_frames)
 
-    def detections(self, frame: Frame) -> Detections:
+    def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
+        return [self._detections(frame) for frame in frames]
+
+    def _detections(self, frame: Frame) -> Detections:
         boxes = np.reshape([box for _, box in self._in_frame.get(frame.index, [])], (-1, 4)) / (frame.size * 2)
         return Detections(boxes, np.ones(len(boxes)), np.empty((len(boxes), 0)))
 
@@ -41,5 +45,5 @@ class GivenTracks:
                 self.unseen.discard(number)
         return [self._open[number] for number in numbers]
 
-    def counts(self, track: Track, cut_short: bool) -> bool:
-        return True
+    def is_tentative(self, track: Track) -> bool:
+        return False

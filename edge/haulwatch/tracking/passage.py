@@ -27,7 +27,6 @@ class Deck:
         return -cv2.pointPolygonTest(self._edges, centres(box).tolist(), True)
 
 
-Outcome = Literal["aboard", "dropped", "unknown"]
 Stage = Literal["surfacing", "hanging", "landed", "fallen"]
 
 # In body sizes: how far a fish rises to be out of the sea, how far past the deck's edge it is landed, and how
@@ -41,42 +40,32 @@ class Passage:
     """Height is nearness to the deck, in pixels, so the camera may look from any side.
 
     With no deck, up is taken to be the way from where the fish appeared to the farthest that it has been.
+    `rise` is its longest climb, which began at the height `risen_from`.
     """
 
     def __init__(self, centre: np.ndarray, to_deck: float | None) -> None:
         self.stage: Stage = "surfacing"
         self._start, self._up, self._reach = centre, np.zeros(2), 0.0
-        self._to_deck = to_deck
-        self._lowest = self._risen_from = self._sunk_to = self._height(centre, to_deck)
-        self._rise = 0.0
+        self.to_deck = to_deck
+        self._lowest = self.risen_from = self._sunk_to = self._height(centre, to_deck)
+        self.rise = 0.0
 
     def add(self, centre: np.ndarray, to_deck: float | None, size: float) -> None:
         if to_deck is None and self.stage != "fallen" and (reach := math.dist(centre, self._start)) > self._reach:
             self._up, self._reach = (centre - self._start) / reach, reach
-        height, self._to_deck = self._height(centre, to_deck), to_deck
+        height, self.to_deck = self._height(centre, to_deck), to_deck
         self._lowest = min(self._lowest, height)
-        if height - self._lowest > self._rise:
-            self._rise, self._risen_from = height - self._lowest, self._lowest
+        if height - self._lowest > self.rise:
+            self.rise, self.risen_from = height - self._lowest, self._lowest
         self._sunk_to = min(self._sunk_to, height) if self.stage == "fallen" else height
         if to_deck is not None and to_deck < -ON_DECK * size:
             self.stage = "landed"
-        elif self._rise > OUT_OF_THE_SEA * size and self.stage != "fallen":
-            self.stage = "fallen" if height < self._risen_from + (1 - FALLEN_SHARE) * self._rise else "hanging"
+        elif self.rise > OUT_OF_THE_SEA * size and self.stage != "fallen":
+            self.stage = "fallen" if height < self.risen_from + (1 - FALLEN_SHARE) * self.rise else "hanging"
 
     def rises_again(self, centre: np.ndarray, to_deck: float | None, size: float) -> bool:
         """A fish that has fallen off its hook does not come up again: that is the next hook's, however alike."""
         return self.stage == "fallen" and self._height(centre, to_deck) > self._sunk_to + BOBBING * size
-
-    def rose_from_the_sea(self, size: float) -> bool:
-        """Whether it came up from well off the deck, and at least a third of the way to it."""
-        return self._rise > max(OUT_OF_THE_SEA * size, -self._risen_from / 3) and -self._risen_from > 2 * size
-
-    def outcome(self, cut_short: bool) -> Outcome:
-        """`cut_short` says that the footage ended while the fish may still have been there."""
-        if self._to_deck is None or (cut_short and self._to_deck > 0 and self.stage != "fallen"):
-            return "unknown"
-        # A fish that vanishes nearer the deck than the sea was lifted in behind the crew: a fall is in plain view.
-        return "aboard" if self._to_deck <= max(-self._risen_from, 0) / 2 else "dropped"
 
     def _height(self, centre: np.ndarray, to_deck: float | None) -> float:
         return float((centre - self._start) @ self._up) if to_deck is None else -to_deck

@@ -55,6 +55,11 @@ class Track:
     def mean_score(self) -> float:
         return self._score_sum / self.sightings
 
+    @property
+    def rows(self) -> np.ndarray:
+        """Its path: frame, time in seconds, left, top, right, bottom and score."""
+        return np.array([[each.frame, each.time_s, *each.box, each.score] for each in self.path])
+
     def extend(self, sighting: Sighting, appearance: np.ndarray) -> None:
         elapsed_s = sighting.time_s - self.last.time_s
         self.motion = self.motion.at(sighting.time_s).seen_at(centres(sighting.box))

@@ -16,10 +16,6 @@ MAX_TRACKS = 100
 TENTATIVE_CLAIM = 0.2
 TENTATIVE_PATIENCE_S = 0.3
 PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
-# A track's mean score must reach this share of the detection threshold.
-MIN_MEAN_SCORE = 0.92
-# What never rises is mostly foam, or a glimpse of a fish that a later track has. It counts only if it is this plain.
-PLAIN_SEEN_S, PLAIN_MEAN_SCORE = 1.5, 1.15
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
 MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
@@ -27,16 +23,12 @@ DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, APPEARANCE_COST, FAINTNESS_COST = 2.
 
 
 class Tracker:
-    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on.
+    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on."""
 
-    Where the detector cannot tell a fish from a gull, only what rises towards the deck is counted: `must_rise`.
-    """
-
-    def __init__(self, settings: TrackingRules, threshold: float, must_rise: bool = False) -> None:
+    def __init__(self, rules: TrackingRules, threshold: float) -> None:
         self._tracks: list[Track] = []
-        self._settings = settings
+        self._rules = rules
         self.threshold = threshold
-        self._must_rise = must_rise
         self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
@@ -60,27 +52,14 @@ class Tracker:
                 seen.append(self._tracks[-1])
         return seen
 
-    def counts(self, track: Track, cut_short: bool = False) -> bool:
-        """False for a flicker, and for a fish that was never off the deck: it was counted when it came aboard."""
-        at_the_surface = track.passage.stage == "surfacing" and track.last.to_deck is not None and not cut_short
-        is_plain = track.seen_s >= PLAIN_SEEN_S and track.mean_score >= PLAIN_MEAN_SCORE * self.threshold
-        return (
-            not self._is_tentative(track)
-            and (is_plain or not at_the_surface)
-            and track.seen_s >= self._settings.min_seen_s
-            and track.mean_score >= MIN_MEAN_SCORE * self.threshold
-            and any(each.to_deck is None or each.to_deck > 0 for each in track.path)
-            and (track.passage.rose_from_the_sea(track.size) or not self._must_rise)
-        )
-
-    def _is_tentative(self, track: Track) -> bool:
-        """Such a track yields to the others, and is never counted."""
-        return track.sightings < self._settings.min_sightings
+    def is_tentative(self, track: Track) -> bool:
+        """Such a track is not yet plainly one thing. It yields to the others, and is forgotten if it ends so."""
+        return track.sightings < self._rules.min_sightings
 
     def _has_ended(self, track: Track, time_s: float) -> bool:
-        longest_s = self._settings.max_hidden_s
+        longest_s = self._rules.max_hidden_s
         patience_s = (
-            TENTATIVE_PATIENCE_S if self._is_tentative(track) else PATIENCE_S.get(track.passage.stage, longest_s)
+            TENTATIVE_PATIENCE_S if self.is_tentative(track) else PATIENCE_S.get(track.passage.stage, longest_s)
         )
         unseen_s = time_s - track.last.time_s
         # At a low frame rate the next frame may come after a short patience has run out.
@@ -103,7 +82,7 @@ class Tracker:
         likeness = np.array([track.appearance for track in tracks]) @ appearances.T if appearances.shape[1] else 0.75
         costs += APPEARANCE_COST * (1 - likeness)
         limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])
-        shares = np.array([[TENTATIVE_CLAIM if self._is_tentative(track) else 1] for track in tracks])
+        shares = np.array([[TENTATIVE_CLAIM if self.is_tentative(track) else 1] for track in tracks])
         barred = [
             [track.passage.rises_again(centres(s.box), s.to_deck, track.size) for s in sightings] for track in tracks
         ]

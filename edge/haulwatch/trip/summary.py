@@ -1,58 +1,118 @@
 """A stretch of the log in at most 2 kB, for a satellite link."""
 
+import base64
 import json
-import sqlite3
+from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
-MAX_SUMMARY_BYTES = 2000
-FORMAT_VERSION = 1
-_IN_STRETCH = "chain.link > :after AND chain.link <= :last AND chain.record = {0}.id AND chain.kind = '{0}'"
+from haulwatch.formats.terms import Outcome
+from haulwatch.position.clock import Moment
+from haulwatch.system.disk import replacing
+from haulwatch.trip import version_1
+from haulwatch.trip.catch import CatchReader
+from haulwatch.trip.folder import SUMMARIES
+from haulwatch.trip.gaps import read_gaps
+from haulwatch.trip.keys import PublicKey, SigningKey
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Event, Setup
+
+VERSION = 2
+WHOLE_TRIP = "all"
+# By version. From the second on, room is left for a signature.
+MAX_BYTES = {1: 2000, 2: 1870}
+Summary = dict[str, Any]
 
 
-def summarise(connection: sqlite3.Connection, vessel: str, day: str, after_link: int, last_link: int) -> str:
-    """JSON. The same arguments give the same text for as long as the log is unchanged.
+def summarise(log: Log, vessel: str, day: str, after_link: int, last_link: int, version: int = VERSION) -> Summary:
+    """The same arguments give the same summary for as long as the log is unchanged up to `last_link`.
 
-    `catch` gives each label's fish as [aboard, dropped, unknown], and `gaps` each cause's as [count, seconds].
+    `catch` gives each label's fish by outcome, and `gaps` each cause's as [count, seconds].
     """
-    stretch = {"after": after_link, "last": last_link}
-
-    def rows(query: str) -> list[sqlite3.Row]:
-        return connection.execute(query, stretch).fetchall()
-
-    catch = rows(f"""SELECT label, sum(outcome = 'aboard'), sum(outcome = 'dropped'), sum(outcome = 'unknown')
-        FROM chain, fish WHERE {_IN_STRETCH.format("fish")} AND catch GROUP BY label ORDER BY count(*) DESC, label""")
-    ended = rows(f"""SELECT cause, count(*), round(total(seconds)) FROM chain, gap_ends JOIN gaps ON gaps.id = gap
-        WHERE {_IN_STRETCH.format("gap_ends")} GROUP BY cause""")
-    still_open = rows("""SELECT cause, count(*) FROM gaps WHERE boot_id IS NOT NULL
-        AND id IN (SELECT record FROM chain WHERE kind = 'gaps' AND link <= :last)
-        AND id NOT IN (SELECT gap FROM chain JOIN gap_ends ON gap_ends.id = record
-            WHERE kind = 'gap_ends' AND link <= :last)
-        GROUP BY cause""")
-    setups = rows("""SELECT software, bundle_sha256, config_sha256 FROM chain JOIN setups ON setups.id = record
-        WHERE kind = 'setups' AND link <= :last ORDER BY link DESC LIMIT 1""")
-    head = rows("SELECT hash FROM chain WHERE link = :last")
-    summary: dict[str, Any] = {
-        "format": FORMAT_VERSION,
+    so_far = log.between(0, last_link)
+    setup = so_far.last(Setup)
+    figures = (version_1.summarised if version == 1 else _changes)(log, after_link, last_link)
+    catch = list(figures.pop("catch").items())
+    summary = {
+        "format": version,
         "vessel": vessel[:40],
         "day": day,
         "after_link": after_link,
         "last_link": last_link,
-        "head": head[0][0] if head else "",
-        "versions": {name: value[:12] for row in setups for name, value in dict(row).items()},
-        "gaps": {cause: [number, int(seconds)] for cause, number, seconds in ended},
-        "open_gaps": {row[0]: row[1] for row in still_open},
+        "head": so_far.head.hash,
+        "versions": {
+            name: getattr(setup, name)[:12] for name in ("software", "bundle_sha256", "config_sha256") if setup
+        },
+        **figures,
     }
     # The rarest labels are pooled until it fits, so the totals stay true.
     for named in range(len(catch), -1, -1):
-        summary["catch"] = {row[0]: list(row[1:]) for row in catch[:named]}
-        summary["other_catch"] = [sum(row[column] for row in catch[named:]) for column in (1, 2, 3)]
-        text = json.dumps(summary, separators=(",", ":"))
-        if len(text) <= MAX_SUMMARY_BYTES:
+        summary["catch"] = dict(catch[:named])
+        summary["other_catch"] = [sum(counts[n] for _, counts in catch[named:]) for n in range(len(Outcome))]
+        if len(as_text(summary)) <= MAX_BYTES[version]:
             break
-    return text
+    return summary
 
 
-def last_summary(connection: sqlite3.Connection) -> dict[str, Any]:
-    """Empty before the first."""
-    row = connection.execute("SELECT detail FROM events WHERE kind = 'summary' ORDER BY id DESC LIMIT 1").fetchone()
-    return json.loads(row[0]) if row else {}
+def _changes(log: Log, after_link: int, last_link: int) -> Summary:
+    """What the stretch added to the corrected catch and the gaps. So a trip's summaries add up to its reports."""
+    fish: dict[str, Counter[Outcome]] = defaultdict(Counter)
+    ended: dict[str, list[int]] = defaultdict(lambda: [0, 0])
+    for sign, link in ((-1, after_link), (1, last_link)):
+        reader = CatchReader(so_far := log.between(0, link))
+        catch, gaps = reader.read_all(), read_gaps(so_far, reader.clock)
+        for each in catch.fish:
+            fish[each.label][each.outcome] += sign * each.catch
+        for cause in {gap.cause for gap in gaps}:
+            lengths_s = [gap.seconds or 0 for gap in gaps if gap.cause == cause and not gap.is_open]
+            ended[cause][0] += sign * len(lengths_s)
+            ended[cause][1] += sign * round(sum(lengths_s))
+    changed = sorted((label for label in fish if any(fish[label].values())), key=lambda n: (-fish[n].total(), n))
+    return {
+        "revision": catch.revision,
+        "gaps": {str(cause): figures for cause, figures in sorted(ended.items()) if any(figures)},
+        "open_gaps": dict(Counter(str(gap.cause) for gap in gaps if gap.is_open)),
+        "catch": {label: [fish[label][outcome] for outcome in Outcome] for label in changed},
+    }
+
+
+def as_text(summary: Summary) -> str:
+    return json.dumps(summary, separators=(",", ":"))
+
+
+def _signed_part(summary: Summary) -> bytes:
+    """It does not depend on how the JSON was laid out on its way ashore."""
+    return json.dumps(
+        ["summary", {name: summary[name] for name in summary if name != "signature"}], sort_keys=True
+    ).encode()
+
+
+def is_signed_by(summary: Summary, key: PublicKey) -> bool:
+    try:
+        return key.has_signed(_signed_part(summary), base64.b64decode(summary["signature"]))
+    except (KeyError, ValueError, TypeError):
+        return False
+
+
+def day_began(log: Log) -> Moment | None:
+    """When the stretch that no summary covers yet began."""
+    return log.last(Event, kind="summary") or log.last(Event, id=1)
+
+
+def add_daily_summary(log: Log, vessel: str, day: str, now: Moment, key: SigningKey | None) -> None:
+    """Of all that has been logged since the last one."""
+    last = log.last(Event, kind="summary")
+    summary = summarise(log, vessel, day, json.loads(last.detail)["last_link"] if last else 0, log.head.link)
+    if key:
+        summary["key"] = key.public.fingerprint
+        summary["signature"] = base64.b64encode(key.sign(_signed_part(summary))).decode()
+    log.add(Event(kind="summary", detail=as_text(summary), **vars(now)))
+
+
+def write_last_summary(log: Log, trip: Path) -> None:
+    """Only once it is committed, so that no summary leaves the vessel that the log does not have."""
+    if last := log.last(Event, kind="summary"):
+        path = trip / SUMMARIES / "{day}-{last_link}.json".format(**json.loads(last.detail))
+        if not path.exists():
+            with replacing(path) as scratch:
+                scratch.write_text(last.detail, encoding="ascii")

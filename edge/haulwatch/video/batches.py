@@ -51,15 +51,15 @@ OVERLOAD_ENDS_AFTER_S = 2.0
 @dataclass(frozen=True)
 class Overload:
     since_s: float
-    last_shed_s: float
-    shed: int
+    last_skipped_s: float
+    skipped: int
 
 
 class Inbox:
     """Cameras never wait. When the pipeline falls behind, each camera's waiting frames are thinned evenly."""
 
     def __init__(self, batch_size: int) -> None:
-        self.shed = Counter[str]()
+        self.skipped = Counter[str]()
         self.overloads: dict[str, Overload] = {}
         self._batch_size = batch_size
         self._waiting: dict[str, list[Frame | Break]] = defaultdict(list)
@@ -85,13 +85,13 @@ class Inbox:
         return batch
 
     def _thin(self, waiting: list[Frame | Break]) -> None:
-        """Shed the frame whose loss leaves the shortest hole."""
+        """Skip the frame whose loss leaves the shortest hole."""
         frames = [(position, each) for position, each in enumerate(waiting) if isinstance(each, Frame)]
         middle = min(range(1, len(frames) - 1), key=lambda n: frames[n + 1][1].time_s - frames[n - 1][1].time_s)
         position, frame = frames[middle]
         del waiting[position]
-        self.shed[frame.camera] += 1
+        self.skipped[frame.camera] += 1
         newest_s, overload = frames[-1][1].time_s, self.overloads.get(frame.camera)
-        if overload is None or newest_s - overload.last_shed_s > OVERLOAD_ENDS_AFTER_S:
+        if overload is None or newest_s - overload.last_skipped_s > OVERLOAD_ENDS_AFTER_S:
             overload = Overload(frames[0][1].time_s, newest_s, 0)
-        self.overloads[frame.camera] = replace(overload, last_shed_s=newest_s, shed=overload.shed + 1)
+        self.overloads[frame.camera] = replace(overload, last_skipped_s=newest_s, skipped=overload.skipped + 1)

@@ -1,9 +1,10 @@
-"""Cutting a clip from recorded files, with no encoding."""
+"""Cutting a clip, from files or from a camera's last seconds, with no encoding."""
 
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import dropwhile
+from dataclasses import dataclass
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import av
@@ -14,26 +15,39 @@ from haulwatch.video.files import open_container
 CLIP_CODECS = ("h264", "hevc")
 LEAD_IN_S = 0.5
 MAX_CLIP_S = 15.0
-# MPEG-TS has no index, and a seek lands between key frames, so it aims a usual interval of them earlier.
-UNINDEXED_LEAD_S = 2.5
+# MPEG-TS has no index, and a seek lands between key frames, so it aims earlier and earlier until it finds one in time.
+SEEK_LEADS_S = (0.0, 2.5, 10.0, 60.0, 600.0)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Footage that begins at `start_s`: a file, or MPEG-TS in memory."""
+
+    content: Path | bytes
+    start_s: float
+
+
+def clip_start_s(start_s: float, end_s: float) -> float:
+    """For a fish that was seen between those times. A long passage keeps its end, which shows the outcome."""
+    return max(start_s - LEAD_IN_S, end_s - MAX_CLIP_S)
 
 
 class ClipCutter(ExitStack):
-    """Keeps its last file open, as the next clip is mostly from the same one. Use it as a context manager."""
+    """Keeps its last piece open, as the next clip is mostly from the same one. Use it as a context manager."""
 
-    _open: tuple[Path, InputContainer] | None = None
+    _open: tuple[Piece, InputContainer] | None = None
 
-    def cut(self, files: Sequence[tuple[Path, float]], start_s: float, end_s: float) -> bytes:
-        """An MP4 from consecutive files, each given with the time at which it begins. Empty where none can be cut."""
-        start_s, result = max(start_s - LEAD_IN_S, end_s - MAX_CLIP_S, files[0][1]), io.BytesIO()
-        ends_s = [*(begins_s for _, begins_s in files[1:]), end_s + LEAD_IN_S]
+    def cut(self, pieces: Sequence[Piece], start_s: float, end_s: float) -> bytes:
+        """An MP4 from consecutive pieces. Empty where none can be cut."""
+        start_s, result = max(clip_start_s(start_s, end_s), pieces[0].start_s), io.BytesIO()
+        ends_s = [*(piece.start_s for piece in pieces[1:]), end_s + LEAD_IN_S]
         try:
             with av.open(result, "w", "mp4") as clip:
                 last_dts = -(2**62)
-                for (path, begins_s), until_s in zip(files, ends_s, strict=True):
+                for piece, until_s in zip(pieces, ends_s, strict=True):
                     if until_s <= start_s:
                         continue
-                    source = self._opened(path)
+                    source = self._opened(piece)
                     if source.streams.video[0].codec_context.name not in CLIP_CODECS:
                         return b""
                     target = (
@@ -41,7 +55,7 @@ class ClipCutter(ExitStack):
                         if clip.streams
                         else clip.add_stream_from_template(source.streams.video[0])
                     )
-                    for packet, pts, dts in _packets(source, start_s - begins_s, until_s - start_s):
+                    for packet, pts, dts in _packets(source, start_s - piece.start_s, until_s - start_s):
                         if pts > last_dts:
                             last_dts = max(dts, last_dts + 1)
                             packet.stream, packet.pts, packet.dts = target, pts, last_dts
@@ -50,11 +64,14 @@ class ClipCutter(ExitStack):
             return b""
         return result.getvalue()
 
-    def _opened(self, path: Path) -> InputContainer:
-        if self._open is None or self._open[0] != path:
+    def _opened(self, piece: Piece) -> InputContainer:
+        if self._open is None or self._open[0] != piece:
             self.close()
-            self._open = None
-            self._open = path, self.enter_context(open_container(path))
+            self._open, content = None, piece.content
+            source = (
+                open_container(content) if isinstance(content, Path) else av.open(io.BytesIO(content), "r", "mpegts")
+            )
+            self._open = piece, self.enter_context(source)
         return self._open[1]
 
 
@@ -66,9 +83,13 @@ def _packets(source: InputContainer, start_s: float, seconds: float) -> Iterator
     stream = source.streams.video[0]
     ticks_a_second, first = float(1 / (stream.time_base or 1)), stream.start_time or 0
     origin = first + round(start_s * ticks_a_second)
-    lead = round(UNINDEXED_LEAD_S * ticks_a_second) * (source.format.name == "mpegts")
-    source.seek(max(origin, first) - lead, stream=stream)
-    for packet in dropwhile(lambda packet: not packet.is_keyframe, source.demux(stream)):
+    for lead_s in SEEK_LEADS_S:
+        source.seek(max(origin, first) - round(lead_s * ticks_a_second), stream=stream)
+        packets = dropwhile(lambda packet: not packet.is_keyframe, source.demux(stream))
+        key_frame = [*islice(packets, 1)]
+        if (key_frame and (key_frame[0].pts or 0) <= max(origin, first)) or lead_s > start_s + SEEK_LEADS_S[1]:
+            break
+    for packet in chain(key_frame, packets):
         if packet.pts is not None:
             # Matroska stores no decoding times, and FFmpeg cannot work out the first few after a seek.
             dts = (packet.pts - round(ticks_a_second) if packet.dts is None else packet.dts) - origin

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import av
@@ -11,9 +11,10 @@ import av
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Camera
 from haulwatch.video.clips import CLIP_CODECS
-from haulwatch.video.files import MAX_PIXELS
+from haulwatch.video.decoders import decode_in_gstreamer, decode_in_software
 from haulwatch.video.gstreamer import GStreamer, can_decode, decoding_pipeline, has_hardware_decoder
-from haulwatch.video.recent import RecentFootage, TransportStream
+from haulwatch.video.recent import RecentFootage
+from haulwatch.video.transport_stream import TransportStream
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0
 # By default FFmpeg studies a stream for seconds before it gives the first frame.
@@ -63,10 +64,9 @@ class Connection:
                 for image in images:
                     if self._abandoned.is_set():
                         return
-                    if image.width * image.height > MAX_PIXELS:
-                        raise HaulwatchError("the picture is past the limit of 8192 x 4320")
-                    self.heard_s = time.monotonic()
-                    self._on_image(self, image)
+                    if image:
+                        self.heard_s = time.monotonic()
+                        self._on_image(self, image)
             self.fault = "the stream ended"
         except HaulwatchError as error:
             self.fault = str(error)
@@ -74,7 +74,7 @@ class Connection:
             timed_out = isinstance(error, av.ExitError)
             self.fault = "no answer" if timed_out else getattr(error, "strerror", None) or type(error).__name__
 
-    def _images(self) -> Generator[av.VideoFrame, None, None]:
+    def _images(self) -> Generator[av.VideoFrame | None, None, None]:
         source = self._camera.source or ""
         if self._camera.kind == "gstreamer":
             self._gstreamer = GStreamer(f"{source.removeprefix('gst:')} ! videoconvert")
@@ -86,14 +86,15 @@ class Connection:
             if not container.streams.video:
                 raise HaulwatchError("the stream has no video")
             stream = container.streams.video[0]
-            self.used_hardware = (
-                self._may_use_hardware and self._camera.decoder != "software" and has_hardware_decoder()
-            )
-            if can_decode(stream) and (self.used_hardware or self._camera.decoder == "gstreamer"):
-                yield from self._through_gstreamer(container, stream)
-            else:
-                self.used_hardware = False
-                yield from self._through_ffmpeg(container, stream)
+            wanted = self._camera.decoder if can_decode(stream) else "software"
+            self.used_hardware = self._may_use_hardware and wanted != "software" and has_hardware_decoder()
+            with closing(self._kept(stream, self._packets(container, stream))) as packets:
+                if self.used_hardware or wanted == "gstreamer":
+                    self._gstreamer = GStreamer(decoding_pipeline(stream.codec_context.name, self.used_hardware))
+                    yield from decode_in_gstreamer(stream, packets, self._gstreamer, self.abandon)
+                else:
+                    # Each further thread holds back one more frame.
+                    yield from decode_in_software(stream, packets, threads=2)
 
     def _open(self, source: str) -> av.container.InputContainer:
         if self._camera.kind == "file":
@@ -108,50 +109,17 @@ class Connection:
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
         )
 
-    def _through_ffmpeg(
-        self, container: av.container.InputContainer, stream: av.VideoStream
-    ) -> Iterator[av.VideoFrame]:
-        # Each further thread holds back one more frame.
-        stream.thread_type, stream.codec_context.thread_count = "AUTO", 2
-        keeps = self._camera.keeps_clips and stream.codec_context.name in CLIP_CODECS
-        rewrapped = TransportStream(stream, self.recent.write) if keeps else None
-        try:
-            for packet in self._packets(container, stream):
-                images = []
-                with suppress(av.InvalidDataError):
-                    images = stream.decode(packet)
-                if rewrapped and packet.size:
-                    rewrapped.add(packet)
-                yield from images
-        finally:
-            if rewrapped:
-                rewrapped.close()
-
-    def _through_gstreamer(
-        self, container: av.container.InputContainer, stream: av.VideoStream
-    ) -> Iterator[av.VideoFrame]:
-        child = self._gstreamer = GStreamer(decoding_pipeline(stream.codec_context.name, self.used_hardware))
-
-        def write(content: bytes) -> None:
-            child.write(content)
-            if self._camera.keeps_clips:
-                self.recent.write(content)
-
-        def feed() -> None:
-            with suppress(av.FFmpegError), closing(TransportStream(stream, write)) as rewrapped:
-                for packet in self._packets(container, stream):
-                    if packet.size:
-                        rewrapped.add(packet)
-            child.end_input()
-
-        feeder = threading.Thread(target=feed, name=f"camera {self._camera.name} feeder", daemon=True)
-        feeder.start()
-        try:
-            yield from child.images()
-        finally:
-            # The container must not be closed while the feeder is reading it.
-            self.abandon()
-            feeder.join()
+    def _kept(self, stream: av.VideoStream, packets: Iterator[av.Packet]) -> Generator[av.Packet, None, None]:
+        """Each packet is kept for clips once the decoder has had it."""
+        if not (self._camera.keeps_clips and stream.codec_context.name in CLIP_CODECS):
+            yield from packets
+            return
+        with closing(TransportStream(stream, self.recent.write)) as rewrapped:
+            for packet in packets:
+                if packet.is_keyframe:
+                    self.recent.begin_run(time.monotonic())
+                yield packet
+                rewrapped.add(packet)
 
     def _packets(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
         """A file's packets come at its own rate."""
@@ -167,6 +135,4 @@ class Connection:
             if self._abandoned.is_set():
                 return
             self.heard_s = time.monotonic()
-            if packet.is_keyframe:
-                self.recent.begin_run(self.heard_s)
             yield packet

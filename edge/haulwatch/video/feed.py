@@ -8,10 +8,12 @@ from collections.abc import Callable
 import av
 
 from haulwatch.formats.config import Camera
+from haulwatch.formats.terms import Cause
+from haulwatch.video.chain import Chain
+from haulwatch.video.clips import Piece
 from haulwatch.video.connection import OPEN_TIMEOUT_S, Connection
-from haulwatch.video.frames import Frame, quarter_turns_of
-from haulwatch.video.health import FROZEN, PictureCheck
-from haulwatch.video.timing import Timeline
+from haulwatch.video.frames import Frame
+from haulwatch.video.timing import CameraClock, stamp_of
 
 RETRY_S = 0.5
 # While an attempt is unanswered, another starts this often, so one that hangs does not delay the camera's return.
@@ -27,12 +29,12 @@ class Feed:
 
     def __init__(self, camera: Camera, on_frame: Callable[[Frame], None]) -> None:
         self.camera = camera
-        self.picture = PictureCheck()
+        self.chain = Chain(camera.name, camera.address)
         self.frames = 0
         self.arrived_s: float | None = None
         self.fault = "no answer"
         self._on_frame = on_frame
-        self._timeline = Timeline()
+        self._clock = CameraClock()
         self._arrivals_s: deque[float] = deque(maxlen=60)
         self._lock = threading.Lock()
         self._attempts: list[Connection] = []
@@ -51,8 +53,17 @@ class Feed:
         """So many threads are blocked in a library that only a restart will free them."""
         return len(self._abandoned) > MAX_STUCK_THREADS
 
-    def clip(self, start_s: float, end_s: float) -> bytes:
-        return self._delivering.recent.cut(start_s, end_s) if self._delivering else b""
+    @property
+    def has_ended(self) -> bool:
+        """A file is played once: a second time would count its fish again."""
+        return self.camera.kind == "file" and self.frames > 0 and not self._attempts
+
+    @property
+    def kept_bytes(self) -> int:
+        return self._delivering.recent.size_bytes if self._delivering else 0
+
+    def footage(self, start_s: float, end_s: float) -> Piece | None:
+        return self._delivering.recent.around(start_s, end_s) if self._delivering else None
 
     def tend(self) -> None:
         now_s = time.monotonic()
@@ -61,11 +72,9 @@ class Feed:
                 if self._is_superseded(attempt) or not attempt.running or self._is_overdue(attempt, now_s):
                     self._give_up(attempt)
             self._abandoned = [attempt for attempt in self._abandoned if attempt.running]
-            # A file is played once: a second time would count its fish again.
-            played = self.camera.kind == "file" and self.frames > 0
             may_overlap = self.camera.kind == "network" and all(each.heard_s is None for each in self._attempts)
             wait_s = OVERLAP_S if self._attempts else RETRY_S
-            if not played and (may_overlap or not self._attempts) and now_s - self._attempted_s >= wait_s:
+            if not self.has_ended and (may_overlap or not self._attempts) and now_s - self._attempted_s >= wait_s:
                 self._attempts.append(Connection(self.camera, self._receive, self._hardware_works))
                 self._attempted_s = now_s
 
@@ -89,8 +98,8 @@ class Feed:
         if self.camera.kind == "file":
             return False
         # A frozen picture can be a decoder that has lost step with the camera, which a new connection mends.
-        fault = self.picture.fault
-        pictured_s = fault.since_s if fault and fault.cause == FROZEN else self.arrived_s or 0
+        fault = self.chain.health.fault
+        pictured_s = fault.start_s if fault and fault.cause == Cause.FROZEN else self.arrived_s or 0
         return now_s - attempt.heard_s > SILENCE_S or now_s - max(attempt.started_s, pictured_s) > NO_PICTURE_S
 
     def _give_up(self, attempt: Connection) -> None:
@@ -109,9 +118,7 @@ class Feed:
             if attempt not in self._attempts or self._is_superseded(attempt):
                 return
             self._delivering, self.arrived_s = attempt, time.monotonic()
-            time_s = self._timeline.place(None if image.pts is None else image.time, self.arrived_s)
-            frame = Frame(image, self.camera.name, self.camera.address, self.frames, time_s, quarter_turns_of(image))
+            frame = self.chain.frame(image, self.frames, self._clock.place(stamp_of(image), self.arrived_s))
             self.frames += 1
             self._arrivals_s.append(self.arrived_s)
         self._on_frame(frame)
-        self.picture.see(frame)

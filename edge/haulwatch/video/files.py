@@ -1,8 +1,6 @@
-"""Recorded video: finding the files, and decoding one."""
+"""A video file as a source."""
 
-import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -10,7 +8,10 @@ from av.container import InputContainer
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.process import usable_cores
-from haulwatch.video.frames import Frame, quarter_turns_of
+from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge
+from haulwatch.video.decoders import Images, decode_in_software
+from haulwatch.video.frames import Frame, Unwatched
+from haulwatch.video.timing import FileClock, stamp_of
 from haulwatch.video.unfinished_mp4 import open_unfinished
 
 VIDEO_SUFFIXES = frozenset({
@@ -19,25 +20,7 @@ VIDEO_SUFFIXES = frozenset({
 })  # fmt: skip
 # These formats state the time of their end, and the others their length.
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
-_SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found")
-_TRIP_FOLDERS = ("annotated", "check", "clips", "stills")
-MAX_DEPTH = 32
 TWO_THREAD_PIXELS = 1280 * 720
-MAX_PIXELS = 8192 * 4320
-# A recorder that loses its last few frames has not left the rail unwatched.
-SHORTFALL_TOLERANCE_S = 0.5
-
-
-def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
-    files = []
-    for root, folders, names in os.walk(folder):
-        if len(Path(root).parts) - len(folder.parts) > MAX_DEPTH:
-            raise HaulwatchError(f"{folder}: has folders within folders past the limit of {MAX_DEPTH} deep")
-        passed_over = _SYSTEM_FOLDERS + _TRIP_FOLDERS * ("log.sqlite" in names)
-        folders[:] = [name for name in folders if not name.startswith(".") and name.casefold() not in passed_over]
-        files += [Path(root, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
-    return sorted(files)
 
 
 def open_container(path: Path) -> InputContainer:
@@ -57,25 +40,17 @@ class UnreadableVideo(HaulwatchError):
     """Costs one file, where other faults stop the work."""
 
 
-@dataclass(frozen=True)
-class Damage:
-    """A stretch of a file that could not be decoded. `end_s` is None where its length is unknown."""
-
-    start_s: float
-    end_s: float | None
-
-
 class VideoFile:
     """An open video. Raises UnreadableVideo where there is nothing to play.
 
     `alone` says that nothing else needs the processor.
     `written` is the time that its container states, if any.
-    Once `frames` is exhausted, `damage` lists what was lost on the way.
+    Once `frames` is exhausted, `gaps` lists what was lost or unsound on the way.
     """
 
     def __init__(self, path: Path, alone: bool = False) -> None:
         self.path = path
-        self.damage: list[Damage] = []
+        self.gaps: list[Unwatched] = []
         self.is_unfinished = False
         try:
             self._container = self._open()
@@ -87,11 +62,10 @@ class VideoFile:
             raise self._unreadable("it has no video that can be decoded")
         if stream.width * stream.height > MAX_PIXELS:
             self._container.close()
-            raise self._unreadable(f"{stream.width} x {stream.height} is past the limit of 8192 x 4320")
+            raise self._unreadable(str(PictureTooLarge(stream.width, stream.height)))
         # Each thread adds work. Two keep an empty sea moving, and only larger pictures need more.
         threaded = alone or stream.width * stream.height > TWO_THREAD_PIXELS * 2 / usable_cores()
-        stream.thread_type, stream.codec_context.thread_count = "AUTO", 0 if threaded else 2
-        self._stream = stream
+        self._stream, self._threads = stream, 0 if threaded else 2
         self.fps = float(stream.average_rate or stream.guessed_rate or 25)
         self.duration_s = self._stated_duration_s()
         stated = {key.casefold(): value for key, value in (stream.metadata | self._container.metadata).items()}
@@ -118,30 +92,30 @@ class VideoFile:
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
         """Every frame that can be decoded, timed from the first."""
-        step_s = 1 / self.fps
-        time_s, last_stamp_s = -step_s, None
-        index, after_fault = -1, False
-        for image in self._decoded():
+        chain, clock = Chain(camera, self.path.name, self.gaps.append), FileClock(self.fps)
+        index, after_fault, step_s = -1, False, clock.step_s
+        for image in self._images():
             if image is None:
                 after_fault = True
                 continue
-            stamp_s = image.time if image.pts is not None else None
-            elapsed_s = step_s
-            if stamp_s is not None and last_stamp_s is not None and stamp_s > last_stamp_s:
-                elapsed_s = stamp_s - last_stamp_s
-            if after_fault and elapsed_s > 1.5 * step_s:
-                self.damage.append(Damage(time_s + step_s, time_s + elapsed_s))
-                index += round(elapsed_s / step_s) - 1
-                after_fault = False
-            index, time_s, last_stamp_s = index + 1, time_s + elapsed_s, stamp_s
-            yield Frame(image, camera, self.path.name, index, time_s, quarter_turns_of(image))
+            due_s, time_s = clock.time_s + step_s, clock.place(stamp_of(image))
+            if after_fault and time_s - due_s > step_s / 2:
+                chain.lose(due_s, time_s)
+                index, after_fault = index + round((time_s - due_s) / step_s), False
+            index += 1
+            try:
+                yield chain.frame(image, index, time_s)
+            except PictureTooLarge:
+                chain.lose(time_s, self.duration_s)
+                return
         if index < 0:
             raise self._unreadable("no frame in it can be decoded")
-        end_s = time_s + step_s
-        if self.duration_s and self.duration_s - end_s > max(SHORTFALL_TOLERANCE_S, 2 * step_s):
-            self.damage.append(Damage(end_s, self.duration_s))
+        end_s = clock.time_s + step_s
+        chain.health.end(end_s)
+        if self.duration_s and self.duration_s - end_s > max(NEGLIGIBLE_LOSS_S, 2 * step_s):
+            chain.lose(end_s, self.duration_s)
         elif self.is_unfinished or (after_fault and not self.duration_s):
-            self.damage.append(Damage(end_s, None))
+            chain.lose(end_s, None)
 
     def packets(self) -> Iterator[av.Packet]:
         """The compressed pictures. A file is read once, as packets or as frames."""
@@ -150,14 +124,9 @@ class VideoFile:
                 self.duration_s -= float(packet.pts * (packet.time_base or 0))
             yield packet
 
-    def _decoded(self) -> Iterator[av.VideoFrame | None]:
-        """Images in order, with None wherever the decoder or the file failed."""
+    def _images(self) -> Images:
         try:
-            for packet in self.packets():
-                try:
-                    yield from self._stream.decode(packet)
-                except av.FFmpegError:
-                    yield None
+            yield from decode_in_software(self._stream, self.packets(), self._threads)
         except av.FFmpegError:
             yield None
 

@@ -9,7 +9,10 @@ from functools import cache, cached_property
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
+
+from haulwatch.formats.terms import Cause
 
 # What nearly every camera sends.
 _PLANAR_FORMATS = ("yuv420p", "yuvj420p")
@@ -40,10 +43,18 @@ def rgb_of(image: av.VideoFrame, window: tuple[int, int, int, int], size: tuple[
     left, top, right, bottom = window
     channels = []
     for plane, step in zip(image.planes, (1, 2, 2), strict=True):
-        pixels = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
-        channels.append(shrunk(pixels[top // step : -(-bottom // step), left // step : -(-right // step)], size))
-    full_range = image.color_range == _FULL_RANGE or image.format.name == "yuvj420p"
-    return cv2.transform(cv2.merge(channels), _to_rgb(image.colorspace, full_range))
+        pixels = _pixels_of(plane)[top // step : -(-bottom // step), left // step : -(-right // step)]
+        channels.append(shrunk(pixels, size))
+    return cv2.transform(cv2.merge(channels), _to_rgb(image.colorspace, _has_full_range(image)))
+
+
+def _pixels_of(plane: VideoPlane) -> np.ndarray:
+    """Its rows may be padded."""
+    return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
+
+
+def _has_full_range(image: av.VideoFrame) -> bool:
+    return image.color_range == _FULL_RANGE or image.format.name == "yuvj420p"
 
 
 class _Reformatters(threading.local):
@@ -97,6 +108,13 @@ class Frame:
         small = _reformatters.small.reformat(image, *size, "rgb24", interpolation="AREA", threads=1)
         return self._upright(small.to_ndarray())
 
+    def grey(self, width: int, height: int) -> np.ndarray:
+        """(height, width) from black at 0 to white at 255, stretched to fit, and perhaps not upright."""
+        if self.image.format.name not in _PLANAR_FORMATS:
+            return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
+        luma = shrunk(_pixels_of(self.image.planes[0])[:, : self.image.width], (width, height))
+        return luma if _has_full_range(self.image) else cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
+
     def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
         """The box in whole pixels, inside the picture and never empty."""
         width, height = self.size
@@ -125,3 +143,12 @@ class Break:
 
 
 Batch = Sequence[Frame | Break]
+
+
+@dataclass(frozen=True)
+class Unwatched:
+    """A time in a stream that gave no sound picture. `end_s` is None while it goes on, or if its length is unknown."""
+
+    cause: Cause
+    start_s: float
+    end_s: float | None = None

@@ -11,8 +11,9 @@ from PIL import Image
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.progress import say
-from haulwatch.video.files import MAX_PIXELS, SHORTFALL_TOLERANCE_S, Damage, UnreadableVideo
-from haulwatch.video.frames import Frame
+from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain
+from haulwatch.video.files import UnreadableVideo
+from haulwatch.video.frames import Frame, Unwatched
 
 IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 MAX_HOLE = 1_000_000
@@ -56,7 +57,7 @@ class FrameFolder:
     def __init__(self, path: Path, fps: float) -> None:
         self.path = path
         self.fps = fps
-        self.damage: list[Damage] = []
+        self.gaps: list[Unwatched] = []
         shown = (each for each in path.iterdir() if not each.name.startswith("."))
         self.images = sorted((each for each in shown if each.suffix.lower() in IMAGE_SUFFIXES), key=by_number)
         self._places = _places_of(self.images)
@@ -72,18 +73,19 @@ class FrameFolder:
         return (image.read_bytes() for image in self.images if image.is_file())
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
-        expected, unread = 0, 0
+        chain, expected, unread = Chain(camera, self.path.resolve().name, self.gaps.append), 0, 0
         for index, (path, place) in enumerate(zip(self.images, self._places, strict=False)):
-            if place - expected > SHORTFALL_TOLERANCE_S * self.fps:
-                self.damage.append(Damage(expected / self.fps, place / self.fps))
+            if place - expected > NEGLIGIBLE_LOSS_S * self.fps:
+                chain.lose(expected / self.fps, place / self.fps)
             expected = place + 1
             try:
                 image = av.VideoFrame.from_ndarray(read_image(path), format="rgb24")
             except HaulwatchError as error:
                 say(f"Skipped {error}")
-                self.damage.append(Damage(place / self.fps, expected / self.fps))
+                chain.lose(place / self.fps, expected / self.fps)
                 unread += 1
             else:
-                yield Frame(image, camera, self.path.resolve().name, index, place / self.fps)
+                yield chain.frame(image, index, place / self.fps)
+        chain.health.end(self.duration_s)
         if unread == len(self.images):
             raise UnreadableVideo(f"{self.path}: no image in it can be read", exit_status=1)

@@ -2,6 +2,8 @@
 
 import math
 
+import av
+
 # No fish that is in view for less than this is counted, so a glance this often misses none.
 GLANCE_INTERVAL_S = 0.4
 # Timestamps are rounded, and jitter.
@@ -31,7 +33,28 @@ PULL = 0.01
 SHORTEST_STEP_S = 0.001
 
 
-class Timeline:
+class FileClock:
+    """Times a file's frames from its first, by their stamps where those run forwards, and else by its rate."""
+
+    def __init__(self, fps: float) -> None:
+        self.step_s = 1 / fps
+        self.time_s = -self.step_s
+        self._stamp_s: float | None = None
+
+    def place(self, stamp_s: float | None) -> float:
+        if stamp_s is not None and self._stamp_s is not None and stamp_s > self._stamp_s:
+            self.time_s += stamp_s - self._stamp_s
+        else:
+            self.time_s += self.step_s
+        self._stamp_s = stamp_s
+        return self.time_s
+
+
+def stamp_of(image: av.VideoFrame) -> float | None:
+    return None if image.pts is None else image.time
+
+
+class CameraClock:
     """Keeps the camera's spacing between frames, on the monotonic clock, and never goes backwards."""
 
     def __init__(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from haulwatch.detection import foreground
 from haulwatch.detection.background import RunningBackground
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.terms import Cause
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.system.progress import progress, say
 from haulwatch.video.files import VideoFile
@@ -108,8 +109,8 @@ def read_scenes(
                     tracks = [present[row][0] for row in inside]
                     held_back = any(track.id in held for track in tracks) or bool(held and not labels.has_tracks)
                     scenes.append(Scene(position, frame.index, frame.time_s, view, boxes[inside], tracks, held_back))
-                if file.damage:
-                    skip(HaulwatchError(f"{file.path}: damaged from {file.damage[0].start_s:.1f} s; the rest was used"))
+                if damage := [gap for gap in file.gaps if gap.cause == Cause.DAMAGED_FILE]:
+                    skip(HaulwatchError(f"{file.path}: damaged from {damage[0].start_s:.1f} s; the rest was used"))
                 elif by_frame:
                     say(f"{labels.path}: left out {sum(map(len, by_frame.values()))} box(es) past the video's end")
     return scenes

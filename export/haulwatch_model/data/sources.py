@@ -9,8 +9,9 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.viame import LabelFile, read_labels
 from haulwatch.species.crops import CropTrack, find_crop_tracks
+from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
-from haulwatch.video.files import VIDEO_SUFFIXES, files_under
+from haulwatch.video.files import VIDEO_SUFFIXES
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from itertools import groupby
 
 import numpy as np
 
-from haulwatch.counting.paths import every_frame, rows_of
-from haulwatch.detection.detector import Detections
+from haulwatch.counting.paths import every_frame
+from haulwatch.counting.rules import may_be_a_fish
+from haulwatch.detection.detector import Detections, Traits
 from haulwatch.detection.rescoring import rescored
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.tuning import TrackingRules
@@ -79,7 +80,8 @@ def _followed(clip: Clip, rules: TrackingRules, threshold: float) -> list[np.nda
                 scene.time_s, [Sighting("", number, scene.time_s, *each) for each in seen], found.appearances
             )
     boxes = defaultdict(list)
-    for track in filter(tracker.counts, tracks + tracker.expire(np.inf)):
-        for number, _, *box, _ in every_frame(rows_of(track.path)):
+    traits, tracks = Traits(size, threshold), tracks + tracker.expire(np.inf)
+    for track in (each for each in tracks if may_be_a_fish(each, rules, traits)):
+        for number, _, *box, _ in every_frame(track.rows):
             boxes[number].append(box)
     return [np.reshape(boxes[number], (-1, 4)) / (size * 2) for number in range(len(clip))]

@@ -1,6 +1,6 @@
 // The review queue. Only the fish near the current one are ever in the page, so its length does not matter.
 const SHOWN = 33, SHOWN_BEFORE = 2;
-const OUTCOMES = ["aboard", "dropped", "unknown"];
+const OUTCOMES = trip.outcomes;
 const NO_GROUP = "Unsorted";
 const filter = { group: "", show: "doubtful", haul: "", label: "", ...kept("filter") };
 const undoable = [];

@@ -1,7 +1,6 @@
 """Recorded footage through the pipeline and into a trip."""
 
 import itertools
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
@@ -15,21 +14,24 @@ from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 from haulwatch.position.dating import by_time
 from haulwatch.position.nmea import Fix
-from haulwatch.replay.logbook import Logbook
+from haulwatch.position.track import Place
 from haulwatch.replay.ordering import in_runs
-from haulwatch.replay.playing import play
+from haulwatch.replay.playing import Ending, play
 from haulwatch.replay.recordings import Recording
+from haulwatch.replay.stretch_writer import StretchWriter
 from haulwatch.replay.stretches import Stretch, stretches_of
 from haulwatch.replay.survey import Survey, camera_of, survey
 from haulwatch.replay.workers import Played, played_elsewhere
-from haulwatch.reports.everything import write_reports
-from haulwatch.review.record import Record
+from haulwatch.reports.all_reports import write_reports
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
-from haulwatch.trip.catch_log import Setup
-from haulwatch.trip.database import connect, transaction
-from haulwatch.trip.positions import add_fixes
-from haulwatch.trip.videos import add_unreadable, videos_like
+from haulwatch.trip.fish import Fish
+from haulwatch.trip.footage import add_fixes, add_unreadable, current_videos
+from haulwatch.trip.log import Log
+from haulwatch.trip.reading import log_errors
+from haulwatch.trip.records import Setup
+from haulwatch.trip.writing import TripWriter, claim
+from haulwatch.video.clips import ClipCutter
 from haulwatch.video.files import UnreadableVideo
 from haulwatch.video.fingerprint import Fingerprint
 from haulwatch.video.frames import Frame
@@ -39,10 +41,10 @@ FRAMES_A_STEP = 50
 
 @dataclass(frozen=True)
 class Choices:
-    """`zone` is that of the times in file names. See `in_runs` for `start_s` and `consecutive`."""
+    """`zone` is that of the times in file names. See `in_runs` for `unix_s` and `consecutive`."""
 
     zone: tzinfo | None = None
-    start_s: float | None = None
+    unix_s: float | None = None
     consecutive: bool = False
     fixes: Sequence[Fix] = ()
     clips: bool = True
@@ -57,7 +59,7 @@ class Replayed:
     frames: int = 0
     faults: int = 0
     seconds: float = 0.0
-    fish: list[Record] = field(default_factory=list)
+    fish: list[Fish] = field(default_factory=list)
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     @property
@@ -76,24 +78,23 @@ def replay(
     """Each stretch is logged whole or not at all, so an interrupted replay can simply be run again."""
     result, started = Replayed(), time.perf_counter()
     surveys, unreadable = _surveyed(recordings, config, choices.zone)
-    runs = in_runs(_without_copies(surveys), choices.start_s, choices.consecutive)
+    runs = in_runs(_without_copies(surveys), choices.unix_s, choices.consecutive)
     if choices.zone is None and any(each.utc_trust == "file name" for run in runs for each in run):
         say("Times in file names are taken as UTC. If they are not, give --timezone, and a new --out.")
-    fixes = _dated(choices.fixes, [each for run in runs for each in run if each.start_s is not None])
-    with connect(trip, write=True) as log:
-        try:
-            with transaction(log):
-                for path, camera in unreadable:
-                    add_unreadable(log, path, camera)
+    fixes = _dated(choices.fixes, [each for run in runs for each in run if each.unix_s is not None])
+    with claim(trip), log_errors(trip), closing(TripWriter(trip)) as writer:
+        writer.require_unsealed()
+        with writer.transaction() as log:
+            _require_same_vessel(log, config, trip)
+            logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
+            add_unreadable(log, unreadable)
             add_fixes(log, fixes)
-            logged = {each.path for run in runs for each in run if _is_logged(log, each, model.bundle.sha256)}
-            stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
-            with_clips = frozenset(camera.name for camera in config.cameras if camera.keeps_clips and choices.clips)
-            logbook = Logbook(log, trip, with_clips, result.stopwatch)
+        stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
+        with_clips = {camera.name for camera in config.cameras if camera.keeps_clips and choices.clips}
+        try:
             with closing(_played(stretches, model, config, choices, result.stopwatch, on_frame)) as played:
-                for (setup, events), stretch in zip(played, stretches, strict=True):
-                    frames, faults = logbook.write(stretch, setup, events)
-                    result.frames, result.faults = result.frames + frames, result.faults + faults
+                for each, stretch in zip(played, stretches, strict=True):
+                    _log_stretch(writer, stretch, each, stretch.files[0].configured_camera in with_clips, result)
         finally:
             with result.stopwatch.timing("log"):
                 result.fish = write_reports(trip).fish
@@ -102,10 +103,32 @@ def replay(
     return result
 
 
-def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Fix]:
+def _log_stretch(writer: TripWriter, stretch: Stretch, played: Played, with_clips: bool, result: Replayed) -> None:
+    setup, events = played
+    with writer.transaction() as log, ClipCutter() as cutter:
+        adding = StretchWriter(log, stretch, setup, writer.trip, cutter if with_clips else None)
+        for event in events:
+            with result.stopwatch.timing("log"):
+                if isinstance(event, Ending):
+                    result.frames, result.faults = result.frames + event.frames, result.faults + adding.end(event)
+                else:
+                    adding.add(event)
+
+
+def _require_same_vessel(log: Log, config: Config, trip: Path) -> None:
+    if config.vessel and log.vessel and config.vessel.casefold().split() != log.vessel.casefold().split():
+        raise HaulwatchError(
+            f"{trip}: is a trip of {log.vessel!r}, and the config is for {config.vessel!r}. Give --out a new folder"
+        )
+
+
+def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Place]:
     if fixes and not files:
         raise HaulwatchError("--nmea: no file has a start time to match it by; give --start")
-    return by_time(fixes, min(each.start_s or 0 for each in files), max(each.end_s for each in files)) if fixes else {}
+    if not fixes:
+        return {}
+    dated = by_time(fixes, min(each.unix_s or 0 for each in files), max(each.end_unix_s for each in files))
+    return {unix_s: Place(fix.latitude, fix.longitude) for unix_s, fix in dated.items()}
 
 
 def _surveyed(
@@ -129,7 +152,7 @@ def _surveyed(
 
 def _without_copies(surveys: list[Survey]) -> list[Survey]:
     kept: dict[bytes, list[Survey]] = defaultdict(list)
-    for each in sorted(surveys, key=lambda each: (-each.frames, each.start_s is None)):
+    for each in sorted(surveys, key=lambda each: (-each.frames, each.unix_s is None)):
         alike = kept[each.fingerprint.head]
         if original := next((other for other in alike if each.fingerprint.is_within(other.fingerprint)), None):
             say(f"{each.path}: a copy of {original.path}; not counted again")
@@ -138,14 +161,27 @@ def _without_copies(surveys: list[Survey]) -> list[Survey]:
     return [each for each in surveys if any(each is other for other in kept[each.fingerprint.head])]
 
 
-def _is_logged(log: sqlite3.Connection, file: Survey, bundle_sha256: str) -> bool:
-    for earlier in videos_like(log, file.fingerprint):
-        if file.fingerprint.is_within(Fingerprint(earlier["fingerprint"])):
-            other = earlier["bundle_sha256"] != bundle_sha256
+def _is_logged(log: Log, file: Survey, model: Model, config: Config) -> bool:
+    for earlier in current_videos(log, head=file.fingerprint.head):
+        if file.fingerprint.is_within(Fingerprint(earlier.fingerprint)):
+            [setup] = log.find(Setup, id=earlier.setup)
+            _require_same_masks(file, setup, config)
+            other = setup.bundle_sha256 != model.bundle.sha256
             hint = " To count it with this bundle, give --out a new folder." if other else ""
-            say(f"{file.path}: already in this trip, as {earlier['source']}; not counted again.{hint}")
+            say(f"{file.path}: already in this trip, as {earlier.source}; not counted again.{hint}")
             return True
     return False
+
+
+def _require_same_masks(file: Survey, earlier: Setup, config: Config) -> None:
+    """Stored pictures are evidence, and cannot be masked afterwards."""
+    masked = [polygon for camera in earlier.read_settings()["cameras"] for polygon in camera["privacy"]]
+    camera = next(each for each in config.cameras if each.name == file.configured_camera)
+    if any(list(map(list, polygon)) not in masked for polygon in camera.privacy):
+        raise HaulwatchError(
+            f"{file.path}: is in this trip already, with pictures that show what `privacy` now masks. "
+            "Give --out a new folder, and delete this one"
+        )
 
 
 def _played(
@@ -173,6 +209,6 @@ def _played(
                 advance(done)
                 yield played
         else:
-            setup = Setup.of(model, config)
+            setup = Setup.of(model.bundle, config, model.description, model.reason)
             yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
             advance(sum(frames) % FRAMES_A_STEP)

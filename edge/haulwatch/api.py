@@ -1,0 +1,85 @@
+"""The Python API: reading a trip, and counting a video."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.terms import Cause, Outcome
+from haulwatch.trip.catch import CatchReader
+from haulwatch.trip.clock import TripClock
+from haulwatch.trip.current import Follower
+from haulwatch.trip.fish import Fish, Haul, by_haul
+from haulwatch.trip.gaps import Gap, read_gaps
+from haulwatch.trip.reading import read_log, scratch_log
+from haulwatch.trip.records import Setup
+
+__all__ = ["Cause", "Fish", "Gap", "Haul", "HaulwatchError", "Outcome", "Trip", "count_video", "open_trip"]
+AnyPath = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Trip:
+    """A trip as it stood when it was opened, with every correction applied. Each list goes into `pandas.DataFrame`."""
+
+    folder: Path
+    vessel: str
+    fish: list[Fish] = field(repr=False)
+    hauls: list[Haul] = field(repr=False)
+    gaps: list[Gap] = field(repr=False)
+
+
+def open_trip(folder: AnyPath) -> Trip:
+    """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
+    with read_log(Path(folder)) as log:
+        reader = CatchReader(log)
+        fish = reader.read_all().fish
+        return Trip(Path(folder), log.vessel, fish, [haul for haul, _ in by_haul(fish)], read_gaps(log, reader.clock))
+
+
+def count_video(
+    video: AnyPath, bundle: AnyPath, config: AnyPath | None = None, on_gap: Callable[[Gap], None] | None = None
+) -> Iterator[Fish]:
+    """Yield each fish as it is counted, as `haulwatch replay` would log it. No trip or picture is stored.
+
+    If part of the video was damaged, black or frozen, the count may be short. After the last fish, `on_gap` is
+    then called with each gap. With no `on_gap`, HaulwatchError is raised.
+    """
+    # Reading a trip needs no video or inference library, so they are not loaded until here.
+    from haulwatch.formats.bundle import open_bundle
+    from haulwatch.formats.config import read_config
+    from haulwatch.inference.model import open_model
+    from haulwatch.replay.playing import Ending, play
+    from haulwatch.replay.recordings import Recording
+    from haulwatch.replay.stretch_writer import StretchWriter
+    from haulwatch.replay.stretches import Stretch
+    from haulwatch.replay.survey import camera_of, survey
+    from haulwatch.system.process import Stopwatch
+
+    path, settings = Path(video), read_config(None if config is None else Path(config))
+    if not path.is_file():
+        raise HaulwatchError(f"{path}: no such file")
+    stretch = Stretch([survey(Recording(path), camera_of(path, settings), None)], None, None, [])
+    with (
+        open_model(open_bundle(Path(bundle)), settings.inference) as model,
+        scratch_log() as log,
+        closing(play(stretch, model, settings, Stopwatch(), lambda frame: None)) as events,
+    ):
+        writer = StretchWriter(log, stretch, Setup.of(model.bundle, settings, model.description, model.reason))
+        follower, counted = Follower(log), 0
+        for event in events:
+            if isinstance(event, Ending):
+                writer.end(event)
+                continue
+            writer.add(event)
+            if news := follower.news():
+                new = news.catch.fish[counted * news.is_whole :]
+                counted += len(new)
+                yield from new
+        gaps = read_gaps(log, TripClock(log))
+    for gap in gaps:
+        if on_gap is None:
+            raise HaulwatchError(f"{path}: {gap.cause} from {gap.start_s} s, so the count may be short", exit_status=1)
+        on_gap(gap)

@@ -1,0 +1,63 @@
+"""The `haulwatch trip` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from haulwatch.cli.options import VESSEL_CONFIG, TripArgument, VesselConfigOption
+from haulwatch.cli.shell import new_app
+
+app = new_app("End the vessel's trip, copy it to a drive, or upgrade an older trip.")
+
+
+@app.command()
+def end(
+    to: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Move it there, such as to a stick, with any that ended earlier.")
+    ] = None,
+    config: VesselConfigOption = VESSEL_CONFIG,
+) -> None:
+    """Seal and sign the trip, and begin the next. A running daemon goes on counting."""
+    from haulwatch.daemon.handover import end_current_trip, hand_over, prepare_drive
+    from haulwatch.formats.config import read_vessel_config
+
+    settings = read_vessel_config(config)
+    if to:
+        prepare_drive(to, settings)
+    ended = end_current_trip(settings)
+    said = (
+        f"{ended.name} is sealed, and the next trip has begun."
+        if ended
+        else "Nothing has been watched since the last trip ended."
+    )
+    print(said, flush=True)
+    for trip in hand_over(settings, to):
+        print(f"Copied and verified: {trip}" if to else f"Waiting to be copied: {trip}", flush=True)
+
+
+@app.command()
+def copy(
+    to: Annotated[Path, Option(metavar="FOLDER", help="Where to, such as a stick.")],
+    config: VesselConfigOption = VESSEL_CONFIG,
+) -> None:
+    """Move the ended trips to a drive. Each is deleted here only once its copy has verified."""
+    from haulwatch.daemon.handover import hand_over, prepare_drive
+    from haulwatch.formats.config import read_vessel_config
+
+    settings, copied = read_vessel_config(config), 0
+    prepare_drive(to, settings)
+    for trip in hand_over(settings, to):
+        print(f"Copied and verified: {trip}", flush=True)
+        copied += 1
+    if not copied:
+        print("No ended trip is waiting to be copied.")
+
+
+@app.command()
+def upgrade(trip: TripArgument) -> None:
+    """Bring an older trip's log to this release's format. Any command that adds to a trip does so too."""
+    from haulwatch.trip.writing import write_log
+
+    with write_log(trip) as log:
+        print(f"{trip} has format {log.version}.")

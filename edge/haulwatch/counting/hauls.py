@@ -1,0 +1,52 @@
+"""Which haul a moment belongs to. A haul ends at a long pause in the catch, or at a break in the trip's clock."""
+
+from bisect import bisect
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class TripTime(NamedTuple):
+    """`era` goes up at each break of unknown length, so seconds can be compared only within one era."""
+
+    era: int
+    seconds: float
+
+
+@dataclass
+class _Span:
+    first: TripTime
+    last: TripTime
+
+    def seconds_from(self, time: TripTime) -> float:
+        if time.era != self.first.era:
+            return float("inf")
+        return max(self.first.seconds - time.seconds, time.seconds - self.last.seconds, 0)
+
+
+class Hauls:
+    """Fish may be added in any order."""
+
+    def __init__(self) -> None:
+        self._spans: list[_Span] = []
+
+    def add(self, time: TripTime, pause_s: float) -> bool:
+        """Returns whether that gave any earlier fish's haul another number."""
+        near = self._near(time, pause_s)
+        first, end = (near[0], near[-1] + 1) if near else (self._place(time),) * 2
+        ends = [time, *(each for span in self._spans[first:end] for each in (span.first, span.last))]
+        renumbered = len(near) > 1 or (not near and first < len(self._spans))
+        self._spans[first:end] = [_Span(min(ends), max(ends))]
+        return renumbered
+
+    def number_at(self, time: TripTime, pause_s: float) -> int | None:
+        """The nearest haul within that pause, counted from 1."""
+        near = self._near(time, pause_s)
+        return 1 + min(near, key=lambda place: self._spans[place].seconds_from(time)) if near else None
+
+    def _place(self, time: TripTime) -> int:
+        return bisect(self._spans, time, key=lambda span: span.first)
+
+    def _near(self, time: TripTime, pause_s: float) -> list[int]:
+        place = self._place(time)
+        around = range(max(place - 1, 0), min(place + 1, len(self._spans)))
+        return [each for each in around if self._spans[each].seconds_from(time) <= pause_s]

@@ -1,0 +1,34 @@
+"""The fixed words that the log, the reports and the Python API share."""
+
+from enum import Enum
+
+
+class _Term(str, Enum):
+    """Equal to its text, and printed as it."""
+
+    __str__ = str.__str__
+
+
+class Outcome(_Term):
+    """What became of a fish. A summary lists its counts in this order."""
+
+    ABOARD = "aboard"
+    DROPPED = "dropped"
+    UNKNOWN = "unknown"
+
+
+class Cause(_Term):
+    """Why a camera was not watched."""
+
+    CAMERA_LOST = "camera lost"
+    VIDEO_ENDED = "video ended"
+    FROZEN = "picture frozen"
+    BLACK = "picture black"
+    BLOCKED = "picture blocked"
+    OVERLOAD = "overload"
+    NO_MODEL = "model not running"
+    SERVICE_DOWN = "service down"
+    POWER_LOST = "power lost"
+    DAMAGED_FILE = "damaged file"
+    UNREADABLE_FILE = "unreadable file"
+    NO_FOOTAGE = "no footage"

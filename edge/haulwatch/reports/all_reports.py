@@ -1,0 +1,35 @@
+"""Making every report again from the log."""
+
+from pathlib import Path
+
+from haulwatch.reports import spreadsheets
+from haulwatch.reports.catch_sheet import CatchSheet
+from haulwatch.reports.page import write_page
+from haulwatch.reports.track_files import write_track_files
+from haulwatch.reports.trip_json import trip_outline, write_trip_json
+from haulwatch.system.disk import clear_scratch, locked
+from haulwatch.trip.catch import Catch, CatchReader
+from haulwatch.trip.folder import REPORTS_LOCK
+from haulwatch.trip.gaps import read_gaps
+from haulwatch.trip.reading import read_log, require_log
+
+TURN_TIMEOUT_S = 300.0
+
+
+def write_reports(trip: Path) -> Catch:
+    """All show one state of the log, even while the daemon writes to it."""
+    require_log(trip)
+    with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), read_log(trip) as log:
+        clear_scratch(trip)
+        reader = CatchReader(log)
+        catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
+        outline = trip_outline(log, catch, gaps)
+        CatchSheet(trip).write(catch, log)
+        spreadsheets.write_hauls(catch, trip)
+        spreadsheets.write_gaps(gaps, trip)
+        if catch.revision:
+            spreadsheets.write_history(log, trip)
+        write_trip_json(outline, catch, trip)
+        write_track_files(log, catch, trip)
+        write_page(log, reader.clock, outline, catch, gaps, trip)
+    return catch

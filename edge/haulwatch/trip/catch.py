@@ -1,0 +1,158 @@
+"""The catch as it stands: what was counted, under the latest thresholds, with every correction applied."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
+from typing import Any
+
+from haulwatch.counting.hauls import Hauls, TripTime
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.terms import Outcome
+from haulwatch.formats.times import datetime_of
+from haulwatch.formats.tuning import Thresholds
+from haulwatch.position.track import Track, place_at
+from haulwatch.species.accumulator import Pick
+from haulwatch.species.decision import Evidence, decide
+from haulwatch.species.naming import UNKNOWN, Naming, logged_naming
+from haulwatch.trip.clock import MADE_ABOARD, TripClock
+from haulwatch.trip.columns import columns_of
+from haulwatch.trip.fish import Fish
+from haulwatch.trip.footage import replaced_videos, vessel_track
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Count, LoggedObservation, Position, Revision, Setup, Video
+
+_OF_A_FISH = {each.name for each in fields(Fish)}
+_COUNTED = [column.name for column in columns_of(Count)]
+_OBSERVED = [column.name for column in columns_of(LoggedObservation) if column.name in _OF_A_FISH - {"id"}]
+_COLUMNS = ", ".join([*(f'fish."{name}"' for name in _COUNTED), *_OBSERVED])
+_AS_LOGGED = [name for name in _COUNTED + _OBSERVED if name in _OF_A_FISH]
+
+
+@dataclass(frozen=True)
+class Catch:
+    """`with_removed` includes those that a reviewer removed. `taxonomies` are by setup, oldest first."""
+
+    with_removed: list[Fish]
+    taxonomies: dict[int, Taxonomy]
+    revision: int
+
+    @cached_property
+    def fish(self) -> list[Fish]:
+        return [each for each in self.with_removed if not each.is_removed]
+
+
+def read_catch(log: Log, revision: int | None = None) -> Catch:
+    """As it stood after that many revisions, or now."""
+    return CatchReader(log, revision).read_all()
+
+
+class CatchReader:
+    """Call `read_all` once. After that `read_new` follows a growing log, at a cost that does not grow with it."""
+
+    def __init__(self, log: Log, revision: int | None = None) -> None:
+        self._log, self._link = log, log.head.link
+        setups = log.find(Setup)
+        self._taxonomies = {setup.id: setup.read_taxonomy() for setup in setups}
+        self._pauses_s = {setup.id: setup.read_settings()["haul_pause_s"] for setup in setups}
+        self._revisions = log.find(Revision)[:revision]
+        self._thresholds = next((each.details for each in self._revisions[::-1] if each.action == "thresholds"), {})
+        self._replaced = replaced_videos(log)
+        self._track: Track | None = None
+        self._naming = cache(self._naming_of)
+        self._hauls = Hauls()
+        # Fish that join the nearest haul without being part of what makes it, and the numbers that they were given.
+        self._guests: dict[tuple[TripTime, float], int | None] = {}
+        self.clock = TripClock(log)
+
+    def read_all(self) -> Catch:
+        """Hauls are made by the model's catch, so that no review renumbers them."""
+        self._add_hauls(self._log)
+        fish = {each.id: each for each in self._counted(self._log)}
+        missed = 0
+        for revision in self._revisions:
+            name = revision.fish or ""
+            if revision.action == "missed":
+                missed += 1
+                name = f"M{missed}"
+                fish[name] = self._missed(name, revision.details)
+            # A fish is gone once a whole copy of its video has replaced one that was cut short.
+            if name in fish:
+                fish[name] = fish[name].revised(revision)
+        return Catch(list(map(self._with_a_haul, fish.values())), self._taxonomies, len(self._revisions))
+
+    def read_new(self) -> Catch | None:
+        """The fish counted since. None where something has changed an earlier one: start again with a new reader."""
+        new = self._log.between(self._link, self._log.head.link)
+        self._link = new.head.link
+        moves_a_fish = new.last_id(Position) and self._track is not None
+        if new.last_id(Revision) or new.last_id(Setup) or replaced_videos(new) or moves_a_fish:
+            return None
+        if new.last_id(Video) or any(map(new.last_id, MADE_ABOARD)):
+            earlier, self.clock = self.clock, TripClock(self._log)
+            if not self.clock.keeps_the_times_of(earlier):
+                return None
+        if self._add_hauls(new) or any(self._hauls.number_at(*guest) != n for guest, n in self._guests.items()):
+            return None
+        return Catch(list(map(self._with_a_haul, self._counted(new))), self._taxonomies, len(self._revisions))
+
+    def _rows(self, part: Log, columns: str) -> Iterator[Mapping[str, Any]]:
+        rows = part.sql.execute(f"""SELECT {columns} FROM fish JOIN observations ON observations.id = observation
+            WHERE {part.within(Count)} ORDER BY fish.id""")
+        return (row for row in rows if row["video"] not in self._replaced)
+
+    def _add_hauls(self, part: Log) -> bool:
+        """Returns whether any earlier haul was renumbered."""
+        caught = (row for row in self._rows(part, "video, boot_id, start_s, setup, catch") if row["catch"])
+        renumbered = [self._hauls.add(self._time_of(row), self._pauses_s[row["setup"]]) for row in caught]
+        return any(renumbered)
+
+    def _time_of(self, row: Mapping[str, Any]) -> TripTime:
+        return self.clock.at(row["video"] or row["boot_id"], row["start_s"])
+
+    def _counted(self, part: Log) -> Iterator[Fish]:
+        for row in self._rows(part, _COLUMNS):
+            time, setup = self._time_of(row), row["setup"]
+            values = {name: row[name] for name in _AS_LOGGED} | self._decided(row)
+            values |= {"id": str(row["id"]), "model_label": row["label"], "outcome": Outcome(row["outcome"])}
+            values["haul"] = self._hauls.number_at(time, self._pauses_s[setup]) if row["catch"] else None
+            yield Fish(**self._located(values), trip_s=time.seconds)
+
+    def _decided(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        if not self._thresholds:
+            return vars(self._naming(row["setup"], row["level"], row["label"]))
+        taxonomy = self._taxonomies[row["setup"]]
+        group = Pick(taxonomy.group_names.index(row["best_group"]), row["group_confidence"])
+        species = Pick(taxonomy.species_names.index(row["best_species"]), row["species_confidence"])
+        own = {"species": row["species_threshold"], "group": row["group_threshold"]}
+        decision = decide(Evidence(group, species, 0), taxonomy, Thresholds(**own | self._thresholds))
+        return vars(self._naming(row["setup"], decision.level, decision.label)) | {"confidence": decision.confidence}
+
+    def _naming_of(self, setup: int, level: str, label: str) -> Naming:
+        return logged_naming(level, label, self._taxonomies[setup])
+
+    def _missed(self, name: str, details: dict[str, Any]) -> Fish:
+        fish = Fish(id=name, **vars(UNKNOWN), **self._located(dict(details)))
+        return replace(fish, trip_s=time.seconds) if (time := self._time_of_fish(fish)) else fish
+
+    def _located(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Aboard, the receiver was asked at the time."""
+        if values.get("utc"):
+            utc = values["utc"] = datetime_of(values["utc"])
+            if not values.get("boot_id"):
+                self._track = vessel_track(self._log) if self._track is None else self._track
+                values["latitude"], values["longitude"] = place_at(self._track, utc.timestamp()) or (None, None)
+        return values
+
+    def _time_of_fish(self, fish: Fish) -> TripTime | None:
+        source = fish.video or fish.boot_id
+        if fish.utc and not (source and fish.start_s is not None):
+            return self.clock.at_unix(fish.utc.timestamp())
+        return self.clock.at(source, fish.start_s or 0) if source else None
+
+    def _with_a_haul(self, fish: Fish) -> Fish:
+        """For a fish that only a revision made part of the catch."""
+        if fish.haul is not None or not fish.catch or fish.is_removed or not (time := self._time_of_fish(fish)):
+            return fish
+        guest = time, self._pauses_s[fish.setup or max(self._pauses_s)] if self._pauses_s else 0
+        self._guests[guest] = self._hauls.number_at(*guest)
+        return replace(fish, haul=self._guests[guest])

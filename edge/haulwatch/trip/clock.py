@@ -1,0 +1,94 @@
+"""The trip's one clock, on which every video and every boot has a place.
+
+It is worked out from the log and never stored in a record, since a file that is found later, or a first GPS fix,
+says more about when the earlier records were.
+"""
+
+from bisect import bisect
+from collections.abc import Sequence
+
+from haulwatch.counting.hauls import TripTime
+from haulwatch.formats.times import unix_s_of
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Event, GapEnd, GapStart, Position, Record, Video
+
+# The records that it is worked out from, besides the videos.
+MADE_ABOARD: tuple[type[Record], ...] = (Event, Position, GapStart, GapEnd)
+_BEST_TRUST_FIRST = ("gps", "gps-held", "system", "system-held")
+
+
+class TripClock:
+    """It starts at 0, and keeps true time wherever UTC is known. Elsewhere it goes straight on, in a new era."""
+
+    def __init__(self, log: Log) -> None:
+        # Where 0 seconds of each video, by id, and of each boot falls.
+        self._zeros: dict[int | str, TripTime] = {}
+        # From each of these Unix times on, where 0 seconds of Unix time falls.
+        self._dates: list[tuple[float, TripTime]] = []
+        self._end = TripTime(0, 0.0)
+        videos = log.find(Video)
+        for video in sorted(videos, key=lambda each: each.unix_s or 0):
+            if video.unix_s is not None:
+                self._lay(video.id, 0, video.seconds, video.unix_s, may_overlap=True)
+        self._lay_undated([video for video in videos if video.unix_s is None])
+        self._lay_boots(log)
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self._dates)
+
+    def at(self, source: int | str, time_s: float) -> TripTime:
+        """`source` is a video's id or a boot's."""
+        era, zero_s = self._zeros.setdefault(source, TripTime(self._end.era + 1, self._end.seconds))
+        return TripTime(era, round(zero_s + time_s, 3))
+
+    def at_unix(self, unix_s: float) -> TripTime | None:
+        if not self._dates:
+            return None
+        dates = sorted(self._dates)
+        era, zero_s = dates[max(bisect(dates, unix_s, key=lambda each: each[0]) - 1, 0)][1]
+        return TripTime(era, round(zero_s + unix_s, 3))
+
+    def keeps_the_times_of(self, earlier: "TripClock") -> bool:
+        return earlier._zeros.items() <= self._zeros.items() and earlier._dates == self._dates
+
+    def _lay(self, source: int | str, first_s: float, last_s: float, unix_s: float | None, may_overlap: bool) -> None:
+        """Its own seconds run from `first_s` to `last_s`, and its 0 is at `unix_s`."""
+        zero = TripTime(self._end.era + 1, self._end.seconds - first_s)
+        if unix_s is not None:
+            epoch = self._dates[-1][1] if self._dates else None
+            # A boot that seems to begin before the last one ended has had a wrong date, or the last one has.
+            if epoch and (may_overlap or epoch.seconds + unix_s + first_s >= self._end.seconds):
+                zero = TripTime(epoch.era, epoch.seconds + unix_s)
+            if epoch is None or zero.era != epoch.era:
+                self._dates.append((unix_s + first_s, TripTime(zero.era, zero.seconds - unix_s)))
+        self._zeros[source] = zero
+        self._end = TripTime(max(self._end.era, zero.era), max(self._end.seconds, zero.seconds + last_s))
+
+    def _lay_undated(self, videos: Sequence[Video]) -> None:
+        """Those that follow one another share an era."""
+        runs: dict[int, list[Video]] = {}
+        for video in videos:
+            runs[video.id] = runs.get(video.continues or 0, [])
+            runs[video.id].append(video)
+        for first, *others in (run for number, run in runs.items() if run[0].id == number):
+            self._lay(first.id, 0, first.seconds, None, may_overlap=False)
+            lengths_s = {video.id: video.seconds for video in (first, *others)}
+            for video in others:
+                start = self._zeros[video.id] = self.at(video.continues or 0, lengths_s[video.continues or 0])
+                self._end = max(self._end, TripTime(start.era, start.seconds + video.seconds))
+
+    def _lay_boots(self, log: Log) -> None:
+        moments = " UNION ALL ".join(
+            f"SELECT boot_id, time_s, utc, utc_trust FROM {kind.table} WHERE boot_id IS NOT NULL AND {log.within(kind)}"
+            for kind in MADE_ABOARD
+        )
+        query = f"SELECT boot_id, min(time_s), max(time_s) FROM ({moments}) GROUP BY boot_id"
+        spans = {boot: span for boot, *span in log.sql.execute(query)}
+        # With one min(), SQLite takes the other columns from the row that has it.
+        query = f"SELECT boot_id, utc_trust, min(time_s), utc FROM ({moments}) WHERE utc IS NOT NULL GROUP BY 1, 2"
+        dates = {(boot, trust): unix_s_of(utc) - time_s for boot, trust, time_s, utc in log.sql.execute(query)}
+        query = f"SELECT boot_id FROM events WHERE {log.within(Event)} GROUP BY boot_id ORDER BY min(id)"
+        for boot in dict.fromkeys([*(row[0] for row in log.sql.execute(query)), *spans]):
+            unix_s = next((dates[boot, trust] for trust in _BEST_TRUST_FIRST if (boot, trust) in dates), None)
+            self._lay(boot, spans[boot][0], spans[boot][1], unix_s, may_overlap=False)

@@ -1,0 +1,137 @@
+"""A fish as it stands, and its totals. These fields are the columns of every report, table and data frame."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from typing import Any
+
+from haulwatch.formats.terms import Outcome
+from haulwatch.species.decision import Level
+from haulwatch.species.naming import Naming
+from haulwatch.trip.records import REMOVALS, Revision
+
+# Marks a field that the spreadsheets and trip.json leave out.
+UNLISTED = {"listed": False}
+
+
+def listed_fields(kind: Any) -> list[str]:
+    return [each.name for each in fields(kind) if each.metadata != UNLISTED]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Fish:
+    """docs/formats.md says what each field means. What was not measured is None."""
+
+    id: str
+    camera: str | None = None
+    source: str | None = None
+    start_s: float | None = None
+    end_s: float | None = None
+    utc: datetime | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    level: Level
+    label: str
+    group: str | None
+    species: str | None
+    confidence: float | None = None
+    outcome: Outcome = Outcome.UNKNOWN
+    frames: int | None = None
+    still: str | None = None
+    best_species: str | None = None
+    catch: bool
+    haul: int | None = None
+    clip: str | None = None
+    utc_trust: str | None = None
+    boot_id: str | None = None
+    given_track: int | None = None
+    model_label: str | None = None
+    review: str | None = None
+    reviewer: str | None = None
+    note: str | None = None
+    codes: dict[str, str] = field(metadata=UNLISTED)
+    trip_s: float | None = field(default=None, metadata=UNLISTED)
+    observation: int | None = field(default=None, metadata=UNLISTED)
+    video: int | None = field(default=None, metadata=UNLISTED)
+    setup: int | None = field(default=None, metadata=UNLISTED)
+    origin: str | None = field(default=None, metadata=UNLISTED)
+    is_named_by_reviewer: bool = field(default=False, metadata=UNLISTED)
+
+    @property
+    def naming(self) -> Naming:
+        return Naming(self.level, self.label, self.group, self.species, self.catch, self.codes)
+
+    @property
+    def is_removed(self) -> bool:
+        return self.review in REMOVALS
+
+    def revised(self, revision: Revision) -> "Fish":
+        changes: dict[str, Any] = {}
+        if revision.naming:
+            # The model's confidence says nothing of another's answer.
+            confidence = self.confidence if revision.naming == self.naming else None
+            changes = vars(revision.naming) | {"confidence": confidence, "is_named_by_reviewer": True}
+        return replace(
+            self,
+            outcome=revision.outcome or self.outcome,
+            review=(self.review if revision.action == "outcome" else None) or revision.action,
+            reviewer=revision.reviewer,
+            note=revision.note or self.note,
+            origin=revision.origin,
+            **changes,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Haul:
+    """Its times and positions are those of its first and last fish. `haul` is None for fish that are in none."""
+
+    haul: int | None
+    start_utc: datetime | None
+    start_latitude: float | None
+    start_longitude: float | None
+    end_utc: datetime | None
+    end_latitude: float | None
+    end_longitude: float | None
+    count: int = field(metadata=UNLISTED)
+
+    @classmethod
+    def of(cls, number: int | None, fish: list[Fish]) -> "Haul":
+        dated = sorted((each for each in fish if each.utc), key=lambda each: each.utc or 0)
+        located = [each for each in dated or fish if each.latitude is not None]
+        span: dict[str, Any] = {
+            f"{end}_{name}": getattr(some[place], name) if some else None
+            for end, place in (("start", 0), ("end", -1))
+            for name, some in (("utc", dated), ("latitude", located), ("longitude", located))
+        }
+        return cls(haul=number, count=len(fish), **span)
+
+
+@dataclass(frozen=True)
+class Total:
+    naming: Naming
+    outcomes: Counter[Outcome]
+
+    @property
+    def count(self) -> int:
+        return self.outcomes.total()
+
+
+def totals(fish: Iterable[Fish]) -> list[Total]:
+    """Species first, then groups, then unknown, each by count. What is not catch comes last."""
+    alike: dict[tuple[str, str, bool], list[Fish]] = defaultdict(list)
+    for each in fish:
+        alike[each.level, each.label, each.catch].append(each)
+    counted = [Total(some[-1].naming, Counter(each.outcome for each in some)) for some in alike.values()]
+    order = ("species", "group", "unknown")
+    return sorted(counted, key=lambda t: (not t.naming.catch, order.index(t.naming.level), -t.count, t.naming.label))
+
+
+def by_haul(fish: Iterable[Fish]) -> list[tuple[Haul, list[Fish]]]:
+    """Of those that are catch."""
+    members = defaultdict(list)
+    for each in fish:
+        if each.catch:
+            members[each.haul].append(each)
+    return [(Haul.of(n, members[n]), members[n]) for n in sorted(members, key=lambda n: (n is None, n))]

@@ -1,0 +1,108 @@
+"""What lies in a trip's folder beside its log, and moving it out of the way with nothing lost."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from haulwatch.system.disk import sync
+from haulwatch.trip.log import Log
+from haulwatch.trip.media import MEDIA_FOLDERS, first_under_way, fish_shown_by, media_in
+from haulwatch.trip.records import Count, GapStart
+
+LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
+WRITE_LOCK, REPORTS_LOCK = ".log.lock", ".reports.lock"
+ENDED = "ended"
+# Once this exists, the trip has ended, and whoever comes next finishes moving it into the folder with that prefix.
+NEXT_LOG, ENDING_PREFIX = ".next.sqlite", ".ending-"
+SIDE_FILES = (f"{LOG_FILE}-shm", f"{LOG_FILE}-wal", f"{LOG_FILE}-journal")
+_MADE_FROM_THE_LOG = (
+    *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, ".catch.sha256", "catch-edited-*.csv", "hauls.csv", "trip.json",
+    "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated",
+)  # fmt: skip
+MAX_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Traces:
+    """What a folder shows of its trip. Take them before the log is opened, so that an honest log is never behind."""
+
+    trip: Path
+    media: list[str]
+    under_way: int | None
+    fish: set[int]
+    gaps: set[int]
+
+    @classmethod
+    def of(cls, trip: Path) -> "Traces":
+        return cls(trip, media_in(trip), first_under_way(trip), _ids_in(trip / CATCH_FILE), _ids_in(trip / GAPS_FILE))
+
+    def strays(self, paths: Iterable[str]) -> list[str]:
+        """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
+        settled = (path for path in paths if self.under_way is None or fish_shown_by(path) < self.under_way)
+        return [path for path in settled if (self.trip / path).exists()]
+
+    def beyond(self, log: Log | None) -> list[str]:
+        """The pictures of fish later than its last, and the spreadsheets with rows later than its last."""
+        last_fish, last_gap = (log.last_id(kind) if log else 0 for kind in (Count, GapStart))
+        sheets = ((CATCH_FILE, last_fish + 1 in self.fish), (GAPS_FILE, last_gap + 1 in self.gaps))
+        pictures = self.strays(path for path in self.media if fish_shown_by(path) > last_fish)
+        return [name for name, is_ahead in sheets if is_ahead] + pictures
+
+    def describe(self, names: list[str], log: Log | None) -> str:
+        def rows(what: str, numbers: set[int], kind: type[Count | GapStart]) -> str:
+            return f"{what} {_some([str(n) for n in sorted(numbers) if n > (log.last_id(kind) if log else 0)])} in "
+
+        ahead = {CATCH_FILE: (("fish", self.fish, Count)), GAPS_FILE: ("gap", self.gaps, GapStart)}
+        return _some([(rows(*ahead[name]) if name in ahead else "") + name for name in names], "; ")
+
+
+def _some(names: list[str], separator: str = ", ") -> str:
+    return separator.join(names[:MAX_NAMED]) + f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
+
+
+def _ids_in(sheet: Path) -> set[int]:
+    """Of the rows as Haulwatch writes them. What is within quotation marks may run over several lines."""
+    with suppress(FileNotFoundError):
+        return set(map(int, re.findall(rb"(?m)^(\d{1,12}),", re.sub(rb'"[^"]*"', b"", sheet.read_bytes()))))
+    return set()
+
+
+def set_aside(trip: Path, names: Iterable[str] | None = None) -> Path:
+    """Those files or, by default, the log with all that was made from it. Nothing is deleted."""
+    folder = next(path for path in (trip / f"damaged-{n}" for n in count(1)) if not path.exists())
+    folder.mkdir()
+    # The log moves last, so a power cut in between leaves it to be found damaged again.
+    _move(trip, (*_MADE_FROM_THE_LOG, *SIDE_FILES, LOG_FILE) if names is None else names, folder)
+    return folder
+
+
+def finish_ending(trip: Path) -> None:
+    """Does nothing unless a trip has just ended. It can be killed and repeated at any point."""
+    if not (trip / NEXT_LOG).exists():
+        return
+    for folder in (trip / ENDED).glob(f"{ENDING_PREFIX}*"):
+        _move(trip, (*_MADE_FROM_THE_LOG, "damaged-*"), folder)
+        folder.rename(folder.with_name(folder.name.removeprefix(ENDING_PREFIX)))
+        sync(folder.parent)
+    replace_log(trip, trip / NEXT_LOG)
+
+
+def replace_log(trip: Path, new: Path) -> None:
+    """The old log's side files must never be read as the new one's."""
+    for name in SIDE_FILES:
+        (trip / name).unlink(missing_ok=True)
+    sync(trip)
+    new.replace(trip / LOG_FILE)
+    sync(trip)
+
+
+def _move(trip: Path, patterns: Iterable[str], folder: Path) -> None:
+    for path in [path for pattern in patterns for path in trip.glob(pattern)]:
+        target = folder / path.relative_to(trip)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
+    sync(folder)
+    sync(trip)

@@ -1,0 +1,263 @@
+"""What the log holds. Each class is a table, and each field a column. Records are only ever added.
+
+A time in seconds is always on the clock of its source: a `video` counts from its first frame, and a `boot_id` from
+the computer's start. `clock` lays them all on the trip's one clock. `utc_trust` says where a UTC came from.
+"""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from haulwatch.counting.observations import Observation, Verdict
+from haulwatch.formats.bundle import Bundle
+from haulwatch.formats.config import Config
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.terms import Cause, Outcome
+from haulwatch.formats.times import utc_text
+from haulwatch.position.clock import Moment
+from haulwatch.species.naming import Naming
+
+Action = Literal["confirm", "relabel", "outcome", "duplicate", "not a fish", "missed", "thresholds"]
+REMOVALS = ("duplicate", "not a fish")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """`id` is 0 until the log has numbered it."""
+
+    table: ClassVar[str]
+    indexed: ClassVar[tuple[str, ...]] = ()
+
+    id: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Migration(Record):
+    """The log was begun in, or brought to, this version of the format."""
+
+    table = "migrations"
+
+    version: int
+    software: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup(Record):
+    """The bundle and the config behind an observation. `taxonomy` and `settings` are JSON, with no addresses."""
+
+    table = "setups"
+
+    bundle_sha256: str
+    config_sha256: str
+    software: str
+    runtime: str
+    runtime_reason: str
+    taxonomy: str
+    settings: str
+
+    @classmethod
+    def of(cls, bundle: Bundle, config: Config, runtime: str, runtime_reason: str) -> "Setup":
+        settings = config.model_dump_json(exclude={"cameras": {"__all__": {"source", "options"}}, "gps": {"source"}})
+        return cls(
+            bundle_sha256=bundle.sha256,
+            config_sha256=hashlib.sha256(settings.encode()).hexdigest(),
+            software=version("haulwatch"),
+            runtime=runtime,
+            runtime_reason=runtime_reason,
+            taxonomy=bundle.manifest.taxonomy.model_dump_json(),
+            settings=settings,
+        )
+
+    def read_taxonomy(self) -> Taxonomy:
+        return _taxonomy_in(self.taxonomy)
+
+    def read_settings(self) -> dict[str, Any]:
+        return json.loads(self.settings)
+
+
+_taxonomy_in = cache(Taxonomy.model_validate_json)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Video(Record):
+    """A replayed file, known by its content. `stem` names its file in tracks/, and `unix_s` is when it begins.
+
+    It `replaces` a copy that was cut short, and `continues` the video that it follows with no break.
+    """
+
+    table, indexed = "videos", ("head", "stem COLLATE NOCASE", "replaces")
+
+    head: bytes
+    fingerprint: bytes
+    replaces: int | None
+    path: str
+    source: str
+    stem: str
+    camera: str
+    fps: float
+    seconds: float
+    unix_s: float | None
+    utc_trust: str | None
+    continues: int | None
+    setup: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LoggedObservation(Observation, Record):
+    """`utc` is that of `start_s`. Aboard, the position is the receiver's. In replay it is looked up when it is read.
+
+    `later_boxes` has its path in each further video that it was followed into.
+    """
+
+    table, indexed = "observations", ("video",)
+
+    setup: int
+    video: int | None = None
+    boot_id: str | None = None
+    utc: str | None = None
+    utc_trust: str | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    later_boxes: list[np.ndarray] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count(Verdict, Record):
+    """An observation was counted as a new fish, whose id is this record's. Later records may say otherwise."""
+
+    table, indexed = "fish", ("observation",)
+
+    observation: int
+    still: str | None
+    clip: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repeat(Record):
+    """An observation is of a fish that was counted already."""
+
+    table = "repeats"
+
+    fish: int
+    observation: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFile(Record):
+    """`path` is relative to the trip. `box` is where the fish is in a still, in fractions of it."""
+
+    table, indexed = "files", ("kind",)
+
+    fish: int
+    kind: Literal["still", "clip"]
+    path: str
+    bytes: int
+    sha256: str
+    box: list[float] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deletion(Moment, Record):
+    table, indexed = "deletions", ("file", "kind, file")
+
+    file: int
+    kind: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Timed(Record):
+    """What is not known is None."""
+
+    boot_id: str | None = None
+    time_s: float | None = None
+    utc: str | None = None
+    utc_trust: str | None = None
+
+    @property
+    def moment(self) -> Moment:
+        """Of a record that was made aboard."""
+        return Moment(self.boot_id or "", self.time_s or 0, self.utc, self.utc_trust or "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapStart(_Timed):
+    """It is written as the gap begins, so that a power cut cannot lose it. `path` is that of an unreadable file."""
+
+    table, indexed = "gaps", ("camera", "path")
+
+    video: int | None = None
+    path: str | None = None
+    camera: str
+    source: str
+    cause: Cause
+    detail: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GapEnd(_Timed):
+    table, indexed = "gap_ends", ("gap",)
+
+    gap: int
+    seconds: float | None
+    detail: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position(_Timed):
+    table = "positions"
+
+    latitude: float
+    longitude: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision(Record):
+    """A reviewer's correction, or new thresholds for the whole trip. The later one prevails.
+
+    `fish` is an id as catch.csv has it. `details` has a missed fish's whereabouts, or the thresholds.
+    `origin` tells one telling of a correction from another, so that a file can be applied twice with no harm.
+    """
+
+    table = "revisions"
+
+    action: Action
+    reviewer: str
+    utc: str = field(default_factory=lambda: utc_text(time.time()))
+    fish: str | None = None
+    naming: Naming | None = None
+    outcome: Outcome | None = None
+    note: str = ""
+    origin: str = ""
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event(Moment, Record):
+    """Starts, stops, faults, checks, changes of model, daily summaries, and the trip's beginning and end."""
+
+    table, indexed = "events", ("kind",)
+
+    kind: str
+    detail: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seal(Record):
+    """The vessel's signature on the link before this one. Only revisions and migrations may follow it."""
+
+    table = "seals"
+
+    public_key: bytes
+    signature: bytes
+
+
+KINDS: tuple[type[Record], ...] = (
+    Migration, Setup, Video, LoggedObservation, Count, Repeat, StoredFile, Deletion, GapStart, GapEnd, Position,
+    Revision, Event, Seal,
+)  # fmt: skip

@@ -1,0 +1,44 @@
+"""The way from a source to the pipeline, which files and cameras share:
+
+    source -> packets -> decoder -> images -> clock -> picture health -> frames and gaps
+
+They differ in their source (`files`, `connection`) and in their clock (`timing`).
+"""
+
+from collections.abc import Callable
+
+import av
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.terms import Cause
+from haulwatch.video.frames import Frame, Unwatched, quarter_turns_of
+from haulwatch.video.health import PictureHealth
+
+MAX_PIXELS = 8192 * 4320
+# A shorter loss has not left the rail unwatched.
+NEGLIGIBLE_LOSS_S = 0.5
+
+
+class PictureTooLarge(HaulwatchError):
+    def __init__(self, width: int, height: int) -> None:
+        super().__init__(f"{width} x {height} is past the limit of 8192 x 4320", exit_status=1)
+
+
+class Chain:
+    """`on_gap` hears of each gap once it is over. One that is still going on is `health.fault`."""
+
+    def __init__(self, camera: str, source: str, on_gap: Callable[[Unwatched], None] = lambda gap: None) -> None:
+        self.health = PictureHealth(on_gap)
+        self._camera, self._source, self._on_gap = camera, source, on_gap
+
+    def frame(self, image: av.VideoFrame, index: int, time_s: float) -> Frame:
+        if image.width * image.height > MAX_PIXELS:
+            raise PictureTooLarge(image.width, image.height)
+        frame = Frame(image, self._camera, self._source, index, time_s, quarter_turns_of(image))
+        self.health.see(frame)
+        return frame
+
+    def lose(self, start_s: float, end_s: float | None) -> None:
+        """The source has no pictures for that time. `end_s` is None where its length is unknown."""
+        self.health.end(start_s)
+        self._on_gap(Unwatched(Cause.DAMAGED_FILE, start_s, end_s))
