@@ -64,7 +64,9 @@ def write_bundle(
         folder.mkdir()
         entries = {net.name: _NetExport(net, taxonomy, folder).write(reduced) for net in nets}
         files = {path.name: sha256_of(path) for path in sorted(folder.iterdir())}
-        manifest = Manifest.model_validate({"taxonomy": taxonomy, "files": files, **entries})
+        manifest = Manifest.model_validate(
+            {"version": Manifest.current_version(), "taxonomy": taxonomy, "files": files, **entries}
+        )
         write_document(folder / MANIFEST, manifest)
         if out.exists():
             shutil.move(out, Path(scratch, "old"))

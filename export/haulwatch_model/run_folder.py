@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import torch
 from torch import nn
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import ClassifierEntry, DetectorEntry, Net
-from haulwatch.formats.documents import Document, read_document, write_document
+from haulwatch.formats.bundle import ClassifierEntry, DetectorEntry, Net, rename_following_to_tracking
+from haulwatch.formats.documents import VersionedDocument, read_document, write_document
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.system.disk import replacing
 from haulwatch_model.settings import Settings
@@ -17,10 +16,13 @@ from haulwatch_model.settings import Settings
 RECORD = "run.yaml"
 
 
-class RunRecord(Document):
+class RunRecord(VersionedDocument):
     """`data` is a hash of the training files. `classifier` is there once the run has finished."""
 
-    version: Literal[1] = 1
+    NOUN = "run"
+    UPGRADES = {1: rename_following_to_tracking}
+
+    version: int = 2
     settings: Settings
     data: str
     taxonomy: Taxonomy

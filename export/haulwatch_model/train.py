@@ -43,7 +43,9 @@ def train(
     keep_freed_memory()
     classifier = new_classifier(sources, taxonomy, settings)
     run = RunFolder(out)
-    record = RunRecord(settings=settings, data=_hash_of(sources.files), taxonomy=taxonomy)
+    record = RunRecord(
+        version=RunRecord.current_version(), settings=settings, data=_hash_of(sources.files), taxonomy=taxonomy
+    )
     run.begin(record)
     say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.documents import Document, read_document
+from haulwatch.formats.documents import Document, LaterReleaseError, VersionedDocument, read_document, renamed
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import METHODS, CropStyle, Method, Thresholds, TrackingRules
 from haulwatch.system.disk import sha256_of
@@ -64,8 +64,20 @@ class DetectorEntry(NetEntry):
         return self.height_px, self.width_px, 6
 
 
-class Manifest(Document):
-    version: Literal[1] = 1
+def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 to 2, of a bundle or a run."""
+    detector = stored.get("detector")
+    if not isinstance(detector, dict) or "following" not in detector:
+        return stored
+    rules = renamed(detector["following"], "look_interval_s", "detection_interval_s")
+    return stored | {"detector": renamed(detector, "following", "tracking") | {"tracking": rules}}
+
+
+class Manifest(VersionedDocument):
+    NOUN = "bundle"
+    UPGRADES = {1: rename_following_to_tracking}
+
+    version: int = 2
     taxonomy: Taxonomy
     classifier: ClassifierEntry
     detector: DetectorEntry | None = None
@@ -92,7 +104,7 @@ class Manifest(Document):
 
 @dataclass(frozen=True)
 class Bundle:
-    """`sha256` is the manifest's hash, which covers every other file through theirs."""
+    """`sha256` is the hash of the manifest as stored, which covers every other file through theirs."""
 
     folder: Path
     manifest: Manifest
@@ -102,7 +114,7 @@ class Bundle:
         return self.folder / graph_name(net, precision)
 
     def known_answers(self, net: Net, precision: Precision) -> tuple[np.ndarray, list[np.ndarray]]:
-        """A few inputs, and their outputs at export. FP16 is held to the answers of FP32."""
+        """The self-test: a few inputs, and their outputs at export. FP16 is held to the answers of FP32."""
         precision = "fp32" if precision == "fp16" else precision
         with np.load(self.folder / known_answers_name(net)) as stored:
             return stored["images"], [stored[f"{precision}.{output}"] for output in OUTPUTS[net]]
@@ -115,8 +127,10 @@ def open_bundle(folder: Path) -> Bundle:
     remedy = "Copy or export it again."
     try:
         manifest = read_document(folder / MANIFEST, Manifest)
+    except LaterReleaseError:
+        raise
     except HaulwatchError as error:
-        raise HaulwatchError(f"{folder}: the bundle is damaged, or from a later release.\n{error}\n{remedy}") from None
+        raise HaulwatchError(f"{folder}: the bundle is damaged.\n{error}\n{remedy}") from None
     for name, sha256 in manifest.files.items():
         if not (folder / name).is_file():
             raise HaulwatchError(f"{folder}: the bundle is damaged: {name} is missing. {remedy}")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.documents import Document, read_document
+from haulwatch.formats.documents import Document, VersionedDocument, read_document
 from haulwatch.formats.tuning import Method, Thresholds, TrackingRules
 
 
@@ -126,8 +126,10 @@ class InferenceSettings(Document):
     every_frame: bool = False
 
 
-class Config(Document):
-    version: Literal[1] = 1
+class Config(VersionedDocument):
+    NOUN = "config"
+
+    version: int = 1
     vessel: str = ""
     data_dir: Path = Path("/var/lib/haulwatch")
     bundle: Path | None = None

@@ -1,8 +1,9 @@
 """YAML files checked against a schema: taxonomies, configs and manifests."""
 
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_origin
+from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -35,6 +36,56 @@ class Document(BaseModel):
             for key, value in given.items()
             if value is not None
         }
+
+
+class LaterReleaseError(HaulwatchError):
+    """Not a ValueError, so that pydantic lets it through at once and adds no other complaint."""
+
+
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
+
+
+class VersionedDocument(Document):
+    """A format that outlives a release. An earlier version is upgraded in memory, wherever it is parsed or nested.
+
+    A subclass declares its current version as the default of `version`. `UPGRADES[n]` takes the parsed mapping of
+    version n, and returns a new one for version n + 1. It leaves alone what it cannot read, for the schema to report.
+    No `version` means 1, so code that builds a document gives `current_version()`.
+    """
+
+    NOUN: ClassVar[str] = "file"
+    UPGRADES: ClassVar[Mapping[int, Upgrade]] = {}
+
+    version: int = 1
+
+    @classmethod
+    def current_version(cls) -> int:
+        return cls.model_fields["version"].default
+
+    # Pydantic runs a subclass's validator first, so an old key is renamed before it can be refused as unknown.
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        stored, current = 1 if given.get("version") is None else given["version"], cls.current_version()
+        if type(stored) is not int or stored < 1:
+            raise ValueError(f"version should be a whole number, such as {current}")
+        if stored > current:
+            raise LaterReleaseError(
+                f"the {cls.NOUN} is from a later release of Haulwatch: it has version {stored}, "
+                f"and this release reads up to version {current}. Upgrade Haulwatch to open it."
+            )
+        for version in range(stored, current):
+            given = cls.UPGRADES[version](given)
+        return given | {"version": current}
+
+
+def renamed(section: Any, old: str, new: str) -> Any:
+    """For upgrades: a copy with one key renamed. Anything but a mapping is returned as it is."""
+    if not isinstance(section, dict):
+        return section
+    return {new if key == old else key: value for key, value in section.items()}
 
 
 class _Loader(yaml.SafeLoader):
@@ -86,6 +137,8 @@ def read_document(path: Path, schema: type[AnyDocument]) -> AnyDocument:
         content = yaml.load(path.read_bytes(), _Loader)
         _check_size(content, path)
         return schema.model_validate({} if content is None else content)
+    except LaterReleaseError as error:
+        raise LaterReleaseError(f"{path}: {error}") from None
     except OSError as error:
         raise HaulwatchError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:

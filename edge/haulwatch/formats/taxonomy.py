@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
 from haulwatch.errors import HaulwatchError, did_you_mean
-from haulwatch.formats.documents import Document, read_document
+from haulwatch.formats.documents import Document, VersionedDocument, read_document
 
 NO_FISH = "No fish"
 
@@ -47,8 +47,10 @@ def _spelling(name: str) -> str:
     return re.sub(r"[\s_/\\]+", "", name).casefold()
 
 
-class Taxonomy(Document):
-    version: Literal[1] = 1
+class Taxonomy(VersionedDocument):
+    NOUN = "taxonomy"
+
+    version: int = 1
     name: str = ""
     groups: tuple[Group, ...] = Field(min_length=1)
 
@@ -101,23 +103,23 @@ class Taxonomy(Document):
         return self._labels.get(_spelling(name))
 
     def require(self, names: Iterable[tuple[str, Path]], other_remedy: str = "") -> dict[str, Label]:
-        """Match each name, or stop with every stranger, a file that it stands in, and the nearest names."""
+        """Match each name, or stop with every unknown one, a file that it stands in, and the nearest names."""
         sources = dict(names)
         labels = {name: label for name in sources if (label := self.find(name))}
-        strangers = [
+        unknown = [
             f"  {name!r} in {source}{did_you_mean(name, self.species_names + self.group_names)}"
             for name, source in sorted(sources.items())
             if name not in labels
         ]
-        if strangers:
+        if unknown:
             remedy = f"Correct them, or add them to the taxonomy as species or aliases. {other_remedy}".strip()
-            raise HaulwatchError("\n".join(["These labels are not in the taxonomy:", *strangers, remedy]))
+            raise HaulwatchError("\n".join(["These labels are not in the taxonomy:", *unknown, remedy]))
         return labels
 
     def with_no_fish(self) -> "Taxonomy":
         if self.no_fish is not None:
             return self
-        return Taxonomy(name=self.name, groups=(*self.groups, Group(name=NO_FISH, catch=False)))
+        return Taxonomy(version=self.version, name=self.name, groups=(*self.groups, Group(name=NO_FISH, catch=False)))
 
 
 def read_taxonomy(path: Path) -> Taxonomy:
