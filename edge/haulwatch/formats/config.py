@@ -1,18 +1,32 @@
 """A vessel's settings. Everything has a default."""
 
+import os.path
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.documents import Document, VersionedDocument, read_document
 from haulwatch.formats.tuning import Method, Thresholds, TrackingRules
+from haulwatch.formats.yaml_text import QUOTING_ADVICE
 
 
-def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+def _check_polygon(given: Any, parse: ValidatorFunctionWrapHandler) -> tuple[tuple[float, float], ...]:
+    try:
+        corners = parse(given)
+    except ValidationError:
+        raise ValueError("a polygon is a list of [x, y] corners, such as [[0, 0], [1, 0], [1, 0.3]]") from None
     if not all(0 <= value <= 1 for corner in corners for value in corner):
         raise ValueError("corners are fractions of the picture from 0 to 1, not pixels")
     edges = zip(corners, corners[1:] + corners[:1], strict=True)
@@ -24,12 +38,31 @@ def _check_polygon(corners: tuple[tuple[float, float], ...]) -> tuple[tuple[floa
 Runtime = Literal["tensorrt", "cuda", "cpu"]
 DetectionMethod = Literal["learned", "foreground", "selective_search"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Polygon = Annotated[tuple[tuple[float, float], ...], AfterValidator(_check_polygon)]
+Polygon = Annotated[tuple[tuple[float, float], ...], WrapValidator(_check_polygon)]
+
+
+def _refuse_lone_polygon(given: Any) -> Any:
+    match given:
+        case [[str() | int() | float(), *_], *_] | [str() | int() | float(), *_]:
+            raise ValueError("give a list of polygons, even for one: [[[0, 0], [1, 0], [1, 0.3]]]")
+    return given
+
+
+def _check_options(given: Any, parse: ValidatorFunctionWrapHandler) -> dict[str, str]:
+    try:
+        return parse(given)
+    except ValidationError:
+        # Pydantic would name the key, which may be the end of a password that has a comma in it.
+        raise ValueError(f"each option needs a name and one value. {QUOTING_ADVICE}.") from None
 
 
 def _check_gps_source(source: str) -> str:
-    address = urlsplit(source)
-    if address.scheme not in ("", "tcp", "udp", "gpsd") or (address.scheme in ("tcp", "udp") and not address.port):
+    try:
+        address = urlsplit(source)
+        usable = address.scheme in (("tcp", "udp", "gpsd") if address.port else ("gpsd",)) or not address.scheme
+    except ValueError:  # Its message quotes the address.
+        usable = False
+    if not usable:
         raise ValueError("give a serial device, a file, tcp://HOST:PORT, udp://:PORT or gpsd://HOST")
     return source
 
@@ -44,10 +77,10 @@ class Camera(Document):
 
     name: str = Field(default="rail", min_length=1)
     source: Annotated[str, AfterValidator(_check_camera_source)] | None = Field(default=None, repr=False)
-    options: dict[str, str] = Field(default={}, repr=False)
+    options: Annotated[dict[str, str], WrapValidator(_check_options)] = Field(default={}, repr=False)
     decoder: Literal["auto", "software", "gstreamer"] = "auto"
     deck: Polygon | None = None
-    privacy: tuple[Polygon, ...] = ()
+    privacy: Annotated[tuple[Polygon, ...], BeforeValidator(_refuse_lone_polygon)] = ()
 
     @property
     def kind(self) -> Literal["network", "v4l2", "gstreamer", "file"]:
@@ -162,15 +195,19 @@ def read_config(path: Path | None, runtime: str | None = None, precision: str | 
     return config.model_copy(update={"inference": config.inference.model_copy(update=given)})
 
 
+def _within(folder: Path, path: Path | str) -> Path:
+    # Path.expanduser would raise where no user has the name that follows ~.
+    return folder / os.path.expanduser(path)  # noqa: PTH111
+
+
 def read_vessel_config(path: Path, needs_sources: bool = False) -> Config:
     """For the commands aboard. Paths in the file count from its own folder."""
     config, folder = read_config(path), path.absolute().parent
     cameras = []
     for number, camera in enumerate(config.cameras):
-        source = (
-            str(folder / Path(camera.source).expanduser()) if camera.source and camera.kind == "file" else camera.source
-        )
-        if needs_sources and (not source or (camera.kind == "file" and not Path(source).is_file())):
+        source = str(_within(folder, camera.source)) if camera.source and camera.kind == "file" else camera.source
+        # Path.is_file would raise for a very long name, and quote what may be a mistyped address.
+        if needs_sources and (not source or (camera.kind == "file" and not os.path.isfile(source))):  # noqa: PTH113
             raise HaulwatchError(
                 f"{path}: cameras.{number}.source: {'no such file' if source else 'missing'}. "
                 "Give an rtsp:// address, a /dev/video device, gst: and a pipeline, or a video file."
@@ -180,5 +217,5 @@ def read_vessel_config(path: Path, needs_sources: bool = False) -> Config:
     if gps.source and not urlsplit(gps.source).scheme:
         gps = gps.model_copy(update={"source": str(folder / gps.source)})
     given = {"data_dir": config.data_dir, "bundle": config.bundle_path, "key_dir": config.key_dir}
-    paths = {key: folder / path.expanduser() for key, path in given.items()}
+    paths = {key: _within(folder, path) for key, path in given.items()}
     return config.model_copy(update={"cameras": tuple(cameras), "gps": gps, **paths})

@@ -1,7 +1,6 @@
 """YAML files checked against a schema: taxonomies, configs and manifests."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
@@ -9,10 +8,19 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from haulwatch.errors import HaulwatchError, did_you_mean
+from haulwatch.formats.yaml_text import QUOTING_ADVICE, Key, read_yaml
 
-MAX_DOCUMENT_BYTES = 1_000_000
-MAX_DEPTH, MAX_VALUES = 20, 200_000
-_SPACES = "Indent, and follow each colon, with plain spaces: not tabs or no-break spaces."
+MAX_FAULTS_SHOWN = 10
+
+
+def _unknown(key: object, known: Collection[str]) -> str:
+    name, colon, _ = str(key).partition(":")
+    if colon and name in known:
+        return f"unknown key {name!r} joined to its value; put a space after the colon"
+    if isinstance(key, Key) and key.may_be_secret:
+        return f"unknown key at {key.place}, not shown as it may be part of a password. {QUOTING_ADVICE}."
+    hint = did_you_mean(name, known) or f" (known: {', '.join(known)})"
+    return f"unknown key {name!r}{hint}"
 
 
 class Document(BaseModel):
@@ -27,9 +35,7 @@ class Document(BaseModel):
             return given
         for key in given:
             if key not in cls.model_fields:
-                hint = did_you_mean(str(key), cls.model_fields) or f" (known: {', '.join(cls.model_fields)})"
-                # An address typed where a key belongs may hold a password.
-                raise ValueError(f"unknown key {str(key).partition(':')[0]!r}{hint}")
+                raise ValueError(_unknown(key, cls.model_fields))
         kinds = {key: field.annotation for key, field in cls.model_fields.items()}
         return {
             key: value.lower() if isinstance(value, str) and get_origin(kinds[key]) is Literal else value
@@ -88,72 +94,28 @@ def renamed(section: Any, old: str, new: str) -> Any:
     return {new if key == old else key: value for key, value in section.items()}
 
 
-class _Loader(yaml.SafeLoader):
-    """Leaves it to the schema to say what a value is, since YAML reads the code 010 as 8, and NO as false.
-
-    PyYAML also keeps the last of two equal keys, which would silently lose a camera or a group.
-    """
-
-    yaml_implicit_resolvers = {
-        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
-            seen.add(str(key.value))
-        return super().construct_mapping(node, deep)
-
-
-_Loader.add_implicit_resolver("tag:yaml.org,2002:int", re.compile(r"(0|[1-9][0-9]{0,17})$"), list("0123456789"))
-
-
-def _check_size(content: object, path: Path) -> None:
-    """Aliases let a small file stand for a huge one."""
-    level, values = [content], 0
-    for _ in range(MAX_DEPTH):
-        inner = [
-            list(each.values()) if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
-        ]
-        values += sum(map(len, inner))
-        if values > MAX_VALUES:
-            raise HaulwatchError(f"{path}: holds more than the limit of {MAX_VALUES} values")
-        level = [value for each in inner for value in each]
-    if level:
-        raise RecursionError
-
-
 AnyDocument = TypeVar("AnyDocument", bound=Document)
 
 
 def read_document(path: Path, schema: type[AnyDocument]) -> AnyDocument:
     """Messages name the file, line or key, but quote no values: a camera's address may hold a password."""
+    content = read_yaml(path)
     try:
-        if path.stat().st_size > MAX_DOCUMENT_BYTES:
-            raise HaulwatchError(f"{path}: larger than the limit of 1 MB for a YAML file")
-        content = yaml.load(path.read_bytes(), _Loader)
-        _check_size(content, path)
         return schema.model_validate({} if content is None else content)
     except LaterReleaseError as error:
         raise LaterReleaseError(f"{path}: {error}") from None
-    except OSError as error:
-        raise HaulwatchError(f"{path}: {error.strerror}") from error
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise HaulwatchError(f"{path}{line}: not valid YAML: {error.problem}. {_SPACES}") from None
-    except RecursionError:
-        raise HaulwatchError(f"{path}: nested past the limit of {MAX_DEPTH} levels") from None
-    except yaml.YAMLError:
-        raise HaulwatchError(f"{path}: not a YAML text file; save it as UTF-8") from None
     except ValidationError as error:
-        faults = [
-            ": ".join(filter(None, [str(path), ".".join(map(str, fault["loc"])), fault["msg"]]))
-            for fault in error.errors()[:10]
-        ]
-        raise HaulwatchError("\n".join(faults).replace("Value error, ", "")) from None
+        raise HaulwatchError("\n".join(f"{path}: {fault}" for fault in _faults(error)[:MAX_FAULTS_SHOWN])) from None
+
+
+def _faults(error: ValidationError) -> list[str]:
+    # Pydantic drops a faulty item, and then also finds its list too short.
+    parents = {fault["loc"][:length] for fault in error.errors() for length in range(len(fault["loc"]))}
+    return [
+        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")]))
+        for fault in error.errors()
+        if not (fault["type"] == "too_short" and fault["loc"] in parents)
+    ]
 
 
 def write_document(path: Path, document: Document) -> None:
