@@ -23,6 +23,13 @@ def _unknown(key: object, known: Collection[str]) -> str:
     return f"unknown key {name!r}{hint}"
 
 
+def _tidied(value: Any, kind: Any) -> Any:
+    if get_origin(kind) is dict and isinstance(value, dict):
+        # Pydantic 2.7 matches no subclass of str against a Literal.
+        return {str(key): each for key, each in value.items()}
+    return value.lower() if get_origin(kind) is Literal and isinstance(value, str) else value
+
+
 class Document(BaseModel):
     """An immutable section of a file. A key with no value takes its default."""
 
@@ -36,12 +43,8 @@ class Document(BaseModel):
         for key in given:
             if key not in cls.model_fields:
                 raise ValueError(_unknown(key, cls.model_fields))
-        kinds = {key: field.annotation for key, field in cls.model_fields.items()}
-        return {
-            key: value.lower() if isinstance(value, str) and get_origin(kinds[key]) is Literal else value
-            for key, value in given.items()
-            if value is not None
-        }
+        fields = cls.model_fields
+        return {key: _tidied(value, fields[key].annotation) for key, value in given.items() if value is not None}
 
 
 class LaterReleaseError(HaulwatchError):

@@ -64,7 +64,7 @@ class _Loader(yaml.SafeLoader):
         except (ValueError, OverflowError):  # An escape past the end of Unicode.
             raise yaml.MarkedYAMLError(problem_mark=self.get_mark()) from None
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         if getattr(self.peek_event(), "tag", None) not in _ALLOWED_TAGS:
             raise _tag_refusal(self.peek_event().start_mark)
         return super().compose_node(parent, index)
