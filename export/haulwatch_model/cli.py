@@ -1,20 +1,27 @@
 """The haulwatch-model command."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import Skipped, new_app, run_app
+from haulwatch.cli.shell import Jobs, Skipped, new_program, run_app
 from haulwatch.errors import HaulwatchError, require_extra
 from haulwatch.formats.config import DetectionMethod
 from haulwatch_model.settings import Scheme, Settings
 
-app = new_app("Train Haulwatch's nets, and export them as a bundle.")
+if TYPE_CHECKING:
+    from haulwatch.formats.bundle import Net, NetEntry
+
 DEFAULTS = Settings()
+WORDING = {
+    "coverage": "share logged by species",
+    "agreement": "agreement with FP32",
+    "fp32_convolutions": "convolutions left in FP32",
+}
 
 
-@app.command()
 def train(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="Folders of videos with VIAME CSVs, or of crops.")],
     taxonomy: Annotated[Path, Option(metavar="FILE", help="The groups and their species.")],
@@ -23,23 +30,43 @@ def train(
         bool, Option("--leave-out-others", help="Pass over labels that are not in the taxonomy.")
     ] = False,
     scheme: Annotated[
-        Scheme, Option(case_sensitive=False, help="Mei et al.'s baseline, or one of their schemes.")
+        Scheme,
+        Option(
+            case_sensitive=False,
+            help="How the classifier combines group and species. "
+            "flat scores all species at once; 1 to 3 are Mei et al.'s two-level schemes.",
+        ),
     ] = DEFAULTS.scheme,
     detection: Annotated[
-        DetectionMethod, Option(help="Train a detector, or teach the classifier to judge foreground windows.")
+        DetectionMethod,
+        Option(
+            help="How fish are found. learned trains a detector; "
+            "the others train none, and have the classifier judge whatever moves."
+        ),
     ] = DEFAULTS.detection,
-    backbone: Annotated[str | None, Option(help="Any timm name. By default, set by the amount of data.")] = None,
+    backbone: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The classifier's network: any model name in timm. By default, set by the amount of data.",
+        ),
+    ] = None,
     pretrained: Annotated[bool, Option(help="Start from downloaded weights.")] = DEFAULTS.pretrained,
-    crop_px: Annotated[int, Option(min=32, max=1024, help="The side of a crop.")] = DEFAULTS.crop_px,
-    classifier_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
-    detector_steps: Annotated[int | None, Option(min=1, help="By default, set by the amount of data.")] = None,
+    crop_px: Annotated[
+        int, Option(min=32, max=1024, help="The side, in pixels, of the square picture that the classifier sees.")
+    ] = DEFAULTS.crop_px,
+    classifier_steps: Annotated[
+        int | None, Option(min=1, help="How long to train the classifier. By default, set by the amount of data.")
+    ] = None,
+    detector_steps: Annotated[
+        int | None, Option(min=1, help="How long to train the detector. By default, set by the amount of data.")
+    ] = None,
     accuracy: Annotated[
         float, Option(min=0.5, max=1, help="The share of logged species that should be right. Sets the thresholds.")
     ] = DEFAULTS.accuracy,
     seed: Annotated[int, Option(min=0, help="Sets the split, the first weights and the batches.")] = DEFAULTS.seed,
 ) -> None:
     """Train the classifier and, from videos, the detector."""
-    from haulwatch.cli.tables import print_figures
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch_model.data.sources import find_sources
 
@@ -61,12 +88,10 @@ def train(
     )
     skipped = Skipped()
     record = training.train(sources, known, settings, out, skipped)
-    nets = {"classifier": record.classifier, "detector": record.detector}
-    print_figures({f"{name} validation": entry.validation for name, entry in nets.items() if entry}, as_json=False)
+    print_validation({"classifier": record.classifier, "detector": record.detector})
     skipped.finish()
 
 
-@app.command()
 def export(
     source: Annotated[Path, Argument(metavar="RUN|CHECKPOINT", help="A finished run, or Mei et al.'s checkpoint.")],
     out: Annotated[Path, Option(metavar="BUNDLE", help="The bundle folder to write.")],
@@ -74,7 +99,8 @@ def export(
     crops: Annotated[Path | None, Option(metavar="FOLDER", help="Labelled crops to check the checkpoint on.")] = None,
     detector: Annotated[Path | None, Option(metavar="RUN", help="Take the detector from this run.")] = None,
     precision: Annotated[
-        Literal["all", "fp32", "fp16", "int8"], Option(case_sensitive=False, help="Which to try besides FP32.")
+        Literal["all", "fp32", "fp16", "int8"],
+        Option(case_sensitive=False, help="Which faster number formats to try besides FP32."),
     ] = "all",
     engine: Annotated[bool, Option("--engine", help="Also build the TensorRT engines, on this machine.")] = False,
 ) -> None:
@@ -85,7 +111,6 @@ def export(
     if source.is_file() and taxonomy is None:
         raise HaulwatchError("a checkpoint needs --taxonomy; the published one fits deploy/taxonomies/alaska-34.yaml")
     from haulwatch.cli import runtimes
-    from haulwatch.cli.tables import print_figures
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch_model.bundling import REDUCED
     from haulwatch_model.exporting import export_checkpoint, export_run
@@ -99,13 +124,32 @@ def export(
         raise HaulwatchError("a run keeps its own taxonomy and validation crops; leave out --taxonomy and --crops")
     else:
         manifest = export_run(source, out, detector, reduced)
-    for name, entry in manifest.nets.items():
-        kept = {precision: "yes" if precision in entry.precisions else "no" for precision in entry.validation}
-        rows = {precision: {"kept": kept[precision], **figures} for precision, figures in entry.validation.items()}
-        print_figures({name: rows}, as_json=False)
+    print_validation(manifest.nets)
     if engine:
         runtimes.engine(out)
     skipped.finish()
+
+
+def print_validation(nets: Mapping["Net", "NetEntry | None"]) -> None:
+    """A table for each net, with a column for each precision that was tried."""
+    from haulwatch.cli.tables import print_figures, transposed
+
+    for name, entry in nets.items():
+        if entry:
+            table = {
+                precision.upper(): {"kept": "yes" if precision in entry.precisions else "no", **figures}
+                for precision, figures in entry.validation.items()
+            }
+            print_figures({f"{name} validation": transposed(table, WORDING)}, as_json=False)
+
+
+JOBS: Jobs = {
+    "Make a model": {
+        train: ["train footage/ crops/ --taxonomy taxonomy.yaml --out run/"],
+        export: ["export run/ --out bundle/", "export crops-run/ --detector footage-run/ --out bundle/"],
+    },
+}
+app = new_program("haulwatch-model", "Train Haulwatch's detector and classifier, and export them as a bundle.", JOBS)
 
 
 def main() -> None:

@@ -38,7 +38,7 @@ def test_a_pasted_fish_fills_its_crop_and_leaves_its_water_behind():
 
 
 @pytest.mark.parametrize("darts", [False, True])
-def test_the_rails_way_of_following_is_kept_unless_the_fish_come_and_go(tmp_path, darts):
+def test_the_rails_tracking_rules_are_kept_unless_the_fish_come_and_go(tmp_path, darts):
     video, held = numbered_video(tmp_path / "clip.mp4", range(0, 4000, 40)), []
     for index in range(100):
         boxes = np.array([[0.4, 0.4, 0.6, 0.6]])[: index % 20 < 5 or not darts]

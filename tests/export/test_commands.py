@@ -90,7 +90,7 @@ def test_export_overwrites_nothing_but_a_bundle(footage_run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
-def test_a_species_that_is_left_out_is_measured_as_a_stranger_and_charted(crops, tmp_path):
+def test_a_species_that_is_left_out_is_measured_as_unseen_and_charted(crops, tmp_path):
     (tmp_path / "fewer.yaml").write_text(TAXONOMY.read_text().replace("Drawn cod", "<b>Another</b>"))
     options = [
         "--taxonomy",
@@ -134,4 +134,4 @@ def test_export_can_build_the_engines(footage_run, tmp_path, monkeypatch):
     printed = haulwatch_model(
         "export", footage_run, "--out", tmp_path / "bundle", "--precision", "fp32", "--engine"
     ).stdout
-    assert printed.count("gives its known answers in TensorRT") == 2
+    assert printed.count("passes its self-test in TensorRT") == 2

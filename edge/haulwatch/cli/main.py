@@ -1,28 +1,37 @@
 """The haulwatch command."""
 
 from haulwatch.cli import aboard, evidence, measures, models, review, runtimes, trips
-from haulwatch.cli.shell import new_app, run_app
+from haulwatch.cli.shell import Jobs, new_program, run_app
 
-app = new_app("Count and identify the catch at the rail of a longline vessel.")
-for command in (
-    trips.demo,
-    trips.replay,
-    review.report,
-    review.correct,
-    review.rethreshold,
-    review.crops,
-    aboard.run,
-    aboard.check,
-    aboard.status,
-    evidence.verify,
-    evidence.summary,
-    measures.score,
-    measures.evaluate,
-    measures.bench,
-    runtimes.engine,
-):
-    app.command()(command)
-app.add_typer(models.app, name="model")
+JOBS: Jobs = {
+    "Count recorded video": {
+        trips.demo: ["demo --out demo-trip"],
+        trips.replay: ["replay footage/ --bundle bundle/ --config vessel.yaml --out trip/"],
+    },
+    "Review a trip": {
+        review.report: ["report trip/"],
+        review.correct: ["correct trip/ edited-catch.csv --reviewer 'A. Jensen'"],
+        review.rethreshold: ["rethreshold trip/ --species 0.9", "rethreshold trip/ --reset"],
+        review.crops: ["crops trip/ --out crops/"],
+    },
+    "Run aboard": {
+        aboard.check: ["check --config vessel.yaml"],
+        aboard.run: ["run --config vessel.yaml"],
+        aboard.status: ["status --config vessel.yaml"],
+        runtimes.engine: ["engine bundle/"],
+        models.app: ["model install /media/usb/bundle", "model list", "model rollback"],
+    },
+    "Show that a log is unchanged": {
+        evidence.summary: ["summary trip/ > summary.json"],
+        evidence.verify: ["verify trip/", "verify trip/ --summary summary.json"],
+    },
+    "Measure accuracy and speed": {
+        measures.score: ["score trip/ --truth labels/"],
+        measures.evaluate: ["evaluate crops/ --bundle bundle/ --charts charts.html"],
+        measures.bench: ["bench --bundle bundle/", "bench haul.mp4 --bundle bundle/ --json > report.json"],
+    },
+}
+app = new_program("haulwatch", "Count and identify the catch at the rail of a longline vessel.", JOBS)
 
 
 def main() -> None:

@@ -2,20 +2,63 @@
 
 import io
 import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
+from haulwatch.cli.help import CommandsByJob, PlainCommand
 from haulwatch.errors import HaulwatchError
+
+# Under each job's heading, each command or group of commands with its examples. Their first word is its name.
+Jobs = Mapping[str, Mapping[Callable[..., None] | typer.Typer, Sequence[str]]]
 
 
 def new_app(purpose: str) -> typer.Typer:
     return typer.Typer(
+        cls=CommandsByJob,
         help=purpose,
+        context_settings={"help_option_names": ["-h", "--help"]},
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
+
+
+def new_program(program: str, purpose: str, jobs: Jobs) -> typer.Typer:
+    app = new_app(purpose)
+
+    def print_version(wanted: bool) -> None:
+        if wanted:
+            print(program, version("haulwatch"))
+            raise typer.Exit
+
+    @app.callback(epilog=f"For a command's options and an example: {program} COMMAND -h")
+    def options(
+        _version: Annotated[
+            bool, typer.Option("--version", callback=print_version, is_eager=True, help="Show the version and exit.")
+        ] = False,
+    ) -> None:
+        pass
+
+    for job, commands in jobs.items():
+        for command, examples in commands.items():
+            name, lines = examples[0].split()[0], [f"{program} {example}" for example in examples]
+            if isinstance(command, typer.Typer):
+                _share_out(lines, command)
+                app.add_typer(command, name=name, rich_help_panel=job)
+            else:
+                app.command(name, cls=PlainCommand, epilog="\n".join(lines), rich_help_panel=job)(command)
+    return app
+
+
+def _share_out(examples: Sequence[str], group: typer.Typer) -> None:
+    """Gives each command of a group the examples that read PROGRAM GROUP COMMAND."""
+    for command in group.registered_commands:
+        name = command.name or getattr(command.callback, "__name__", "").replace("_", "-")
+        command.cls, command.epilog = PlainCommand, "\n".join(line for line in examples if line.split()[2] == name)
 
 
 def report(error: HaulwatchError) -> int:

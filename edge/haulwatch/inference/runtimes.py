@@ -52,7 +52,7 @@ def choices(bundle: Bundle, net: Net, settings: InferenceSettings) -> list[Choic
 def proven_runner(
     bundle: Bundle, net: Net, choice: Choice, settings: InferenceSettings, threads: int | None = None
 ) -> Iterator[Runner]:
-    """Raises RunnerFault where the runtime cannot start or fails the bundle's known answers."""
+    """Raises RunnerFault where the runtime cannot start or fails the bundle's self-test."""
     if choice.runtime == "tensorrt":
         with shared_gpu() as gpu, _proven_engine(bundle, net, choice.precision, gpu, settings) as runner:
             yield runner

@@ -17,7 +17,7 @@ def largest_difference(got: Outputs, wanted: Outputs) -> float:
 
 
 def prove(runner: Runner, bundle: Bundle) -> None:
-    """Raises RunnerFault unless the known answers come out at each batch size, in each place in the batch.
+    """The self-test. Raises RunnerFault unless the stored outputs come out at each batch size and place in it.
 
     A GPU picks its kernels by batch size, so it is tried at every one. The CPU is tried at the ends.
     """
@@ -28,7 +28,7 @@ def prove(runner: Runner, bundle: Bundle) -> None:
         rows = (np.arange(size) + size) % len(images)
         difference = largest_difference(runner.run(images[rows]), [answer[rows] for answer in answers])
         if difference > TOLERANCE[graph.precision]:
-            raise RunnerFault(f"its known answers are out by {difference:.2g} at batch size {size}")
+            raise RunnerFault(f"it fails the self-test: its outputs are off by {difference:.2g} at batch size {size}")
 
 
 def images_a_second(runner: Runner, batch: np.ndarray, seconds: float = 0.3) -> float:

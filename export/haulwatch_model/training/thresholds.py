@@ -22,7 +22,7 @@ WEAKEST_SPECIES, WEAKEST_GROUP = 2 / 3, 1 / 3
 
 # A species that the model never saw is mostly scored below nearly all the fish that it knows. So where there are
 # enough tracks to tell, this share of them stops at its group, however right they are.
-STOPPED_FOR_STRANGERS, TRACKS_TO_TELL = 0.05, 100
+STOPPED_FOR_UNSEEN_SPECIES, TRACKS_TO_TELL = 0.05, 100
 
 _CANDIDATES = np.linspace(0.3, 0.995, 140).round(3)
 _LOG_SLOPES, _OFFSETS = (
@@ -43,7 +43,7 @@ def fit_thresholds(evidence: Sequence[Evidence], truth: Sequence[Label], accurac
     groups = [(seen.group.confidence, seen.group.index == label.group) for seen, label in tracks]
     lowest = _lowest_safe(species, accuracy, WEAKEST_SPECIES, SPECIES_ASSURANCE)
     if len(species) >= TRACKS_TO_TELL:
-        unusual = np.quantile([confidence for confidence, _ in species], STOPPED_FOR_STRANGERS)
+        unusual = np.quantile([confidence for confidence, _ in species], STOPPED_FOR_UNSEEN_SPECIES)
         lowest = max(lowest, float(_CANDIDATES[unusual > _CANDIDATES].max(initial=0)))
     return Thresholds(
         species=lowest,

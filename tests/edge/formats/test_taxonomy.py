@@ -44,7 +44,7 @@ def test_files_saved_by_notepad_read_the_same(tmp_path, encoding):
     assert taxonomy_of(tmp_path, TEXT.replace("\n", "\r\n"), encoding) == taxonomy_of(tmp_path, TEXT)
 
 
-def test_every_stranger_is_listed_with_the_nearest_name(tmp_path):
+def test_every_unknown_label_is_listed_with_the_nearest_name(tmp_path):
     with pytest.raises(HaulwatchError) as raised:
         taxonomy_of(tmp_path, TEXT).require([("Sabelfish", Path("a.csv")), ("Lingcod", Path()), ("Zzz", Path("b.csv"))])
     assert "'Sabelfish' in a.csv (did you mean 'Sablefish'" in str(raised.value)

@@ -28,7 +28,7 @@ def test_scores_must_be_finite_and_add_up(groups, species, fault):
     assert fault_in([np.array([groups]), np.array([species])], GRAPH, 1) == fault
 
 
-def test_the_cpu_too_must_give_the_known_answers(haul, tmp_path):
+def test_the_cpu_too_must_pass_the_self_test(haul, tmp_path):
     bundle = shutil.copytree(BUNDLE, tmp_path / "bundle")
     with np.load(BUNDLE / "classifier.answers.npz") as stored:
         np.savez(bundle / "classifier.answers.npz", **{**stored, "images": np.roll(stored["images"], 1, axis=0)})
@@ -36,4 +36,4 @@ def test_the_cpu_too_must_give_the_known_answers(haul, tmp_path):
     manifest["files"]["classifier.answers.npz"] = sha256_of(bundle / "classifier.answers.npz")
     (bundle / "bundle.yaml").write_text(yaml.safe_dump(manifest))
     said = haulwatch("replay", haul[0], "--bundle", bundle, "--out", tmp_path / "trip", status=1).stderr
-    assert "known answers are out by" in said
+    assert "fails the self-test: its outputs are off by" in said

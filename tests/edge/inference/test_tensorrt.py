@@ -52,7 +52,7 @@ def test_replay_chooses_tensorrt_and_counts_as_the_cpu_does(doubles, haul, trip,
 def test_engines_are_cached_and_rebuilt_when_damaged_or_stale(doubles):
     def builds_after_engine_command():
         before = len(doubles.notes("build")) if doubles.engines.exists() else 0
-        assert "gives its known answers" in haulwatch("engine", BUNDLE).stdout
+        assert "passes its self-test" in haulwatch("engine", BUNDLE).stdout
         return [note["timed"] for note in doubles.notes("build")[before:]]
 
     assert builds_after_engine_command() == [False, True]
