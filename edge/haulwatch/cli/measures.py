@@ -9,17 +9,41 @@ from haulwatch.cli.options import BundleOption, ConfigOption, JsonOption, Precis
 from haulwatch.cli.shell import Skipped
 from haulwatch.errors import HaulwatchError
 
+# The words for those keys of the JSON that come from the papers.
+WORDING = {
+    "empty_counting_score": "counting score if nothing were logged",
+    "normalised_counting_score": "counting score times box precision",
+    "stranger_tracks": "tracks of unseen species",
+    "strangers_stopped": "share of those not logged as a species",
+    "table": "accuracy of the",
+    "image": "each image",
+    "vote": "track vote",
+    "mean": "track mean",
+    "level_1": "best group",
+    "level_2a": "best species within the best group",
+    "level_2b": "best species",
+    "level_2c": "best species if sure, else best group",
+    "stopped": "  number not sure of the species",
+    "proceeded": "  number sure of the species",
+    "low": "95% low",
+    "high": "95% high",
+}
+
 
 def score(
     trip: TripArgument,
     truth: Annotated[Path, Option(metavar="PATH", help="A VIAME CSV named after its video, or a folder of them.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Compare a replayed trip with labelled truth."""
-    from haulwatch.cli.tables import print_figures
+    """Compare a replayed trip with labelled truth, and list the fish that were wrong."""
+    from haulwatch.cli.tables import print_figures, print_wrong_fish
     from haulwatch.evaluation import score as scoring
 
-    print_figures(scoring.score(trip, truth), as_json)
+    scores = scoring.score(trip, truth)
+    wrong_fish = None if as_json else scores.pop("wrong_fish", None)
+    print_figures(scores, as_json, WORDING)
+    if wrong_fish is not None:
+        print_wrong_fish(wrong_fish)
 
 
 def evaluate(
@@ -27,7 +51,11 @@ def evaluate(
     bundle: BundleOption,
     charts: Annotated[Path | None, Option(metavar="FILE", help="Also draw the charts, as an HTML page.")] = None,
     strangers: Annotated[
-        bool, Option("--strangers", help="Take labels outside the taxonomy as species that the model never saw.")
+        bool,
+        Option(
+            "--strangers",
+            help="Accept species that the model never saw, and measure how often it declines to name one.",
+        ),
     ] = False,
     config: ConfigOption = None,
     runtime: RuntimeOption = None,
@@ -35,7 +63,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Measure a bundle's classifier on labelled crops."""
-    from haulwatch.cli.tables import print_figures
+    from haulwatch.cli.tables import print_figures, transposed
     from haulwatch.evaluation import evaluate as evaluating
     from haulwatch.formats.bundle import open_bundle
     from haulwatch.formats.config import read_config
@@ -43,7 +71,8 @@ def evaluate(
     skipped = Skipped()
     settings = read_config(config, runtime, precision)
     figures = evaluating.evaluate(crops, open_bundle(bundle), settings, skipped, strangers)
-    print_figures({name: figures[name] for name in figures if as_json or name not in evaluating.DETAILS}, as_json)
+    shown = {name: figures[name] for name in figures if name not in evaluating.DETAILS}
+    print_figures(figures if as_json else shown | {"table": transposed(figures["table"], WORDING)}, as_json, WORDING)
     if charts:
         from haulwatch.evaluation.evaluate import write_charts
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from haulwatch.evaluation.crop_accuracy import is_right, share
-from haulwatch.formats.taxonomy import Label, Taxonomy
+from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.video.boxes import iou_table
 
@@ -17,15 +17,31 @@ Scores = dict[str, float | None]
 
 @dataclass(frozen=True)
 class Comparison:
-    """One video's fish, in the frames that the labeller saw, and its truth, both in the video's numbering."""
+    """One video's fish, in the frames that the labeller saw, and its truth, both in the video's numbering.
+
+    `video` and `fps` only say where a wrong fish is.
+    """
 
     logged: list[LabelledTrack]
     true: list[LabelledTrack]
     taxonomy: Taxonomy
+    video: str = ""
+    fps: float | None = None
 
     def species_agree(self, logged: LabelledTrack, true: LabelledTrack) -> bool:
         truth = self.taxonomy.find(true.label)
         return truth is not None and is_right(self.taxonomy.find(logged.attributes["best_species"]), truth)
+
+    def verdicts(self, logged: LabelledTrack, true: LabelledTrack) -> dict[str, bool]:
+        """Whether a matched fish is a hit, in each measure that its truth can judge."""
+        label, level = self.taxonomy.find(true.label), logged.attributes["level"]
+        right = level != "unknown" and label is not None and is_right(self.taxonomy.find(logged.label), label)
+        hits = {"decision_accuracy": right, "coverage": level == "species"}
+        if label is None or label.species is not None:
+            hits["species_accuracy"] = self.species_agree(logged, true)
+        if "outcome" in true.attributes:
+            hits["outcome_accuracy"] = logged.attributes["outcome"] == true.attributes["outcome"].casefold()
+        return hits
 
 
 def match_tracks(logged: Sequence[LabelledTrack], true: Sequence[LabelledTrack]) -> list[tuple[int, int]]:
@@ -60,17 +76,8 @@ def count_scores(comparisons: list[Comparison]) -> Scores:
     hits: dict[str, list[bool]] = defaultdict(list)
     for each in comparisons:
         for row, column in match_tracks(each.logged, each.true):
-            fish, truth = each.logged[row], each.true[column]
-            label: Label | None = each.taxonomy.find(truth.label)
-            named = fish.attributes["level"] != "unknown"
-            if label is None or label.species is not None:
-                hits["species_accuracy"].append(each.species_agree(fish, truth))
-            hits["decision_accuracy"].append(
-                named and label is not None and is_right(each.taxonomy.find(fish.label), label)
-            )
-            hits["coverage"].append(fish.attributes["level"] == "species")
-            if "outcome" in truth.attributes:
-                hits["outcome_accuracy"].append(fish.attributes["outcome"] == truth.attributes["outcome"].casefold())
+            for name, hit in each.verdicts(each.logged[row], each.true[column]).items():
+                hits[name].append(hit)
     matched = len(hits["coverage"])
     return {
         "true": true,

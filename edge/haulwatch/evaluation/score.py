@@ -1,11 +1,13 @@
 """A replayed trip against labelled truth."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.evaluation.boxes import box_scores
-from haulwatch.evaluation.counts import Comparison, Scores, count_scores
+from haulwatch.evaluation.counts import Comparison, count_scores
+from haulwatch.evaluation.wrong_fish import wrong_fish
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.viame import LabelFile, LabelledTrack, read_labels
 from haulwatch.review.catch import read_catch
@@ -15,8 +17,8 @@ from haulwatch.trip.database import connect
 from haulwatch.video.files import files_under
 
 
-def score(trip: Path, truth: Path) -> Scores:
-    """Counts where the truth has tracks, and boxes in any case. A measure with nothing to go on is None."""
+def score(trip: Path, truth: Path) -> dict[str, Any]:
+    """Box scores, and where the truth has tracks, counts and wrong fish. A measure with nothing to go on is None."""
     if not truth.exists():
         raise HaulwatchError(f"{truth}: no such file or folder")
     paths = files_under(truth, frozenset({".csv"})) if truth.is_dir() else [truth]
@@ -43,9 +45,12 @@ def score(trip: Path, truth: Path) -> Scores:
     for labels, comparison in zip(label_files, compared, strict=True):
         if not comparison:
             say(f"{labels.path}: its video is not in the trip, so its fish count as missed")
-            comparisons.append(Comparison([], labels.tracks, comparisons[0].taxonomy))
-    counts = count_scores(comparisons) if any(labels.has_tracks for labels in label_files) else {}
-    return {"videos": len(comparisons), **counts, **box_scores(comparisons)}
+            taxonomy = comparisons[0].taxonomy
+            comparisons.append(Comparison([], _catch_in(labels, taxonomy), taxonomy, labels.path.stem, labels.fps))
+    if not any(labels.has_tracks for labels in label_files):
+        return {"videos": len(comparisons), **box_scores(comparisons)}
+    wrong = [asdict(fish) for comparison in comparisons for fish in wrong_fish(comparison)]
+    return {"videos": len(comparisons), **count_scores(comparisons), **box_scores(comparisons), "wrong_fish": wrong}
 
 
 def compare(passages: list[Passage], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:
@@ -54,9 +59,13 @@ def compare(passages: list[Passage], labels: LabelFile, fps: float, taxonomy: Ta
         fish, rows = passage.record, passage.rows[labels.covers(passage.rows[:, 0].astype(int), fps)]
         attributes = {"level": fish.naming.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
         logged.append(LabelledTrack(int(fish.id), fish.naming.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
-    true = [
-        replace(track, frames=labels.video_frames(track.frames, fps))
+    true = [replace(track, frames=labels.video_frames(track.frames, fps)) for track in _catch_in(labels, taxonomy)]
+    return Comparison(logged, true, taxonomy, labels.path.stem, fps)
+
+
+def _catch_in(labels: LabelFile, taxonomy: Taxonomy) -> list[LabelledTrack]:
+    return [
+        track
         for track in labels.tracks
         if not (label := taxonomy.find(track.label)) or taxonomy.groups[label.group].catch
     ]
-    return Comparison(logged, true, taxonomy)
