@@ -1,6 +1,6 @@
 """The real daemon under load.
 
-usage: python benchmarks/live.py cameras VIDEO BUNDLE COUNT     frames shed and delay, with COUNT copies of VIDEO
+usage: python benchmarks/live.py cameras VIDEO BUNDLE COUNT     frames skipped and delay, with COUNT copies of VIDEO
        python benchmarks/live.py soak                           memory over 10,000 drawn fish
        python benchmarks/live.py log                            the cost of logging a fish, as the log grows
 """
@@ -20,7 +20,7 @@ import av
 import numpy as np
 
 from haulwatch.cli.tables import print_figures
-from haulwatch.daemon.bookkeeping import Books
+from haulwatch.daemon.live_trip import LiveFinding, LiveTrip
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.bundle import open_bundle
@@ -28,9 +28,8 @@ from haulwatch.formats.config import Config, read_config
 from haulwatch.inference.model import open_model
 from haulwatch.pipeline import Pipeline
 from haulwatch.position.clock import Clock
-from haulwatch.system.process import Stopwatch
-from haulwatch.trip.catch_log import Circumstances, Setup, add_fish, live_columns, setup_id
-from haulwatch.trip.database import transaction
+from haulwatch.trip.records import LoggedObservation, Setup
+from haulwatch.trip.writing import add_fish
 from haulwatch.video.files import VideoFile
 
 DECK = [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
@@ -60,7 +59,7 @@ def memory_mb(process: subprocess.Popen[str]) -> float:
     return int(Path(f"/proc/{process.pid}/status").read_text().partition("VmRSS:")[2].split()[0]) * 1024 / 1e6
 
 
-def frames_shed(folder: Path) -> int:
+def frames_skipped(folder: Path) -> int:
     return sum(each["shed"] for each in json.loads((folder / "data/status.json").read_text())["cameras"].values())
 
 
@@ -76,13 +75,15 @@ def cameras(folder: Path, video: Path, bundle: Path, count: int) -> dict[str, ob
         resident_mb = memory_mb(process)
     with closing(sqlite3.connect(folder / "data/log.sqlite")) as log:
         delays_s = [
-            heard_s[number] - end_s for number, end_s in log.execute("SELECT id, end_s FROM fish") if number in heard_s
+            heard_s[number] - end_s
+            for number, end_s in log.execute("SELECT id, end_s FROM current_fish")
+            if number in heard_s
         ]
     delay_s = {"median": float(np.median(delays_s)), "longest": max(delays_s)}
     return {
         "cameras": count,
         "fish": len(heard_s),
-        "frames_shed": frames_shed(folder),
+        "frames_skipped": frames_skipped(folder),
         "delay_s": delay_s,
         "memory_mb": resident_mb,
     }
@@ -111,7 +112,7 @@ def soak(folder: Path) -> dict[str, object]:
         "warm_mb": warm,
         "last_mb": last,
         "growth": last / warm - 1,
-        "frames_shed": frames_shed(folder),
+        "frames_skipped": frames_skipped(folder),
     }
 
 
@@ -120,21 +121,19 @@ def log_cost(folder: Path) -> dict[str, object]:
     draw_haul(folder / "haul.mp4", seed=1, seconds=8)
     config: Config = read_config(CONFIG).model_copy(update={"data_dir": folder / "data"})
     with open_model(open_bundle(BUNDLE), config.inference) as model, VideoFile(folder / "haul.mp4") as video:
-        fish, *_ = Pipeline(model, config, Stopwatch(), lambda frame: None).watch(
-            [each] for each in video.frames("rail")
-        )
-    clock, setup, costs_ms = Clock("boot"), Setup.of(model, config), {}
-    books, live = Books(config, clock), Circumstances(clock.now(), None, 1800)
+        found = next(f for f in Pipeline(model, config).watch([each] for each in video.frames("rail")) if f.verdict)
+    clock, setup, costs_ms = Clock("boot"), Setup.of(model.bundle, config, model.description, model.reason), {}
+    trip, live = LiveTrip(config, clock), LiveFinding(found, setup, clock.now(), None, None)
     for earlier in (0, 100_000):
-        with transaction(books.connection):
-            for _ in range(earlier):
-                placing = live_columns(books.connection, live, fish.decision.catch)
-                add_fish(books.connection, fish, setup_id(books.connection, setup), [], **placing)
+        with trip.writer.transaction() as log:
+            observation = LoggedObservation(**vars(found.observation), setup=log.add_setup(setup), boot_id="boot")
+            for verdict in filter(None, [found.verdict] * earlier):
+                add_fish(log, observation, verdict, [])
         times_s = []
         for _ in range(300):
             started = time.perf_counter()
-            books.add_fish(fish, setup, live, b"")
-            books.update_spreadsheets()
+            trip.add(live)
+            trip.update_spreadsheets()
             times_s.append(time.perf_counter() - started)
         costs_ms[f"ms_with_{earlier}_in_the_log"] = 1000 * float(np.median(times_s))
     return dict(costs_ms)

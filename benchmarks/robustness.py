@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.footage import Variant, fishless, remake
+from haulwatch import open_trip
 from haulwatch.cli.tables import print_figures
 from haulwatch.evaluation.counts import match_tracks
 from haulwatch.evaluation.score import score
@@ -20,9 +21,7 @@ from haulwatch.formats.config import Config, read_config
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.model import open_model
 from haulwatch.replay.recordings import find_recordings
-from haulwatch.replay.trip import Choices, replay
-from haulwatch.review.catch import read_catch
-from haulwatch.trip.database import connect
+from haulwatch.replay.replaying import Choices, replay
 
 VARIANTS = {
     "5 fps": Variant(fps=5),
@@ -45,8 +44,7 @@ def replayed(footage: Path, bundle: Path, config: Config) -> Iterator[Path]:
 
 
 def fish_in(trip: Path) -> int:
-    with connect(trip, write=False) as connection:
-        return sum(record.is_catch for record in read_catch(connection).records)
+    return sum(fish.catch for fish in open_trip(trip).fish)
 
 
 def agreement(default: Path, thorough: Path) -> dict[str, int]:

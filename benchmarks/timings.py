@@ -20,7 +20,8 @@ from benchmarks.big_trips import enlarge
 from benchmarks.commands import Done, run
 from benchmarks.footage import Variant, crowded, fishless, looped, remake
 from haulwatch.cli.tables import print_table
-from haulwatch.daemon.status import STATUS_FILE, claim_data_dir
+from haulwatch.daemon.status import STATUS_FILE
+from haulwatch.trip.writing import claim
 from haulwatch.video.files import VideoFile
 
 FORMS = {
@@ -68,7 +69,7 @@ def page_seconds(trip: Path) -> float:
 def other_commands(hauls: Path, bundle: Path, crops: Path, trips: Path) -> Iterator[tuple[str, Done]]:
     yield "--help", min((haulwatch("--help") for _ in range(5)), key=lambda done: done.seconds)
     (trips / "config.yaml").write_text("data_dir: .")
-    with claim_data_dir(trips):
+    with claim(trips):
         cameras = {"rail": {"state": "watching", "detail": "", "fps": 15, "frames": 1, "shed": 0}}
         (trips / STATUS_FILE).write_text(json.dumps({"running": True, "time_s": time.monotonic(), "cameras": cameras}))
         tries = [haulwatch("status", "--config", trips / "config.yaml") for _ in range(5)]
@@ -84,6 +85,13 @@ def other_commands(hauls: Path, bundle: Path, crops: Path, trips: Path) -> Itera
         (trips / "edited.csv").write_text(edited, encoding="utf-8")
         yield f"correct, {fish} fish", haulwatch("correct", trip, trips / "edited.csv")
         yield f"report.html, {fish} fish", Done("", "", page_seconds(trip), 0)
+        opening = f"import haulwatch, pandas; pandas.DataFrame(haulwatch.open_trip({str(trip)!r}).fish)"
+        yield f"open_trip into pandas, {fish} fish", run("python", "-c", opening)
+        (trips / "ending.yaml").write_text(f"data_dir: '{fish}'")
+        yield (
+            f"trip end --to, {fish} fish",
+            haulwatch("trip", "end", "--to", trips / "stick", "--config", trips / "ending.yaml"),
+        )
 
 
 def main() -> None:

@@ -16,28 +16,30 @@ import supervision
 import trackers
 
 from haulwatch.cli.tables import print_table
-from haulwatch.counting.paths import every_frame, rows_of
+from haulwatch.counting.paths import every_frame
+from haulwatch.counting.rules import may_be_a_fish
 from haulwatch.detection.background import RunningBackground
+from haulwatch.detection.detector import Traits
 from haulwatch.detection.learned import LearnedDetector
 from haulwatch.evaluation.counts import match_tracks
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, read_config
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.runtimes import best_runner
+from haulwatch.system.disk import files_under
 from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
-from haulwatch.system.disk import files_under
 
 Frames = list[tuple[float, list[Sighting], np.ndarray]]
 
 
 def detect(video: Path, detector: LearnedDetector, config: Config) -> Frames:
-    frames, background, polygon = [], RunningBackground(detector.size), config.cameras[0].deck
+    frames, background, polygon = [], RunningBackground(detector.traits.size), config.cameras[0].deck
     with VideoFile(video) as file:
         for frame in file.frames():
-            [found] = detector.start([frame], [background.view(frame)])()
+            [found] = detector.detect([frame], [background.view(frame)])
             deck = Deck(polygon, frame.size) if polygon else None
             sightings = [
                 Sighting("", frame.index, frame.time_s, box, score, deck.distance(box) if deck else None)
@@ -69,7 +71,7 @@ def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
 
 
 def labelled(track: Track) -> LabelledTrack:
-    rows = every_frame(rows_of(track.path))
+    rows = every_frame(track.rows)
     return LabelledTrack(0, "", rows[:, 0].astype(int), rows[:, 2:6])
 
 
@@ -77,15 +79,16 @@ def main() -> None:
     hauls, bundle_path, config_path = map(Path, sys.argv[1:])
     bundle, config = open_bundle(bundle_path), read_config(config_path)
     assert bundle.manifest.detector, "the bundle needs a trained detector"
-    threshold, following = bundle.manifest.detector.threshold, config.tracking.rules(bundle.manifest.tracking)
+    threshold, rules = bundle.manifest.detector.threshold, config.tracking.rules(bundle.manifest.tracking)
+    traits = Traits((bundle.manifest.detector.width_px, bundle.manifest.detector.height_px), threshold)
     with best_runner(bundle, "detector", config.inference) as (runner, _, _):
-        detector = LearnedDetector(runner, threshold, following.faint_share)
+        detector = LearnedDetector(traits, runner, rules.faint_share)
         videos = [
             (detect(v, detector, config), read_labels(v.with_suffix(".csv")).tracks)
             for v in files_under(hauls, VIDEO_SUFFIXES)
         ]
-    our_tracker = partial(Tracker, following, threshold)
-    patient = {"lost_track_buffer": round(30 * following.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}
+    our_tracker = partial(Tracker, rules, threshold)
+    patient = {"lost_track_buffer": round(30 * rules.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}
     contenders = {"Haulwatch": partial(ours, our_tracker)}
     for overlap in (0.1, 0.01):
         shared = {"minimum_iou_threshold": overlap, "high_conf_det_threshold": threshold, **patient}
@@ -95,7 +98,8 @@ def main() -> None:
     rows, true = [], sum(len(truth) for _, truth in videos)
     for name, follow in contenders.items():
         counted = [
-            ([labelled(t) for t in follow(frames) if our_tracker().counts(t)], truth) for frames, truth in videos
+            ([labelled(t) for t in follow(frames) if may_be_a_fish(t, rules, traits)], truth)
+            for frames, truth in videos
         ]
         logged, matched = sum(len(fish) for fish, _ in counted), sum(len(match_tracks(*pair)) for pair in counted)
         error = sum(abs(len(fish) - len(truth)) for fish, truth in counted) / true

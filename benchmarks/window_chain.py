@@ -24,9 +24,8 @@ from haulwatch.formats.config import Config, DetectionSettings
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.model import Model, open_model
 from haulwatch.pipeline import Pipeline
-from haulwatch.system.process import Stopwatch
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
 from haulwatch.system.disk import files_under
+from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
 
 CONFIG = Config(detection=DetectionSettings(method="selective_search", temporal_rules=False))
 
@@ -38,17 +37,17 @@ def detect(video: Path, model: Model) -> list[Detections]:
     with VideoFile(video) as file:
         size, frames = median.shape[1::-1], []
         batches = ([replace(frame, background=median)] for frame in file.frames("rail") if (size := frame.size))
-        for looks in Pipeline(model, CONFIG, Stopwatch(), lambda frame: None).looks(batches):
-            frames += [replace(look.found, boxes=look.found.in_pixels(size)) for look in looks if look.found]
+        for scanned in Pipeline(model, CONFIG).scanner.scan(batches):
+            frames += [replace(each.found, boxes=each.found.in_pixels(size)) for each in scanned if each.found]
     return frames
 
 
 def as_logged(frames: list[Detections], species: list[str]) -> list[LabelledTrack]:
-    """A window's look is the roots of its species scores."""
+    """A window's appearance is the roots of its species scores."""
     return [
-        LabelledTrack(0, "", np.array([number]), box[None], {"best_species": species[look.argmax()]})
+        LabelledTrack(0, "", np.array([number]), box[None], {"best_species": species[appearance.argmax()]})
         for number, found in enumerate(frames)
-        for box, look in zip(found.boxes, found.appearances, strict=True)
+        for box, appearance in zip(found.boxes, found.appearances, strict=True)
     ]
 
 

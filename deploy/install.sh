@@ -104,6 +104,7 @@ install_all() {
     find "$home" -maxdepth 1 -name 'release-*' ! -path "$release" ! -path "$earlier" -exec rm -rf {} +
     echo "Installed. Next: edit /etc/haulwatch/config.yaml, then run as root:"
     echo "  haulwatch model install BUNDLE && haulwatch check && systemctl start haulwatch"
+    echo "Take the vessel's public key ashore: haulwatch key > vessel.pub"
 }
 
 uninstall() {

@@ -1,5 +1,6 @@
 """Fixtures: the real commands, drawn footage, and the reference data where it is present."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,17 @@ def trip(haul, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trip")
     haulwatch("replay", haul[0], "--bundle", BUNDLE, "--config", CONFIG, "--out", folder)
     return folder
+
+
+@pytest.fixture
+def copy(trip, tmp_path):
+    return shutil.copytree(trip, tmp_path / "trip")
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    """A copy of what the first release stored."""
+    return shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "version 1")
 
 
 @pytest.hookimpl(tryfirst=True)

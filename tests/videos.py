@@ -34,7 +34,7 @@ def remuxed(source, target, options=None):
     return target
 
 
-def pieces(source, targets, cuts, options=None):
+def pieces(source, targets, cuts, options=None, key_frame_every=15):
     """Frames `cuts[n]` encoded again as `targets[n]`, as a recorder would have written them."""
     with av.open(str(source)) as reading:
         rate, frames = reading.streams.video[0].average_rate, list(reading.decode(video=0))
@@ -42,7 +42,9 @@ def pieces(source, targets, cuts, options=None):
         target.parent.mkdir(parents=True, exist_ok=True)
         with av.open(str(target), "w") as writing:
             writing.metadata.update(options or {})
-            stream = writing.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "18", "g": "15"})
+            stream = writing.add_stream(
+                "libx264", rate, options={"preset": "veryfast", "crf": "18", "g": str(key_frame_every)}
+            )
             stream.width, stream.height = frames[0].width, frames[0].height
             for frame in frames[first:end]:
                 writing.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(), format="yuv420p")))

@@ -19,7 +19,7 @@ from haulwatch.system.disk import replacing
 from haulwatch.video.boxes import match_boxes
 from haulwatch_model.data.crop_sets import Example
 from haulwatch_model.data.scenes import Scene
-from haulwatch_model.training.thresholds import fit_thresholds
+from haulwatch_model.thresholds import fit_thresholds
 
 MAX_CROPS = 2000
 MAX_VIEWS = 400

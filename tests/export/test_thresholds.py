@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 from haulwatch.formats.taxonomy import Label
 from haulwatch.species.accumulator import Pick
 from haulwatch.species.decision import Evidence
-from haulwatch_model.training.thresholds import fit_thresholds
+from haulwatch_model.thresholds import fit_thresholds
 
 
 def simulated(tracks, seed, overconfidence=0.0):

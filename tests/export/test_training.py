@@ -15,7 +15,6 @@ from haulwatch.inference.model import Model, open_model
 from haulwatch.inference.onnx_runtime import OnnxRunner
 from haulwatch.inference.runner import Graph
 from haulwatch.pipeline import Pipeline
-from haulwatch.system.process import Stopwatch
 from haulwatch.video.files import VideoFile
 from haulwatch_model.data.augment import vary_scene
 from haulwatch_model.data.crop_sets import footage_examples
@@ -82,7 +81,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
         Recording(Graph.of(bundle, "detector", "fp32")) as detector,
         VideoFile(haul[0]) as video,
     ):
-        pipeline = Pipeline(Model(bundle, classifier, detector), Config(), Stopwatch(), lambda frame: None)
+        pipeline = Pipeline(Model(bundle, classifier, detector), Config())
         list(pipeline.watch([frame] for frame in video.frames("rail")))
 
     sources, entry = find_sources([haul[0].parent], read_taxonomy(TAXONOMY)), bundle.manifest.detector
@@ -105,9 +104,12 @@ def test_batching_does_not_change_the_fish(haul):
         frames = list(video.frames("rail"))
         for size in (1, 7, 50):
             batches = [frames[start : start + size] for start in range(0, len(frames), size)]
-            fish = Pipeline(model, Config(), Stopwatch(), lambda frame: None).watch(batches)
+            fish = Pipeline(model, Config()).watch(batches)
             results.append(
-                [(f.path[0].frame, f.frames, f.decision.label, round(f.decision.confidence, 4)) for f in fish]
+                [
+                    (f.observation.start_s, f.observation.frames, f.verdict and (f.verdict.label, f.verdict.confidence))
+                    for f in fish
+                ]
             )
     assert len(results[0]) == len(haul[1])
     assert results[0] == results[1] == results[2]

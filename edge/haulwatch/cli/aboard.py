@@ -20,7 +20,7 @@ def run(config: VesselConfigOption = VESSEL_CONFIG) -> None:
         signal.signal(stop_signal, lambda *_: threading.Thread(target=stopping.set).start())
     from haulwatch.daemon.daemon import Daemon
     from haulwatch.formats.config import read_vessel_config
-    from haulwatch.system.process import tune_for_video
+    from haulwatch.system.process_wide import tune_for_video
 
     tune_for_video()
     daemon, status = Daemon(read_vessel_config(config, needs_sources=True), stopping), 0
@@ -43,7 +43,7 @@ def check(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = Fals
 
     from haulwatch.daemon import check as checking
     from haulwatch.formats.config import read_vessel_config
-    from haulwatch.system.process import tune_for_video
+    from haulwatch.system.process_wide import tune_for_video
 
     tune_for_video()
     results = checking.check(read_vessel_config(config, needs_sources=True))
@@ -75,6 +75,10 @@ def status(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = Fal
     state = read_status(read_vessel_config(config).data_dir)
     shown = {
         key: value for key, value in state.items() if value not in (None, "", {}) and key not in ("boot_id", "time_s")
+    }
+    shown["cameras"] = {
+        name: {key.replace("shed", "frames_skipped"): value for key, value in camera.items()}
+        for name, camera in state["cameras"].items()
     }
     print_figures(state if as_json else shown, as_json)
     if not state["running"]:

@@ -96,7 +96,7 @@ def bench(
     from haulwatch.evaluation import bench as benching
     from haulwatch.formats.bundle import open_bundle
     from haulwatch.formats.config import read_config
-    from haulwatch.system.process import tune_for_video
+    from haulwatch.system.process_wide import tune_for_video
 
     tune_for_video()
     opened, settings = open_bundle(bundle), read_config(config, runtime, precision)

@@ -52,6 +52,7 @@ def list_bundles(config: VesselConfigOption = VESSEL_CONFIG) -> None:
     """List the installed bundles."""
     from haulwatch.cli.tables import print_table
     from haulwatch.formats.bundle import open_bundle
+    from haulwatch.formats.documents import LaterReleaseError
 
     store, rows = _store(config), []
     roles = {store.previous.resolve(): "previous", store.current.resolve(): "current"}
@@ -59,6 +60,8 @@ def list_bundles(config: VesselConfigOption = VESSEL_CONFIG) -> None:
         try:
             manifest = open_bundle(folder).manifest
             about = [manifest.taxonomy.name, manifest.classifier.backbone, len(manifest.taxonomy.species_names)]
+        except LaterReleaseError:
+            about = ["(from a later release)", None, None]
         except HaulwatchError:
             about = ["(damaged)", None, None]
         rows.append([folder.name, roles.get(folder.resolve(), ""), *about])

@@ -47,7 +47,8 @@ def replay(
     from haulwatch.position.nmea import read_logs
     from haulwatch.replay import replaying
     from haulwatch.replay.recordings import find_recordings
-    from haulwatch.system.process import tune_for_video, usable_cores
+    from haulwatch.system.process import usable_cores
+    from haulwatch.system.process_wide import tune_for_video
     from haulwatch.system.progress import say
 
     settings, videos = read_config(config, runtime, precision), find_recordings(paths, fps, tracks)
@@ -82,7 +83,7 @@ def demo(
 
     from haulwatch.cli.tables import print_table
     from haulwatch.demo.showing import NOTICE, show
-    from haulwatch.system.process import tune_for_video
+    from haulwatch.system.process_wide import tune_for_video
 
     tune_for_video()
     with tempfile.TemporaryDirectory() as scratch:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 
 class TripTime(NamedTuple):
-    """`era` goes up at each break of unknown length, so seconds can be compared only within one era."""
+    """On the trip's clock. Between two of different eras, the order is known and the time that passed is not."""
 
-    era: int
     seconds: float
+    era: int
 
 
 @dataclass

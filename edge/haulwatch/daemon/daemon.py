@@ -165,7 +165,7 @@ class Daemon:
                 "detail": self._coverage[name].detail,
                 "fps": round(feed.fps, 1) if running else 0,
                 "frames": feed.frames,
-                "skipped": self._inbox.skipped[name],
+                "shed": self._inbox.skipped[name],
             }
             for name, feed in self._feeds.items()
         }

@@ -39,7 +39,7 @@ class LiveFinding:
 
 
 class LiveTrip:
-    """Belongs to one thread. A method that raises sqlite3.Error or OSError may be called again.
+    """Belongs to one thread. A method that meets a disk fault may be called again.
 
     `loss` is what the log last had to say of its own damage or removal.
     """

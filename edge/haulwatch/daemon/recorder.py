@@ -1,7 +1,6 @@
 """The thread that writes the log, so that a slow, full, damaged or emptied disk never stops the watching."""
 
 import queue
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from haulwatch.trip.coverage import running_since
 from haulwatch.trip.disk_budget import give_up_reserve
 from haulwatch.trip.ending import end_trip
 from haulwatch.trip.folder import set_aside
-from haulwatch.trip.log import Log, is_damage
+from haulwatch.trip.log import Log, is_damage, is_disk_fault
 from haulwatch.trip.records import Event
 from haulwatch.trip.writing import LOG_DAMAGED, LOG_REMOVED, LogReplaced, TripWriter, claim
 
@@ -129,18 +128,22 @@ class Recorder:
             except LogReplaced:
                 self._follow_the_log()
                 return False
-        except (sqlite3.OperationalError, OSError) as error:
-            give_up_reserve(self._config.data_dir)
-            if not self.fault:
-                self._report("disk fault", str(error))
-            self.fault = str(error)
-        except sqlite3.DatabaseError as error:
-            if not is_damage(error):
+        except Exception as error:
+            if is_damage(error):
+                self._start_afresh(error)
+            elif is_disk_fault(error):
+                self._note_disk_fault(error)
+            else:
                 raise
-            self._start_afresh(error)
         else:
             return True
         return False
+
+    def _note_disk_fault(self, error: Exception) -> None:
+        give_up_reserve(self._config.data_dir)
+        if not self.fault:
+            self._report("disk fault", str(error))
+        self.fault = str(error)
 
     def _open(self) -> LiveTrip:
         if self._owes_an_account:

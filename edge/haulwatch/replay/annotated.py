@@ -45,7 +45,7 @@ def _write(recording: Recording, camera: Camera, present: list[FishInVideo], spe
         running = json.loads(seen.running)
         for frame, time_s, *box, _ in seen.rows.tolist():
             so_far = [each for each in running if each[0] <= time_s + seen.began_s_earlier] or running[:1]
-            text = "".join(f" {species[best]} {score:.2f}" for _, best, score in so_far[-1:])
+            text = "".join(f" {species[int(best)]} {score:.2f}" for _, best, score in so_far[-1:])
             in_frame[int(frame)].append((box, f"{seen.fish.id}{text}", COLOURS[seen.fish.level]))
     with recording.open() as footage, av.open(str(target.absolute()), "w", "mp4") as container:
         stream = container.add_stream("libx264", Fraction(footage.fps).limit_denominator(1001), {"preset": "veryfast"})

@@ -16,7 +16,8 @@ from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model, open_model
 from haulwatch.replay.playing import Ending, Placed, play
 from haulwatch.replay.stretches import Stretch
-from haulwatch.system.process import Stopwatch, tune_for_video
+from haulwatch.system.process import Stopwatch
+from haulwatch.system.process_wide import tune_for_video
 from haulwatch.trip.records import Setup
 
 CONNECT_TIMEOUT_S = 10

@@ -120,7 +120,8 @@ class _RowReader:
             naming = self._agreed(typed, was) if typed else was.naming
             if action == "relabel" and not any(row.get(column) for column in _NAME_COLUMNS):
                 raise ValueError("a relabel needs the new name, under label")
-            action = "confirm" if naming == was.naming else "relabel"
+            # A relabel that is told a second time must not turn into a confirmation.
+            action = "confirm" if naming == was.naming and not action == was.review == "relabel" else "relabel"
         new_outcome, note = outcome if outcome and outcome != was.outcome else None, row.get("note", "")
         if action in (None, "outcome", "missed") and not new_outcome and note in ("", was.note):
             return None

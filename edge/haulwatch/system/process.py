@@ -1,11 +1,9 @@
 """This process: its cores and memory, where its time goes, and the systemd that may have started it."""
 
 import ctypes
-import gc
 import os
 import platform
 import socket
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -38,17 +36,6 @@ class Stopwatch:
             yield
         finally:
             self.seconds[stage] += time.perf_counter() - started
-
-
-def tune_for_video() -> None:
-    """Changes the whole process, so only a process's entry point may call it, once it has made its imports."""
-    import cv2
-
-    # OpenCV's own threads cost more than they save on small pictures, and the decoder needs the GIL at every frame.
-    cv2.setNumThreads(1)
-    sys.setswitchinterval(0.0005)
-    # What has been imported stays for good, so no collection of garbage need look at it again.
-    gc.freeze()
 
 
 def is_a_service() -> bool:

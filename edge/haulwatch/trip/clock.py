@@ -25,7 +25,7 @@ class TripClock:
         self._zeros: dict[int | str, TripTime] = {}
         # From each of these Unix times on, where 0 seconds of Unix time falls.
         self._dates: list[tuple[float, TripTime]] = []
-        self._end = TripTime(0, 0.0)
+        self._end = TripTime(0.0, 0)
         videos = log.find(Video)
         for video in sorted(videos, key=lambda each: each.unix_s or 0):
             if video.unix_s is not None:
@@ -39,31 +39,31 @@ class TripClock:
 
     def at(self, source: int | str, time_s: float) -> TripTime:
         """`source` is a video's id or a boot's."""
-        era, zero_s = self._zeros.setdefault(source, TripTime(self._end.era + 1, self._end.seconds))
-        return TripTime(era, round(zero_s + time_s, 3))
+        zero_s, era = self._zeros.setdefault(source, TripTime(self._end.seconds, self._end.era + 1))
+        return TripTime(round(zero_s + time_s, 3), era)
 
     def at_unix(self, unix_s: float) -> TripTime | None:
         if not self._dates:
             return None
         dates = sorted(self._dates)
-        era, zero_s = dates[max(bisect(dates, unix_s, key=lambda each: each[0]) - 1, 0)][1]
-        return TripTime(era, round(zero_s + unix_s, 3))
+        zero_s, era = dates[max(bisect(dates, unix_s, key=lambda each: each[0]) - 1, 0)][1]
+        return TripTime(round(zero_s + unix_s, 3), era)
 
     def keeps_the_times_of(self, earlier: "TripClock") -> bool:
         return earlier._zeros.items() <= self._zeros.items() and earlier._dates == self._dates
 
     def _lay(self, source: int | str, first_s: float, last_s: float, unix_s: float | None, may_overlap: bool) -> None:
         """Its own seconds run from `first_s` to `last_s`, and its 0 is at `unix_s`."""
-        zero = TripTime(self._end.era + 1, self._end.seconds - first_s)
+        zero = TripTime(self._end.seconds - first_s, self._end.era + 1)
         if unix_s is not None:
             epoch = self._dates[-1][1] if self._dates else None
             # A boot that seems to begin before the last one ended has had a wrong date, or the last one has.
             if epoch and (may_overlap or epoch.seconds + unix_s + first_s >= self._end.seconds):
-                zero = TripTime(epoch.era, epoch.seconds + unix_s)
+                zero = TripTime(epoch.seconds + unix_s, epoch.era)
             if epoch is None or zero.era != epoch.era:
-                self._dates.append((unix_s + first_s, TripTime(zero.era, zero.seconds - unix_s)))
+                self._dates.append((unix_s + first_s, TripTime(zero.seconds - unix_s, zero.era)))
         self._zeros[source] = zero
-        self._end = TripTime(max(self._end.era, zero.era), max(self._end.seconds, zero.seconds + last_s))
+        self._end = TripTime(max(self._end.seconds, zero.seconds + last_s), max(self._end.era, zero.era))
 
     def _lay_undated(self, videos: Sequence[Video]) -> None:
         """Those that follow one another share an era."""
@@ -76,7 +76,7 @@ class TripClock:
             lengths_s = {video.id: video.seconds for video in (first, *others)}
             for video in others:
                 start = self._zeros[video.id] = self.at(video.continues or 0, lengths_s[video.continues or 0])
-                self._end = max(self._end, TripTime(start.era, start.seconds + video.seconds))
+                self._end = max(self._end, TripTime(start.seconds + video.seconds, start.era))
 
     def _lay_boots(self, log: Log) -> None:
         moments = " UNION ALL ".join(

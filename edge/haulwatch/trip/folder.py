@@ -65,7 +65,7 @@ def _some(names: list[str], separator: str = ", ") -> str:
 
 def _ids_in(sheet: Path) -> set[int]:
     """Of the rows as Haulwatch writes them. What is within quotation marks may run over several lines."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         return set(map(int, re.findall(rb"(?m)^(\d{1,12}),", re.sub(rb'"[^"]*"', b"", sheet.read_bytes()))))
     return set()
 

@@ -1,7 +1,6 @@
 """The vessel's Ed25519 key. The private half is made aboard and stays there, and the public half is kept ashore."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 

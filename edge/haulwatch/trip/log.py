@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from haulwatch.position.clock import Moment
-from haulwatch.trip.columns import columns_of, decoded, encoded
+from haulwatch.trip.columns import decoded, encoded
 from haulwatch.trip.records import Record, Setup
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -144,3 +144,8 @@ class Log:
 def is_damage(error: Exception) -> bool:
     """sqlite3 raises this very class for a corrupt file, and subclasses of it for a full or failing disk."""
     return type(error) is sqlite3.DatabaseError
+
+
+def is_disk_fault(error: Exception) -> bool:
+    """Such as a full or failing disk, or another writer that keeps its turn. Trying again may work."""
+    return isinstance(error, sqlite3.OperationalError | OSError)

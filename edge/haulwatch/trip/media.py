@@ -63,7 +63,7 @@ def _write(path: Path, content: bytes) -> None:
 
 def first_under_way(trip: Path) -> int | None:
     """The first fish of a transaction that is open, or that was killed."""
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):
         if note := re.fullmatch(rb"(\d+)\n", (trip / UNDER_WAY).read_bytes()):
             return int(note[1])
     return None

@@ -38,6 +38,8 @@ class Vessel:
         self.config.write_text(json.dumps(defaults | settings))
 
     def start(self, wait=True, **environment):
+        """As a service, which stays up when a video ends."""
+        environment.setdefault("NOTIFY_SOCKET", str(self.folder / "no systemd"))
         environment |= {"PYTHONPATH": str(Path(__file__).parents[2] / "faults"), "FAULTS": str(self.faults)}
         with (self.folder / "out").open("a") as out, (self.folder / "err").open("a") as err:
             command = command_line("haulwatch", "run", "--config", self.config)

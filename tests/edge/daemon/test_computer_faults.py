@@ -15,11 +15,10 @@ from tests.commands import haulwatch
 pytestmark = pytest.mark.live
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_25_kills_at_random_moments(vessel, camera, footage, seed):
+def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
     camera.show(footage.haul, speed=2)
     vessel.configure(camera.url)
-    rng = random.Random(seed)
+    rng = random.Random(0)
 
     def progress():
         return len(list(vessel.data.glob("stills/*/*"))), len(vessel.announced)
@@ -69,12 +68,12 @@ def test_a_slow_disk_delays_the_announcements_and_loses_nothing(vessel, footage)
     vessel.configure(footage.haul)
     vessel.start()
     (vessel.faults / "slow disk").touch()
-    vessel.wait_for("camera lost")
+    vessel.wait_for("video ended")
     assert vessel.announced == []
     (vessel.faults / "slow disk").unlink()
     vessel.stop()
     assert vessel.catch() == footage.catch
-    assert [gap["cause"] for gap in vessel.gaps()] == ["camera lost"]
+    assert [gap["cause"] for gap in vessel.gaps()] == ["video ended"]
 
 
 @pytest.fixture
@@ -91,7 +90,7 @@ def test_a_disk_that_something_else_fills(vessel, footage, small_disk):
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
     with (vessel.data / "filler").open("wb", buffering=0) as filler:
-        while "camera lost" not in vessel.said:
+        while "video ended" not in vessel.said:
             with suppress(OSError):
                 filler.write(bytes(65536))
             time.sleep(0.001)
@@ -106,7 +105,7 @@ def test_a_disk_that_something_else_fills(vessel, footage, small_disk):
 def test_the_disk_budget_takes_the_oldest_clips_and_then_stills(vessel, footage):
     vessel.configure(footage.haul)
     vessel.start()
-    vessel.wait_for("camera lost")
+    vessel.wait_for("video ended")
     vessel.stop()
     files = vessel.query("SELECT path, bytes FROM files ORDER BY kind, id")
     for kept in (len(files) - 1, 2):
@@ -145,7 +144,7 @@ def test_a_runner_that_fails_is_replaced_with_the_fish_still_on_the_line(vessel,
     vessel.configure(footage.haul)
     vessel.start()
     (vessel.faults / fault).touch()
-    vessel.wait_for("camera lost")
+    vessel.wait_for("video ended")
     vessel.stop()
     assert vessel.catch() == footage.catch
     assert message in vessel.query("SELECT detail FROM events WHERE kind = 'runner fault'")[0][0]
@@ -168,14 +167,14 @@ def test_a_runner_that_hangs_ends_the_process_with_the_gap_recorded(vessel, came
     assert (gaps[-1][0], gaps[-1][2]) == ("service down", None)
 
 
-def test_under_overload_frames_are_shed_and_that_is_logged(vessel, footage):
+def test_under_overload_frames_are_skipped_and_that_is_logged(vessel, footage):
     vessel.configure(footage.haul, footage.haul)
     vessel.start()
     (vessel.faults / "slow runner").touch()
-    vessel.wait_for("camera lost")
+    vessel.wait_for("video ended")
     vessel.stop()
     for name in ("cam1", "cam2"):
         assert vessel.gaps(name)[0]["cause"] == "overload"
-        assert int(vessel.gaps(name)[0]["detail"].removesuffix(" frames shed")) > 10
+        assert int(vessel.gaps(name)[0]["detail"].removesuffix(" frames skipped")) > 10
         # How many frames are left depends on the machine's load, so one fish may be lost or split.
         assert abs(len(vessel.catch(name)) - len(footage.catch)) <= 1

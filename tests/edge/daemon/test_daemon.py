@@ -65,7 +65,7 @@ def test_four_cameras_count_as_replay_does(vessel, footage, gps, tmp_path):
     vessel.wait_until(lambda: len(vessel.announced) >= 4)
     assert len(vessel.query("SELECT id FROM fish")) >= 4
     vessel.wait_until(lambda: len(vessel.fish) >= 4)
-    vessel.wait_for("camera lost", "cam4")
+    vessel.wait_for("video ended", "cam4")
     vessel.stop()
     haulwatch("replay", footage.haul, "--bundle", BUNDLE, "--config", CONFIG, "--out", tmp_path / "trip")
     replayed = [(row["best_species"], row["outcome"]) for row in read_csv(tmp_path / "trip/catch.csv")]
@@ -85,14 +85,18 @@ def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summar
     time.sleep(0.6)
     gps.stop.set()
     [summary] = vessel.wait_until(lambda: list(vessel.data.glob("summaries/[!.]*")))
-    vessel.wait_for("camera lost")
+    vessel.wait_for("video ended")
     vessel.stop()
     assert [row["haul"] for row in vessel.fish] == [str(n + 1) for n in range(len(footage.catch))]
     assert [vessel.fish[n]["latitude"] for n in (0, -1)] == ["57.5", ""]
     sent = json.loads(summary.read_text())
     assert (sent["vessel"], sent["day"]) == ("Ørn", vessel.fish[0]["utc"][:10])
     assert sum(sent["catch"][vessel.fish[0]["label"]]) >= 1
-    assert "1 summaries agree" in haulwatch("verify", vessel.data, "--summary", summary.parent).stdout
+    (vessel.folder / "vessel.pub").write_text(vessel.command("key").stdout)
+    checks = ["--summary", summary.parent, "--key", vessel.folder / "vessel.pub", "--unsealed"]
+    assert (
+        f"the key vouches for the first {sent['last_link']} records" in haulwatch("verify", vessel.data, *checks).stdout
+    )
 
 
 def test_sigterm_decides_the_open_track_and_systemd_hears_of_each_stage(vessel, footage, tmp_path):
@@ -153,7 +157,7 @@ def test_check_passes_a_sound_vessel_and_logs_that(vessel, camera, footage, gps)
     vessel.configure(camera.url, gps={"source": gps.source}, camera={"privacy": [[[0, 0.5], [0.3, 0.5], [0, 1]]]})
     done = vessel.command("check", "--json")
     findings = {each["subject"]: each["verdict"] for each in json.loads(done.stdout)}
-    assert findings == dict.fromkeys(["camera cam1", "GPS", "clock", "known answers", "speed", "disk"], "ok")
+    assert findings == dict.fromkeys(["camera cam1", "GPS", "clock", "model", "speed", "signing key", "disk"], "ok")
     assert json.loads(vessel.query("SELECT detail FROM events WHERE kind = 'check'")[0][0]) == json.loads(done.stdout)
     picture = cv2.imread(str(vessel.data / "check/cam1.jpg"))
     assert picture[150:170, 8:20].max() < 30
@@ -164,8 +168,9 @@ def test_check_names_all_that_is_wrong(vessel, camera, footage, tmp_path):
     settings = {"gps": {"source": "absent"}, "bundle": "absent", "storage": {"min_free_gb": 1e6}}
     vessel.configure(camera.url, footage.black, **settings)
     done = vessel.command("check", status=1)
-    assert "not ready to sail: camera cam1, camera cam2, GPS, known answers, disk" in done.stderr
+    assert "not ready to sail: camera cam1, camera cam2, GPS, model, disk" in done.stderr
     assert "picture black" in done.stdout
+    assert all(len(line) <= 80 or len(line.split()) == 1 for line in done.stdout.splitlines())
     assert PASSWORD not in done.stdout + done.stderr
 
 
@@ -195,7 +200,7 @@ def test_models_are_proven_switched_live_and_rolled_back(vessel, camera, footage
     vessel.command("model", "install", variant_bundle(tmp_path / "b", "second"))
     vessel.wait_until(lambda: len(vessel.query("SELECT id FROM setups")) == 2)
     refused = vessel.command("model", "install", variant_bundle(tmp_path / "c", "wrong", wrong_answers=True), status=1)
-    assert "known answers" in refused.stderr
+    assert "self-test" in refused.stderr
     assert current() == "second"
     vessel.command("model", "rollback")
     assert current() == "first"
@@ -205,7 +210,7 @@ def test_models_are_proven_switched_live_and_rolled_back(vessel, camera, footage
     vessel.start()
     vessel.stop()
     assert current() == "second"
-    assert "known answers" in vessel.query("SELECT detail FROM events WHERE kind = 'model rolled back'")[-1][0]
+    assert "self-test" in vessel.query("SELECT detail FROM events WHERE kind = 'model rolled back'")[-1][0]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from haulwatch.formats.tuning import Thresholds
 from haulwatch.inference.model import open_model
 from haulwatch.pipeline import Pipeline
 from haulwatch.species.decision import is_settled
-from haulwatch.system.process import Stopwatch
 from haulwatch.video.files import VideoFile
 
 
@@ -24,17 +23,24 @@ def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):
     with open_model(open_bundle(BUNDLE), InferenceSettings()) as model:
 
         def pipeline(every_frame=False):
-            return Pipeline(model, Config(inference={"every_frame": every_frame}), Stopwatch(), lambda frame: None)
+            return Pipeline(model, Config(inference={"every_frame": every_frame}))
 
         looked_at = [
-            look.event.index for looks in pipeline().looks([each] for each in frames) for look in looks if look.found
+            each.event.index
+            for batch in pipeline().scanner.scan([frame] for frame in frames)
+            for each in batch
+            if each.found
         ]
         paced, thorough = (
-            sorted(pipeline(each).watch([frames]), key=lambda f: f.path[0].frame) for each in (False, True)
+            sorted((f for f in pipeline(each).watch([frames]) if f.verdict), key=lambda f: f.observation.start_s)
+            for each in (False, True)
         )
     assert [index for index in looked_at if index < 150] == list(range(0, 150, 6))
-    assert [fish.decision.label for fish in paced] == [fish.decision.label for fish in thorough]
-    assert np.median([a.path[0].frame - b.path[0].frame for a, b in zip(paced, thorough, strict=True)]) <= 1
+    assert [fish.verdict.label for fish in paced] == [fish.verdict.label for fish in thorough]
+    assert (
+        np.median([a.observation.boxes[0, 0] - b.observation.boxes[0, 0] for a, b in zip(paced, thorough, strict=True)])
+        <= 1
+    )
 
 
 @given(st.integers(0, 999))

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from haulwatch.detection.background import RunningBackground, clip_median
-from haulwatch.detection.detector import Detections
+from haulwatch.detection.detector import Detections, Scanned
 from haulwatch.detection.foreground import foreground_windows
-from haulwatch.detection.scanner import Look
 from haulwatch.detection.selective_search import best_windows, searched_windows
 from haulwatch.detection.temporal_rules import steadied
 from haulwatch.video.boxes import iou
@@ -48,12 +47,12 @@ def test_the_best_twenty_stay_less_their_overlaps():
 
 @pytest.mark.parametrize("batch", [1, 2, 9])
 def test_the_temporal_rules_fill_a_blink_and_drop_a_flash(batch):
-    def look(*lefts):
+    def frame(*lefts):
         boxes = np.reshape([[left, 0, left + 10, 10] for left in lefts], (-1, 4)).astype(float)
-        return Look(next(passing(1)), Detections(boxes, np.ones(len(boxes)), np.ones((len(boxes), 1))))
+        return Scanned(next(passing(1)), Detections(boxes, np.ones(len(boxes)), np.ones((len(boxes), 1))))
 
-    looks = [look(0), look(2), look(80), look(6), look(8), look(), Look(Break("rail"))]
-    steady = [each for ready in steadied(looks[n : n + batch] for n in range(0, 7, batch)) for each in ready]
+    frames = [frame(0), frame(2), frame(80), frame(6), frame(8), frame(), Scanned(Break("rail"))]
+    steady = [each for ready in steadied(frames[n : n + batch] for n in range(0, 7, batch)) for each in ready]
     assert [each.found.boxes[:, 0].tolist() for each in steady[:-1]] == [[0], [2], [4], [6], [8], []]
 
 

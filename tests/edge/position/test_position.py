@@ -99,8 +99,8 @@ def test_an_old_recorded_log_does_not_set_the_clock():
 
 def position_from(source):
     with Receiver(GpsSettings(source=source), Clock("boot")) as receiver:
-        fix = wait_until(lambda: receiver.fix_at(time.monotonic()), 30)
-        assert receiver.fix_at(time.monotonic() + 60) is None
+        fix = wait_until(lambda: receiver.place_at(time.monotonic()), 30)
+        assert receiver.place_at(time.monotonic() + 60) is None
     return fix.latitude, fix.longitude
 
 

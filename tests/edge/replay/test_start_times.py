@@ -18,7 +18,7 @@ def start_of(path, zone=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():
         numbered_video(path, [0, 100])
-    return survey(Recording(path), "rail", zone and zone_named(zone)).start_s
+    return survey(Recording(path), "rail", zone and zone_named(zone)).unix_s
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 from datetime import datetime, timedelta, timezone
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import av
 import cv2
@@ -230,3 +230,21 @@ def test_a_dask_cluster_gives_the_same_trip(long_drive, tmp_path):
         assert cluster.scheduler.n_tasks == 3
     assert (tmp_path / "catch.csv").read_bytes() == (long_drive[2] / "catch.csv").read_bytes()
     assert len(json.loads((tmp_path / "trip.json").read_text())["hauls"]) == 1
+
+
+def test_black_and_frozen_footage_is_a_gap_as_it_is_aboard(haul, tmp_path):
+    with VideoFile(haul[0]) as video:
+        sea = [frame.picture for frame in islice(video.frames(), 15)]
+    with av.open(str(tmp_path / "rail.mp4"), "w") as file:
+        stream = file.add_stream("libx264", 15, options={"preset": "veryfast"})
+        stream.width, stream.height = 640, 360
+        for picture in [*sea, *[sea[0] * 0] * 75, *sea, *sea[-1:] * 75]:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        file.mux(stream.encode())
+    assert "picture black" in replay(tmp_path / "rail.mp4", out=tmp_path / "trip").stderr
+    assert [
+        (gap["cause"], float(gap["start_s"]), float(gap["end_s"])) for gap in read_csv(tmp_path / "trip/gaps.csv")
+    ] == [
+        ("picture black", pytest.approx(1, abs=0.6), pytest.approx(6, abs=0.6)),
+        ("picture frozen", pytest.approx(7, abs=0.6), 12),
+    ]

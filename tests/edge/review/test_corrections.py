@@ -1,5 +1,4 @@
 import json
-import shutil
 import sqlite3
 from collections import Counter
 from contextlib import closing
@@ -11,11 +10,6 @@ from haulwatch.demo.showing import TAXONOMY
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import read_labels
 from tests.commands import catch, figures, haulwatch, read_csv, write_csv
-
-
-@pytest.fixture
-def copy(trip, tmp_path):
-    return shutil.copytree(trip, tmp_path / "trip")
 
 
 def other_species(row):
@@ -163,3 +157,18 @@ def test_reviewed_fish_become_crops_that_the_model_reads(copy, tmp_path):
     assert all(min(cv2.imread(str(path)).shape[:2]) > 15 for path in tmp_path.glob("crops/*/*/*"))
     report = figures("evaluate", tmp_path / "crops", "--bundle", BUNDLE)
     assert (report["tracks"], report["track_accuracy"]) == (2, 1)
+
+
+def test_a_file_of_actions_that_is_applied_twice_adds_nothing(copy, tmp_path):
+    rows = [{"id": 1, "action": "relabel", "label": "Rockfishes", "outcome": "unknown"}, {"id": 2, "action": "confirm"}]
+    for _ in range(2):
+        haulwatch("correct", copy, write_csv(tmp_path / "review.csv", rows))
+    assert [row["action"] for row in read_csv(copy / "review-history.csv")] == ["relabel", "confirm"]
+
+
+def test_an_edit_that_correct_would_not_read_is_kept_too(copy):
+    edited = write_csv(
+        copy / "catch.csv", [row | {"weighed": "12"} for row in read_csv(copy / "catch.csv")]
+    ).read_bytes()
+    haulwatch("report", copy)
+    assert (copy / "catch-edited-1.csv").read_bytes() == edited

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from haulwatch.counting.rules import may_be_a_fish, outcome_of
+from haulwatch.detection.detector import Traits
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.track import MAX_PATH, Sighting
@@ -41,7 +43,8 @@ def run(scene, seconds=10, fps=15, polygon=TOP, turn=lambda x, y: (x, y)):
         tracker.update(time_s, sightings, APPEARANCES[[each[3] for each in shown]])
     ended += [(track, True) for track in tracker.expire(np.inf)]
     return sorted(
-        ((t, t.passage.outcome(cut)) for t, cut in ended if tracker.counts(t)), key=lambda f: f[0].path[0].time_s
+        ((t, outcome_of(t.passage, cut)) for t, cut in ended if may_be_a_fish(t, TrackingRules(), Traits((1, 1), 0.5))),
+        key=lambda f: f[0].path[0].time_s,
     )
 
 

@@ -16,7 +16,7 @@ def test_frames_keep_their_order_and_their_own_times(tmp_path):
         frames = list(video.frames())
     assert [(frame.index, number_of(frame)) for frame in frames] == [(n, n) for n in range(6)]
     assert [frame.time_s for frame in frames] == pytest.approx([0, 0.1, 0.15, 0.4, 0.5, 1.5])
-    assert video.damage == []
+    assert video.gaps == []
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
@@ -27,7 +27,7 @@ def test_a_file_cut_short_gives_what_it_has_and_reports_the_rest(tmp_path, name,
         numbers = [number_of(frame) for frame in video.frames()]
     assert 5 < len(numbers) < 55
     assert numbers[:5] == [0, 1, 2, 3, 4]
-    assert (video.damage[0].start_s, video.damage[0].end_s) == pytest.approx((len(numbers) / 10, 6), abs=0.11)
+    assert (video.gaps[-1].start_s, video.gaps[-1].end_s) == pytest.approx((len(numbers) / 10, 6), abs=0.11)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a video" * 100])
@@ -57,7 +57,7 @@ def test_files_from_other_recorders_play_whole_and_upright(shared):
     for path in sorted((shared / "formats/video").iterdir()):
         with VideoFile(path) as video:
             frames = list(video.frames())
-        assert video.damage == [], path
+        assert "damaged file" not in [gap.cause for gap in video.gaps], path
         assert frames[-1].picture.shape == (*frames[-1].size[::-1], 3)
         assert frames[-1].thumbnail(48, 32).shape == (32, 48, 3)
         assert frames[0].quarter_turns % 2 == (path.name == "video_90.mov")

@@ -12,31 +12,31 @@ from haulwatch.formats.config import Camera
 from haulwatch.video import connection
 from haulwatch.video.batches import Inbox
 from haulwatch.video.feed import Feed
-from haulwatch.video.frames import Break, Frame
-from haulwatch.video.health import PictureCheck, PictureFault
-from haulwatch.video.timing import Timeline
+from haulwatch.video.frames import Break, Frame, Unwatched
+from haulwatch.video.health import PictureHealth
+from haulwatch.video.timing import CameraClock
 
 
 @given(st.lists(st.none() | st.floats(-1e9, 1e9), min_size=2, max_size=50))
 def test_whatever_the_timestamps_time_runs_forwards_and_stays_near_the_clock(stamps):
-    timeline = Timeline()
-    times = [timeline.place(stamp, 100 + n / 10) for n, stamp in enumerate(stamps)]
+    clock = CameraClock()
+    times = [clock.place(stamp, 100 + n / 10) for n, stamp in enumerate(stamps)]
     assert all(earlier < later for earlier, later in pairwise(times))
     assert times[-1] <= 100 + len(times) / 10 + 0.5
 
 
 def test_timestamps_that_resume_after_an_outage_do_not_hide_it():
-    timeline = Timeline()
-    assert [timeline.place(stamp, arrived) for stamp, arrived in ((1.0, 50), (1.1, 110))] == [50, 110]
+    clock = CameraClock()
+    assert [clock.place(stamp, arrived) for stamp, arrived in ((1.0, 50), (1.1, 110))] == [50, 110]
 
 
 def test_frames_that_arrive_in_a_burst_keep_their_spacing():
-    timeline = Timeline()
-    times = [timeline.place(n / 10, arrived) for n, arrived in enumerate([50, 50.4, 50.4, 50.4, 50.4])]
+    clock = CameraClock()
+    times = [clock.place(n / 10, arrived) for n, arrived in enumerate([50, 50.4, 50.4, 50.4, 50.4])]
     assert times == pytest.approx([50, 50.1, 50.2, 50.3, 50.4], abs=0.01)
 
 
-def test_overload_is_shed_evenly_and_a_slow_camera_loses_nothing():
+def test_overload_is_skipped_evenly_and_a_slow_camera_loses_nothing():
     inbox, taken = Inbox(batch_size=4), []
     for index in range(1200):
         inbox.put(Frame(None, "fast", "", index, index / 30))
@@ -45,8 +45,8 @@ def test_overload_is_shed_evenly_and_a_slow_camera_loses_nothing():
         if index % 10 == 9:
             taken += inbox.take()
     steps = [later.index - earlier.index for earlier, later in pairwise(f for f in taken if f.camera == "fast")]
-    assert inbox.shed["slow"] == 0
-    assert inbox.shed["fast"] > 800
+    assert inbox.skipped["slow"] == 0
+    assert inbox.skipped["fast"] > 800
     assert max(steps) <= 2 * 10 / 3
 
 
@@ -60,11 +60,11 @@ def test_a_camera_may_come_and_go_while_the_pipeline_is_stalled():
 
 def test_the_same_picture_before_and_after_an_outage_is_not_yet_frozen():
     picture = av.VideoFrame.from_ndarray(np.arange(90 * 160 * 3).astype(np.uint8).reshape(90, 160, 3), format="rgb24")
-    check, faults = PictureCheck(), []
+    check, faults = PictureHealth(print), []
     for time_s in (0, 60, 61, 63):
         check.see(Frame(picture, "rail", "", 0, time_s))
         faults.append(check.fault)
-    assert faults == [None, None, None, PictureFault("picture frozen", 59.5)]
+    assert faults == [None, None, None, Unwatched("picture frozen", 59.5)]
 
 
 def test_a_connection_is_given_up_even_if_the_librarys_time_out_never_fires(monkeypatch):

@@ -1,0 +1,168 @@
+"""The real daemon, when people end its trip, or copy, empty and edit its folder."""
+
+import json
+import shutil
+import subprocess
+import time
+
+import pytest
+
+from haulwatch import open_trip
+from haulwatch.demo.showing import BUNDLE
+from haulwatch.formats.times import text_of
+from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
+from tests.tampering import run_sql
+
+pytestmark = pytest.mark.live
+
+
+def as_announced(*trips):
+    fish = [each for trip in trips for each in open_trip(trip).fish]
+    return [f"fish {each.id}: cam1, {each.label}, {each.outcome}, {text_of(each.utc)}" for each in fish]
+
+
+def status_of(vessel):
+    return json.loads(vessel.command("status", "--json").stdout)
+
+
+def test_a_trial_ends_with_its_video(vessel, footage):
+    vessel.configure(footage.haul)
+    assert "camera lost" not in vessel.command("run").stderr
+    assert vessel.catch() == footage.catch
+
+
+def test_a_trip_ends_under_it_with_no_frame_missed(vessel, footage, tmp_path):
+    vessel.configure(footage.haul, "rtsp://127.0.0.1:1/", bundle=None)
+    vessel.command("model", "install", BUNDLE)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    vessel.command("trip", "end", "--to", tmp_path / "stick")
+    vessel.wait_for("video ended")
+    assert status_of(vessel)["log_fault"] is None
+    vessel.stop()
+    [ended] = (tmp_path / "stick").iterdir()
+    assert as_announced(ended, vessel.data) == vessel.announced
+    assert [(fish.best_species, fish.outcome) for fish in open_trip(ended).fish] + vessel.catch() == footage.catch
+    before, after = ([gap for gap in open_trip(trip).gaps if gap.camera == "cam1"] for trip in (ended, vessel.data))
+    assert [gap.cause for gap in before + after] == ["service down", "video ended", "service down"]
+    before, after = ([gap for gap in open_trip(trip).gaps if gap.camera == "cam2"] for trip in (ended, vessel.data))
+    assert before[-1].end_s == after[0].start_s
+    (tmp_path / "vessel.pub").write_text(vessel.command("key").stdout)
+    haulwatch("verify", ended, "--key", tmp_path / "vessel.pub", "--summary", ended / "summaries")
+
+
+@pytest.mark.parametrize("how", ["emptied", "moved", "log deleted"])
+def test_a_folder_that_is_taken_away_loses_no_fish_and_no_model(vessel, footage, tmp_path, how):
+    vessel.configure(footage.haul, bundle=None)
+    vessel.command("model", "install", BUNDLE)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    if how == "moved":
+        vessel.data.rename(tmp_path / "ashore")
+    else:
+        subprocess.run(["rm", "-rf", *vessel.data.glob("[!.]*" if how == "emptied" else "log.sqlite*")], check=True)
+    vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
+    assert "log removed" in status_of(vessel)["log_fault"]
+    assert "already running" in vessel.command("run", status=1).stderr
+    vessel.stop()
+    ended = list(vessel.data.glob("ended/*"))
+    assert len(ended) == (how != "log deleted")
+    assert as_announced(*ended, vessel.data) == vessel.announced
+    assert "log removed" in haulwatch("verify", [*ended, vessel.data][0]).stdout
+    vessel.start()
+    vessel.stop()
+
+
+@pytest.mark.parametrize("first", [("check",), ("model", "install", BUNDLE), ("trip", "end")])
+def test_an_emptied_log_is_set_aside_whichever_command_comes_first(vessel, trip, footage, first):
+    shutil.copytree(trip, vessel.data)
+    (vessel.data / "log.sqlite").write_bytes(b"")
+    vessel.configure(footage.haul, bundle=None)
+    done = subprocess.run(command_line("haulwatch", *first, "--config", vessel.config), capture_output=True, text=True)
+    assert "set aside in damaged-1" in done.stderr
+    for path in (path for path in trip.rglob("[!.]*.*") if path.name != "log.sqlite"):
+        assert (vessel.data / "damaged-1" / path.relative_to(trip)).read_bytes() == path.read_bytes()
+    assert "log damaged" in haulwatch("verify", vessel.data).stdout
+
+
+def test_a_copy_without_its_latest_writes_is_named_and_not_overwritten(vessel, footage, tmp_path):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_until(lambda: len(vessel.announced) > 1 and len(vessel.fish) > 1)
+    vessel.process.kill()
+    vessel.process.wait()
+    short = shutil.copytree(vessel.data, tmp_path / "short", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
+    for command in ("verify", "report", "summary"):
+        said = haulwatch(command, short, status=1).stderr
+        assert "fish 1, 2" in said
+        assert "000001.mp4" in said
+    assert (short / "catch.csv").read_bytes() == (vessel.data / "catch.csv").read_bytes()
+
+    vessel.configure(footage.haul, data_dir="short")
+    vessel.command("run")
+    assert (short / "damaged-1/catch.csv").read_bytes() == (vessel.data / "catch.csv").read_bytes()
+    assert (short / "damaged-1/stills/000/000001.jpg").exists()
+
+
+def test_replay_into_its_folder_is_refused(vessel, footage):
+    vessel.configure(footage.sea)
+    vessel.start()
+    assert "already running" in replay(footage.haul, out=vessel.data, status=1).stderr
+    vessel.stop()
+    assert vessel.fish == []
+
+
+def test_an_outage_has_a_gap_though_the_pulse_was_deleted(vessel, footage):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    vessel.process.kill()
+    vessel.process.wait()
+    killed_s = time.monotonic()
+    run_sql(vessel.data, "DELETE FROM pulse")
+    vessel.start()
+    vessel.wait_until(lambda: vessel.states() == ["watching"] * 2)
+    vessel.stop()
+    [gap] = vessel.gaps()
+    assert float(gap["start_s"]) < killed_s < float(gap["end_s"])
+
+
+def test_edits_in_its_catch_csv_are_kept_aside(vessel, footage):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_for("video ended")
+    vessel.wait_until(lambda: len(vessel.fish) == len(footage.catch))
+    edited = write_csv(vessel.folder / "edited.csv", [row | {"note": "weighed"} for row in vessel.fish]).read_bytes()
+    (vessel.data / "catch.csv").write_bytes(edited)
+    vessel.wait_until((vessel.data / "catch-edited-1.csv").exists)
+    vessel.stop()
+    assert [path.read_bytes() for path in vessel.data.glob("catch-edited-*")] == [edited]
+    assert vessel.catch() == footage.catch
+
+
+def test_a_killed_installation_is_cleared(vessel, footage):
+    vessel.configure(footage.sea, bundle=None)
+    for clear in (lambda: vessel.command("model", "install", BUNDLE), lambda: vessel.command("run")):
+        with subprocess.Popen(
+            command_line("haulwatch", "model", "install", BUNDLE, "--config", vessel.config)
+        ) as process:
+            while process.poll() is None and not list(vessel.data.glob("models/.installing*")):
+                pass
+            process.kill()
+        assert list(vessel.data.glob("models/.installing*"))
+        clear()
+        assert not list(vessel.data.glob("models/.installing*"))
+
+
+def test_it_carries_on_a_version_1_trip_with_that_config_and_bundle(version_1):
+    trip, config = version_1 / "aboard", version_1 / "config.yaml"
+    before = read_csv(trip / "catch.csv")
+    config.write_text(config.read_text().replace("udp://127.0.0.1:10110", "absent.nmea"))
+    haulwatch("run", "--config", config)
+    rows = read_csv(trip / "catch.csv")
+    assert rows[: len(before)] == before
+    assert [row["label"] for row in rows[len(before) :]] == [
+        row["label"] for row in read_csv(version_1 / "haul-catch.csv")
+    ]
+    assert not list(trip.glob("catch-edited-*"))
+    haulwatch("verify", trip, "--summary", trip / "summaries", "--summary", version_1 / "sent/aboard.json")

@@ -1,0 +1,120 @@
+"""What the first release stored must open whole in this one."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from haulwatch import open_trip
+from haulwatch.formats.viame import read_labels
+from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
+from tests.tampering import run_sql
+
+TRIPS = ["replayed", "aboard"]
+
+
+def reports_in(*folders):
+    """Less the chain's head, which a migration moves on."""
+    paths = {path.relative_to(folder): path for folder in folders for path in folder.rglob("*.*")}
+    sheets = {name: path.read_bytes() for name, path in paths.items() if name.suffix == ".csv"}
+    [trip] = [json.loads(path.read_text()) for name, path in paths.items() if name.name == "trip.json"]
+    return sheets, trip | {"log": trip["log"]["revision"]}
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+@pytest.mark.parametrize("name", TRIPS)
+def test_a_trip_gives_the_same_reports_and_its_summaries_agree(version_1, name, upgraded):
+    trip, stored = version_1 / name, (version_1 / name / "log.sqlite").read_bytes()
+    released = reports_in(trip, version_1 / f"{name}-reports")
+    if upgraded:
+        haulwatch("trip", "upgrade", trip)
+        assert run_sql(trip, "SELECT kind FROM chain ORDER BY link DESC LIMIT 1") == [("migrations",)]
+    for path in trip.rglob("*.csv"):
+        path.unlink()
+    haulwatch("report", trip)
+    assert reports_in(trip) == released
+    summaries = [version_1 / "sent" / f"{name}.json", *trip.glob("summaries/*")]
+    haulwatch("verify", trip, *(f"--summary={path}" for path in summaries))
+    assert ((trip / "log.sqlite").read_bytes() == stored) != upgraded
+
+
+@pytest.mark.parametrize("name", TRIPS)
+def test_a_trip_takes_new_corrections(version_1, name):
+    trip, before = version_1 / name, read_csv(version_1 / name / "catch.csv")
+    (version_1 / "sent/before.json").write_text(haulwatch("summary", trip).stdout)
+    rows = [{"id": 5, "label": "duplicate"}, {"label": "Drawn cod", "utc": before[0]["utc"]}]
+    haulwatch("correct", trip, write_csv(version_1 / "edits.csv", rows))
+    *kept, added = read_csv(trip / "catch.csv")
+    assert [row | {"revision": ""} for row in kept] == [row | {"revision": ""} for row in before if row["id"] != "5"]
+    assert (added["label"], added["haul"]) == ("Drawn cod", "1")
+    assert not list(trip.glob("catch-edited*"))
+    haulwatch(
+        "verify", trip, "--summary", version_1 / "sent" / f"{name}.json", "--summary", version_1 / "sent/before.json"
+    )
+
+
+@pytest.mark.parametrize("upgraded", [False, True])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("UPDATE fish SET outcome = 'aboard' WHERE id = 1", "UPDATE fish SET outcome = 'aboard' WHERE id = 1"),
+        ("UPDATE fish SET start_s = 9 WHERE id = 1", "UPDATE observations SET start_s = 9 WHERE id = 1"),
+        ("UPDATE fish SET given_track = 1 WHERE id = 1", "UPDATE observations SET width_px = 1 WHERE id = 1"),
+        ("UPDATE fish SET haul = 7 WHERE id = 1", "UPDATE fish SET observation = 2 WHERE id = 1"),
+    ],
+)
+def test_an_old_record_is_still_held_to_its_hash(version_1, upgraded, before, after):
+    trip = version_1 / "aboard"
+    if upgraded:
+        haulwatch("trip", "upgrade", trip)
+    run_sql(trip, after if upgraded else before)
+    assert "record 1 in fish" in haulwatch("verify", trip, status=1).stderr
+
+
+def test_a_redefined_view_is_named(version_1):
+    run_sql(version_1 / "aboard", "DROP VIEW current_fish")
+    run_sql(version_1 / "aboard", "CREATE VIEW current_fish AS SELECT * FROM fish WHERE id > 1")
+    assert "current_fish was redefined" in haulwatch("verify", version_1 / "aboard", status=1).stderr
+
+
+def test_the_bundle_and_config_log_the_reference_catch(version_1):
+    replay(version_1 / "haul.mp4", out=version_1 / "new", bundle=version_1 / "bundle", config=version_1 / "config.yaml")
+    for row, wanted in zip(read_csv(version_1 / "new/catch.csv"), read_csv(version_1 / "haul-catch.csv"), strict=True):
+        # Processors round differently.
+        assert float(row.pop("confidence")) == pytest.approx(float(wanted.pop("confidence")), abs=0.002)
+        assert row == wanted
+    tracks = (read_labels(path).tracks for path in (version_1 / "new/tracks/haul.csv", version_1 / "haul-tracks.csv"))
+    for track, wanted in zip(*tracks, strict=True):
+        assert track.boxes == pytest.approx(wanted.boxes, abs=0.5)
+
+
+def test_a_replayed_trip_takes_more_footage_even_after_an_interruption(version_1):
+    trip, before = version_1 / "replayed", open_trip(version_1 / "replayed").fish
+    shutil.copy(trip / "stills/000/000001.jpg", trip / "stills/000/000013.jpg")
+    replay(version_1 / "haul.mp4", out=trip, bundle=version_1 / "bundle", config=version_1 / "config.yaml")
+    assert [fish for fish in open_trip(trip).fish if fish.source != "haul.mp4"] == before
+    assert len(open_trip(trip).fish) == len(before) + len(read_csv(version_1 / "haul-catch.csv"))
+    haulwatch("verify", trip, "--summary", version_1 / "sent/replayed.json")
+
+
+@pytest.mark.parametrize("side_files", [[], ["-wal"], ["-wal", "-shm"]])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_trip_that_can_only_be_read(version_1, version, side_files):
+    source, trip = version_1 / "aboard", version_1 / "read only"
+    if version == 2:
+        haulwatch("trip", "upgrade", source)
+    with closing(sqlite3.connect(source / "log.sqlite")) as holding_it_open:
+        holding_it_open.execute("SELECT * FROM chain")
+        left_out = [f"log.sqlite{suffix}" for suffix in ("-wal", "-shm") if suffix not in side_files]
+        shutil.copytree(source, trip, ignore=lambda *_: left_out)
+    subprocess.run(["chmod", "-R", "a-w", trip], check=True)
+    # Root may write anywhere, unless it gives that up.
+    as_a_reader = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+    for command, wanted in (("verify", "Intact"), ("summary", '"Drawn halibut":[1,2,0]')):
+        done = subprocess.run([*as_a_reader, *command_line("haulwatch", command, trip)], capture_output=True, text=True)
+        assert wanted in done.stdout, done.stderr
+    assert subprocess.run([*as_a_reader, "touch", trip / "proof"], capture_output=True).returncode
