@@ -21,7 +21,7 @@ from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Head, Log
 from haulwatch.trip.records import Count, Event, GapStart, Position, Seal, Setup, Video
 from haulwatch.trip.summary import add_daily_summary, day_began
-from haulwatch.trip.writing import TURN_TIMEOUT_S, TripWriter
+from haulwatch.trip.writing import LOSSES, TURN_TIMEOUT_S, TripWriter
 
 TRIP_BEGAN, TRIP_ENDED = "trip began", "trip ended"
 
@@ -31,8 +31,8 @@ def sealed_message(head: Head) -> bytes:
 
 
 def has_begun(log: Log) -> bool:
-    """Whether anything has been watched since the last trip ended."""
-    return bool(log.last_id(Count) or log.last_id(Video) or log.last(Event, kind="start"))
+    """Whether anything has been watched, or lost, since the last trip ended."""
+    return bool(log.last_id(Count) or log.last_id(Video)) or any(log.last(Event, kind=k) for k in ("start", *LOSSES))
 
 
 def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, is_watching: bool) -> Path:

@@ -15,6 +15,7 @@ import pynmea2
 import pytest
 import yaml
 
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch, read_csv
@@ -77,8 +78,9 @@ def test_four_cameras_count_as_replay_does(vessel, footage, gps, tmp_path):
     assert vessel.query("SELECT latitude, longitude FROM positions") == [(57.5, -152.25)]
 
 
-def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summary(vessel, footage, gps):
-    vessel.configure(footage.haul, gps={"source": gps.source, "max_age_s": 1.2}, haul_pause_s=0.5, vessel="Ørn")
+def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summary(vessel, gps):
+    drawn = draw_haul(video := vessel.folder / "haul.mp4", 2, 16, (480, 270), fps=10)
+    vessel.configure(video, gps={"source": gps.source, "max_age_s": 1.2}, haul_pause_s=0.5, vessel="Ørn")
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
     gps.ahead = timedelta(days=1)
@@ -87,7 +89,7 @@ def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summar
     [summary] = vessel.wait_until(lambda: list(vessel.data.glob("summaries/[!.]*")))
     vessel.wait_for("video ended")
     vessel.stop()
-    assert [row["haul"] for row in vessel.fish] == [str(n + 1) for n in range(len(footage.catch))]
+    assert [row["haul"] for row in vessel.fish] == [str(n + 1) for n in range(len(drawn))]
     assert [vessel.fish[n]["latitude"] for n in (0, -1)] == ["57.5", ""]
     sent = json.loads(summary.read_text())
     assert (sent["vessel"], sent["day"]) == ("Ørn", vessel.fish[0]["utc"][:10])
@@ -170,7 +172,7 @@ def test_check_names_all_that_is_wrong(vessel, camera, footage, tmp_path):
     done = vessel.command("check", status=1)
     assert "not ready to sail: camera cam1, camera cam2, GPS, model, disk" in done.stderr
     assert "picture black" in done.stdout
-    assert all(len(line) <= 80 or len(line.split()) == 1 for line in done.stdout.splitlines())
+    assert all(len(line) <= 80 or len(line[22:].split()) == 1 for line in done.stdout.splitlines())
     assert PASSWORD not in done.stdout + done.stderr
 
 

@@ -80,9 +80,10 @@ def test_an_emptied_log_is_set_aside_whichever_command_comes_first(vessel, trip,
     vessel.configure(footage.haul, bundle=None)
     done = subprocess.run(command_line("haulwatch", *first, "--config", vessel.config), capture_output=True, text=True)
     assert "set aside in damaged-1" in done.stderr
+    [aside] = vessel.data.rglob("damaged-1")
     for path in (path for path in trip.rglob("[!.]*.*") if path.name != "log.sqlite"):
-        assert (vessel.data / "damaged-1" / path.relative_to(trip)).read_bytes() == path.read_bytes()
-    assert "log damaged" in haulwatch("verify", vessel.data).stdout
+        assert (aside / path.relative_to(trip)).read_bytes() == path.read_bytes()
+    assert "log damaged" in haulwatch("verify", aside.parent).stdout
 
 
 def test_a_copy_without_its_latest_writes_is_named_and_not_overwritten(vessel, footage, tmp_path):
