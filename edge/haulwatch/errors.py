@@ -5,7 +5,6 @@ import shlex
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
-from importlib.metadata import distribution
 from importlib.util import find_spec
 
 
@@ -34,6 +33,8 @@ def require_extra(extra: str, *modules: str) -> None:
 
 def install_command(extra: str) -> str:
     """From wherever this copy of Haulwatch came."""
+    from importlib.metadata import distribution  # It would add a third to the time that `--help` takes.
+
     origin = json.loads(distribution("haulwatch").read_text("direct_url.json") or "{}")
     source = f" @ {'git+' * ('vcs_info' in origin)}{origin['url']}" if origin else ""
     return shlex.join([sys.executable, "-m", "pip", "install", f"haulwatch[{extra}]{source}"])

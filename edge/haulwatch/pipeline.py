@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from haulwatch.counting.observations import Finding, Picture, Verdict
+from haulwatch.counting.observations import Finding, Verdict
 from haulwatch.counting.rules import may_be_a_fish, outcome_of
 from haulwatch.detection.choice import choose_detector
 from haulwatch.detection.detector import Detections, Scanned
@@ -20,7 +20,6 @@ from haulwatch.inference.model import Model
 from haulwatch.observing.candidate import MAX_VIEWS, Candidate
 from haulwatch.observing.crop_queue import CropQueue
 from haulwatch.observing.rail import Rail
-from haulwatch.observing.stills import as_jpeg
 from haulwatch.species.decision import MAX_NO_FISH_SCORE, decide, is_settled, weigh
 from haulwatch.system.process import Stopwatch
 from haulwatch.tracking.given import GivenTracks
@@ -96,7 +95,8 @@ class Pipeline:
             return Finding(observation, None, [])
         decision = decide(evidence, taxonomy, self._thresholds)
         verdict = Verdict(**vars(decision), outcome=outcome_of(candidate.track.passage, candidate.cut_short))
-        return Finding(observation, verdict, [Picture(as_jpeg(each.picture), each.box) for each in candidate.stills])
+        privacy = self._cameras[candidate.camera].privacy
+        return Finding(observation, verdict, [still.as_picture(privacy) for still in candidate.stills])
 
     def switch(self, model: Model) -> None:
         """After a RunnerFault, carry the open tracks on with the same bundle on new runners, and `watch` again."""

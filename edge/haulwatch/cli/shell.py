@@ -3,7 +3,6 @@
 import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -32,6 +31,8 @@ def new_program(program: str, purpose: str, jobs: Jobs) -> typer.Typer:
 
     def print_version(wanted: bool) -> None:
         if wanted:
+            from importlib.metadata import version
+
             print(program, version("haulwatch"))
             raise typer.Exit
 

@@ -8,10 +8,11 @@ from haulwatch.counting.observations import Observation
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Track
+from haulwatch.video.frames import Window
 
 MAX_VIEWS = 48
 # A moment, and the window around the fish at that moment.
-View = tuple[float, np.ndarray]
+View = tuple[float, Window]
 
 
 @dataclass(eq=False)

@@ -70,5 +70,5 @@ class CropQueue:
                 yield job.owner
 
     def _submit(self, job: _Job) -> None:
-        crops = [as_crop(window, self._style) for _, window in job.views]
+        crops = [as_crop(window.rgb(), self._style) for _, window in job.views]
         job.running = self._classifier.submit(np.stack(crops)) if crops else None

@@ -52,7 +52,7 @@ class Rail:
             if score >= self._tracker.threshold and candidate.wants_a_view():
                 box = boxes[sightings.index(track.last)]
                 candidate.views.append((frame.time_s, window_for_crop(frame, box, self._crop)))
-                candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy)
+                candidate.stills = with_still(candidate.stills, frame, box, score, boxes)
         return ended
 
     def finish(self) -> list[Candidate]:

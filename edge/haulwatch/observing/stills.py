@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from haulwatch.counting.observations import Picture
 from haulwatch.formats.config import Polygon
 from haulwatch.video.boxes import iou_table
-from haulwatch.video.frames import Frame
+from haulwatch.video.frames import Frame, Window
 
 MAX_STILLS = 3
 # Stills nearer in time than this show the same pose.
@@ -23,12 +24,18 @@ QUALITY = 90
 
 @dataclass(frozen=True)
 class Still:
-    """`box` is where the fish is, in fractions of `picture`."""
+    """`window` shows `part` of the whole view, and `box` is where the fish is in it. Both are in fractions."""
 
     merit: float
     time_s: float
-    picture: np.ndarray
+    window: Window
+    part: list[float]
     box: list[float]
+
+    def as_picture(self, privacy: Sequence[Polygon]) -> Picture:
+        pixels = self.window.rgb()
+        blank(pixels, privacy, self.part)
+        return Picture(as_jpeg(pixels), self.box)
 
 
 def as_jpeg(picture: np.ndarray) -> bytes:
@@ -47,9 +54,7 @@ def blank(picture: np.ndarray, polygons: Sequence[Polygon], part: Sequence[float
         cv2.fillPoly(picture, [corners_in(picture, polygon, part)], (0, 0, 0))
 
 
-def with_still(
-    stills: list[Still], frame: Frame, box: np.ndarray, score: float, boxes: np.ndarray, privacy: Sequence[Polygon]
-) -> list[Still]:
+def with_still(stills: list[Still], frame: Frame, box: np.ndarray, score: float, boxes: np.ndarray) -> list[Still]:
     """The best few, best first, now that this view is on offer. `boxes` are all in the frame, `box` included.
 
     A good view shows the fish large, plain to the detector, whole and alone.
@@ -65,8 +70,8 @@ def with_still(
         return stills
     reach = (0.5 + MARGIN) * max(right - left, bottom - top) + 1
     window = np.add.outer([-reach, reach], [(left + right) / 2, (top + bottom) / 2]).ravel()
-    picture, bounds = frame.window(window, LONGEST_PX), np.reshape(frame.bounds(window), (2, 2))
-    blank(picture, privacy, (bounds / frame.size).ravel().tolist())
+    bounds = np.reshape(frame.bounds(window), (2, 2))
     inside = ((box.reshape(2, 2) - bounds[0]) / (bounds[1] - bounds[0])).clip(0, 1).ravel().round(3).tolist()
     kept = [still for still in stills if not any(still is rival for rival in rivals)]
-    return sorted([*kept, Still(merit, frame.time_s, picture, inside)], key=lambda still: -still.merit)
+    new = Still(merit, frame.time_s, frame.window(window, LONGEST_PX), (bounds / frame.size).ravel().tolist(), inside)
+    return sorted([*kept, new], key=lambda still: -still.merit)

@@ -10,11 +10,11 @@ from PIL import Image
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.system.disk import files_under
-from haulwatch.video.frames import Frame
+from haulwatch.video.frames import Frame, Window
 from haulwatch.video.images import IMAGE_SUFFIXES
 
 
-def window_for_crop(frame: Frame, box: np.ndarray, style: CropStyle) -> np.ndarray:
+def window_for_crop(frame: Frame, box: np.ndarray, style: CropStyle) -> Window:
     """What is in a box of pixels, in as much detail as a crop can use."""
     return frame.window(box, 3 * style.size_px)
 
@@ -25,7 +25,7 @@ def as_crop(image: np.ndarray, style: CropStyle) -> np.ndarray:
 
 
 def cut_crop(frame: Frame, box: np.ndarray, style: CropStyle) -> np.ndarray:
-    return as_crop(window_for_crop(frame, box, style), style)
+    return as_crop(window_for_crop(frame, box, style).rgb(), style)
 
 
 def trimmed_crop(image: np.ndarray, style: CropStyle) -> np.ndarray:

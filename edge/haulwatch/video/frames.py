@@ -38,14 +38,38 @@ def shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
 
 
-def rgb_of(image: av.VideoFrame, window: tuple[int, int, int, int], size: tuple[int, int]) -> np.ndarray:
-    """The part of `image` inside (left, top, right, bottom), as (height, width, 3) of `size`."""
-    left, top, right, bottom = window
-    channels = []
-    for plane, step in zip(image.planes, (1, 2, 2), strict=True):
-        pixels = _pixels_of(plane)[top // step : -(-bottom // step), left // step : -(-right // step)]
-        channels.append(shrunk(pixels, size))
-    return cv2.transform(cv2.merge(channels), _to_rgb(image.colorspace, _has_full_range(image)))
+@dataclass(frozen=True)
+class Window:
+    """Part of a frame that outlives it. Most are never looked at, so it is turned into RGB only on request.
+
+    `planes` are Y, U and V with the matrix `to_rgb`, or else one RGB picture. `size` is the width and height wanted.
+    """
+
+    planes: list[np.ndarray]
+    to_rgb: np.ndarray | None
+    size: tuple[int, int]
+
+    @classmethod
+    def of(cls, image: av.VideoFrame, bounds: tuple[int, int, int, int], size: tuple[int, int]) -> "Window":
+        """The part of a planar image inside (left, top, right, bottom). It shares the image's memory."""
+        left, top, right, bottom = bounds
+        planes = [
+            _pixels_of(plane)[top // step : -(-bottom // step), left // step : -(-right // step)]
+            for plane, step in zip(image.planes, (1, 2, 2), strict=True)
+        ]
+        return cls(planes, _to_rgb(image.colorspace, _has_full_range(image)), size)
+
+    def detached(self) -> "Window":
+        """With memory of its own, and no more than its size needs."""
+        is_large = self.planes[0].shape[1::-1] != self.size
+        return Window(
+            [(shrunk(each, self.size) if is_large else each).copy() for each in self.planes], self.to_rgb, self.size
+        )
+
+    def rgb(self) -> np.ndarray:
+        """(height, width, 3)."""
+        planes = [shrunk(each, self.size) for each in self.planes]
+        return planes[0] if self.to_rgb is None else cv2.transform(cv2.merge(planes), self.to_rgb)
 
 
 def _pixels_of(plane: VideoPlane) -> np.ndarray:
@@ -104,7 +128,7 @@ class Frame:
         """(height, width, 3) RGB, upright, stretched to fit."""
         image, size = self.image, (height, width) if self.quarter_turns % 2 else (width, height)
         if image.format.name in _PLANAR_FORMATS:
-            return self._upright(rgb_of(image, (0, 0, image.width, image.height), size))
+            return self._upright(Window.of(image, (0, 0, image.width, image.height), size).rgb())
         small = _reformatters.small.reformat(image, *size, "rgb24", interpolation="AREA", threads=1)
         return self._upright(small.to_ndarray())
 
@@ -122,14 +146,14 @@ class Frame:
         left, top = min(left, width - 1), min(top, height - 1)
         return left, top, min(max(right, left + 1), width), min(max(bottom, top + 1), height)
 
-    def window(self, box: np.ndarray, longest_px: int) -> np.ndarray:
-        """(H, W, 3) RGB of what is in the box, shrunk if a side is longer than `longest_px`."""
+    def window(self, box: np.ndarray, longest_px: int) -> Window:
+        """What is in the box, shrunk if a side is longer than `longest_px`."""
         left, top, right, bottom = bounds = self.bounds(box)
         scale = min(longest_px / max(right - left, bottom - top), 1)
         size = max(round(scale * (right - left)), 1), max(round(scale * (bottom - top)), 1)
         if self.image.format.name in _PLANAR_FORMATS and not self.quarter_turns:
-            return rgb_of(self.image, bounds, size)
-        return shrunk(self.picture[top:bottom, left:right], size).copy()
+            return Window.of(self.image, bounds, size).detached()
+        return Window([self.picture[top:bottom, left:right]], None, size).detached()
 
     def _upright(self, pixels: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels

@@ -97,5 +97,5 @@ def test_a_window_has_the_colours_that_were_encoded(colour_space, colour_range):
     frame = Frame(
         image.reformat(format="yuv420p", dst_colorspace=colour_space, dst_color_range=colour_range), "", "", 0, 0
     )
-    assert np.abs(frame.window(np.array([3, 5, 30, 21]), 99) - picture[5:21, 3:30].astype(int)).max() <= 2
-    assert np.abs(frame.window(np.array([-9, 41, 99, 99]), 16) - picture[58:, :16].astype(int)).max() <= 2
+    assert np.abs(frame.window(np.array([3, 5, 30, 21]), 99).rgb() - picture[5:21, 3:30].astype(int)).max() <= 2
+    assert np.abs(frame.window(np.array([-9, 41, 99, 99]), 16).rgb() - picture[58:, :16].astype(int)).max() <= 2
