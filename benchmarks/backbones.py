@@ -20,12 +20,12 @@ from haulwatch.inference.onnx_runtime import OnnxRunner
 from haulwatch.inference.runner import Graph
 from haulwatch.inference.trials import images_a_second
 from haulwatch.species.crops import cut_crop
+from haulwatch.system.process_wide import tune_for_training
 from haulwatch.video.files import VideoFile
 from haulwatch_model.data.sources import Sources, find_sources
 from haulwatch_model.nets.classifier import HierarchicalNet
 from haulwatch_model.onnx_graphs import write_fp32
 from haulwatch_model.settings import Settings
-from haulwatch_model.training.device import keep_freed_memory
 from haulwatch_model.training.heads import solve_heads
 
 CROPS_A_TRACK = 8
@@ -63,7 +63,7 @@ def accuracy(net: HierarchicalNet, crops: np.ndarray, labels: list[Label], video
 
 
 def main() -> None:
-    keep_freed_memory()
+    tune_for_training()
     taxonomy, style = read_taxonomy(Path(sys.argv[2])), CropStyle(size_px=Settings().crop_px)
     crops, labels, videos = track_crops(find_sources([Path(sys.argv[1])], taxonomy), style)
     rows = []

@@ -73,8 +73,10 @@ def train(
     require_extra("train", "torch", "timm", "onnx", "scipy")
     known = read_taxonomy(taxonomy)
     sources = find_sources(data, known, leave_out_others)
+    from haulwatch.system.process_wide import tune_for_training
     from haulwatch_model import train as training
 
+    tune_for_training()
     settings = Settings(
         backbone=backbone,
         pretrained=pretrained,
@@ -110,7 +112,7 @@ def export(
         raise HaulwatchError(f"{source}: no such run or checkpoint")
     if source.is_file() and taxonomy is None:
         raise HaulwatchError("a checkpoint needs --taxonomy; the published one fits deploy/taxonomies/alaska-34.yaml")
-    from haulwatch.cli import runtimes
+    from haulwatch.cli import models
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch_model.bundling import REDUCED
     from haulwatch_model.exporting import export_checkpoint, export_run
@@ -126,7 +128,7 @@ def export(
         manifest = export_run(source, out, detector, reduced)
     print_validation(manifest.nets)
     if engine:
-        runtimes.engine(out)
+        models.engine(out)
     skipped.finish()
 
 

@@ -7,6 +7,7 @@ from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, TAXONOMY
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch.system.process_wide import tune_for_training
 from haulwatch_model.data.sources import find_sources
 from haulwatch_model.exporting import export_run
 from haulwatch_model.settings import Settings
@@ -33,4 +34,5 @@ def rebuild() -> None:
 
 
 if __name__ == "__main__":
+    tune_for_training()
     rebuild()

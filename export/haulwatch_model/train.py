@@ -22,7 +22,7 @@ from haulwatch_model.run_folder import RunFolder, RunRecord
 from haulwatch_model.settings import Settings
 from haulwatch_model.training.classifier import new_classifier, train_classifier
 from haulwatch_model.training.detector import foreground_proposals, train_detector
-from haulwatch_model.training.device import best_device, keep_freed_memory, predict
+from haulwatch_model.training.device import best_device, predict
 from haulwatch_model.training.tracking import fit_tracking
 
 BACKGROUNDS = 64
@@ -40,7 +40,6 @@ def train(
     has_footage = any(sources.videos[position].labels.tracks for position in probes)
     if has_footage:
         taxonomy = taxonomy.with_no_fish()
-    keep_freed_memory()
     classifier = new_classifier(sources, taxonomy, settings)
     run = RunFolder(out)
     record = RunRecord(

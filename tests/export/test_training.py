@@ -23,7 +23,7 @@ from haulwatch_model.data.sources import find_sources
 from haulwatch_model.data.split import hold_back_clips, hold_back_tracks, split_sources
 from haulwatch_model.nets.classifier import HierarchicalNet, LogScores, with_products
 from haulwatch_model.training import loop
-from haulwatch_model.training.classifier_loss import scheme_loss
+from haulwatch_model.training.classifier import scheme_loss
 from haulwatch_model.training.detector_loss import draw_targets
 
 ODD_TAXONOMY = Taxonomy(groups=["Birds", {"name": "A", "species": ["a1", "a2", "a3"]}, {"name": "B", "species": ["b"]}])

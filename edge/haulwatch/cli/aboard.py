@@ -3,8 +3,7 @@
 import os
 import sys
 
-from haulwatch.cli.options import VESSEL_CONFIG, JsonOption, VesselConfigOption
-from haulwatch.cli.shell import report
+from haulwatch.cli.shell import VESSEL_CONFIG, JsonOption, VesselConfigOption, report
 from haulwatch.errors import HaulwatchError
 
 

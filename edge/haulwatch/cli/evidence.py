@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from haulwatch.cli.options import VESSEL_CONFIG, TripArgument, VesselConfigOption
+from haulwatch.cli.shell import VESSEL_CONFIG, TripArgument, VesselConfigOption
 from haulwatch.errors import HaulwatchError
 
 

@@ -1,6 +1,6 @@
 """The haulwatch command."""
 
-from haulwatch.cli import aboard, evidence, measures, models, review, runtimes, trip_ends, trips
+from haulwatch.cli import aboard, evidence, measures, models, review, trip_ends, trips
 from haulwatch.cli.shell import Jobs, new_program, run_app
 
 JOBS: Jobs = {
@@ -19,7 +19,7 @@ JOBS: Jobs = {
         aboard.run: ["run --config vessel.yaml"],
         aboard.status: ["status --config vessel.yaml"],
         trip_ends.app: ["trip end --to /media/usb", "trip copy --to /media/usb", "trip upgrade old-trip/"],
-        runtimes.engine: ["engine bundle/"],
+        models.engine: ["engine bundle/"],
         models.app: ["model install /media/usb/bundle", "model list", "model rollback"],
     },
     "Show that a log is unchanged": {

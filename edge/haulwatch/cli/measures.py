@@ -5,8 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.options import BundleOption, ConfigOption, JsonOption, PrecisionOption, RuntimeOption, TripArgument
-from haulwatch.cli.shell import Skipped
+from haulwatch.cli.shell import (
+    BundleOption,
+    ConfigOption,
+    JsonOption,
+    PrecisionOption,
+    RuntimeOption,
+    Skipped,
+    TripArgument,
+)
 from haulwatch.errors import HaulwatchError
 
 # The words for those keys of the JSON that come from the papers.

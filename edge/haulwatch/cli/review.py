@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.options import TripArgument
+from haulwatch.cli.shell import TripArgument
 from haulwatch.errors import HaulwatchError
 
 

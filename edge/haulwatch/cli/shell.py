@@ -1,17 +1,44 @@
-"""What both commands share: how they start, fail and end."""
+"""What the commands share: their common options, and how they start, fail and end."""
 
 import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 from haulwatch.cli.help import CommandsByJob, PlainCommand
 from haulwatch.errors import HaulwatchError
 
 # Under each job's heading, each command or group of commands with its examples. Their first word is its name.
 Jobs = Mapping[str, Mapping[Callable[..., None] | typer.Typer, Sequence[str]]]
+BundleOption = Annotated[
+    Path, Option("--bundle", metavar="BUNDLE", help="The model: a folder made by haulwatch-model export.")
+]
+ConfigOption = Annotated[Path | None, Option("--config", metavar="FILE", help="The vessel's config.")]
+RuntimeOption = Annotated[
+    Literal["auto", "tensorrt", "cuda", "cpu"] | None,
+    Option(
+        "--runtime",
+        case_sensitive=False,
+        help="What runs the model: TensorRT or CUDA on an NVIDIA GPU, or the CPU. "
+        "By default, the first of those that works. If you name one that cannot run, the command fails.",
+    ),
+]
+PrecisionOption = Annotated[
+    Literal["auto", "fp32", "fp16", "int8"] | None,
+    Option(
+        "--precision",
+        case_sensitive=False,
+        help="The number format that the model computes in. By default, the fastest that the bundle holds.",
+    ),
+]
+VESSEL_CONFIG = Path("/etc/haulwatch/config.yaml")
+VesselConfigOption = Annotated[Path, Option("--config", metavar="FILE", help="The vessel's config.")]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+TripArgument = Annotated[Path, Argument(metavar="TRIP", help="A trip folder.")]
 
 
 def new_app(purpose: str) -> typer.Typer:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from haulwatch.cli.options import VESSEL_CONFIG, TripArgument, VesselConfigOption
-from haulwatch.cli.shell import new_app
+from haulwatch.cli.shell import VESSEL_CONFIG, TripArgument, VesselConfigOption, new_app
 
 app = new_app("End the vessel's trip, copy it to a drive, or upgrade an older trip.")
 

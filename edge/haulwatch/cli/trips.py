@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.options import BundleOption, ConfigOption, PrecisionOption, RuntimeOption
+from haulwatch.cli.shell import BundleOption, ConfigOption, PrecisionOption, RuntimeOption
 from haulwatch.errors import HaulwatchError
 
 

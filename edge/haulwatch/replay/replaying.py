@@ -12,9 +12,8 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
-from haulwatch.position.dating import by_time
 from haulwatch.position.nmea import Fix
-from haulwatch.position.track import Place
+from haulwatch.position.track import Place, by_time
 from haulwatch.replay.ordering import in_runs
 from haulwatch.replay.playing import Ending, play
 from haulwatch.replay.recordings import Recording

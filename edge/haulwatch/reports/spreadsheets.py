@@ -13,7 +13,7 @@ from typing import Any
 from haulwatch.formats.sheets import as_text
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import text_of
-from haulwatch.species.naming import UNKNOWN
+from haulwatch.species.decision import UNKNOWN
 from haulwatch.system.disk import replacing
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Haul, Total, by_haul, listed_fields, totals

@@ -14,7 +14,7 @@ from haulwatch.formats.sheets import number_in, read_records, whole_number_in
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import typed_time, utc_text
-from haulwatch.species.naming import Naming, naming_of
+from haulwatch.species.decision import Naming, naming_of
 from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import current_videos

@@ -12,8 +12,7 @@ from haulwatch.formats.times import datetime_of
 from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
 from haulwatch.species.accumulator import Pick
-from haulwatch.species.decision import Evidence, decide
-from haulwatch.species.naming import UNKNOWN, Naming, logged_naming
+from haulwatch.species.decision import UNKNOWN, Evidence, Naming, decide, logged_naming
 from haulwatch.trip.clock import MADE_ABOARD, TripClock
 from haulwatch.trip.columns import columns_of
 from haulwatch.trip.fish import Fish

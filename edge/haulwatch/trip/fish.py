@@ -7,8 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from haulwatch.formats.terms import Outcome
-from haulwatch.species.decision import Level
-from haulwatch.species.naming import Naming
+from haulwatch.species.decision import Level, Naming
 from haulwatch.trip.records import REMOVALS, Revision
 
 # Marks a field that the spreadsheets and trip.json leave out.

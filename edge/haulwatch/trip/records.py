@@ -21,7 +21,7 @@ from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.terms import Cause, Outcome
 from haulwatch.formats.times import utc_text
 from haulwatch.position.clock import Moment
-from haulwatch.species.naming import Naming
+from haulwatch.species.decision import Naming
 
 Action = Literal["confirm", "relabel", "outcome", "duplicate", "not a fish", "missed", "thresholds"]
 REMOVALS = ("duplicate", "not a fish")

@@ -10,10 +10,9 @@ import av
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Camera
-from haulwatch.video.clips import CLIP_CODECS
+from haulwatch.video.clips import CLIP_CODECS, RecentFootage
 from haulwatch.video.decoders import decode_in_gstreamer, decode_in_software
 from haulwatch.video.gstreamer import GStreamer, can_decode, decoding_pipeline, has_hardware_decoder
-from haulwatch.video.recent import RecentFootage
 from haulwatch.video.transport_stream import TransportStream
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0

@@ -62,7 +62,7 @@ class _Trunk(nn.Module):
 
 
 class DetectorNet(nn.Module):
-    """Sees a picture and how it differs from the background. `edge.detection.heat_maps` reads its outputs."""
+    """Sees a picture and how it differs from the background. `haulwatch.detection.learned` reads its outputs."""
 
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()

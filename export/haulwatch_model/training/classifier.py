@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import ClassifierEntry
@@ -14,22 +15,55 @@ from haulwatch.system.progress import say
 from haulwatch_model.data.crop_sets import Example
 from haulwatch_model.data.sampling import CropSampler
 from haulwatch_model.data.sources import Sources
-from haulwatch_model.nets.classifier import HierarchicalNet
+from haulwatch_model.nets.classifier import HierarchicalNet, LogScores
 from haulwatch_model.run_folder import RunFolder
-from haulwatch_model.settings import Settings
-from haulwatch_model.training.calibration import fit_temperature
-from haulwatch_model.training.classifier_loss import classifier_loss
-from haulwatch_model.training.device import best_device, predict
+from haulwatch_model.settings import Scheme, Settings
+from haulwatch_model.training.device import best_device, in_batches, predict
 from haulwatch_model.training.heads import fit_heads
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackCrops, classifier_figures, fit_all_thresholds
 
+SMOOTHING = 0.03
 # From this many fish on, a small net that is trained boldly does better than a large one that is barely touched.
 MANY_TRACKS = 800
 SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
 BOLD_RATE, GENTLE_RATE = 4e-4, 5e-5
 # Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
 STEPS_A_TRACK, STEPS = 0.6, (50, 1200)
+_LOG_TEMPERATURES = np.linspace(-1.2, 1.2, 25)
+# A few tracks, all of them right, would call for boundless certainty. So a temperature near 1 is expected.
+PRIOR_SPREAD = 0.4
+# A wrong label must not set the temperature by itself.
+LEAST_CHANCE = 0.002
+
+
+def scheme_loss(
+    scheme: Scheme, scores: LogScores, groups: torch.Tensor, species: torch.Tensor, named: torch.Tensor
+) -> torch.Tensor:
+    """Where `named` is false the label is only a group, and the group's score stands in for the species'.
+
+    With one right answer, Loss 1 and Loss 2 are the same sum in another order. Both are here as they were published.
+    """
+    group_term = -scores.groups.gather(1, groups[:, None])[:, 0]
+    own_product = -scores.products.gather(1, species[:, None])[:, 0]
+    if scheme == "flat":
+        return torch.where(named, own_product, group_term).mean()
+    if scheme == "1":
+        return (group_term - named * scores.within.gather(1, species[:, None])[:, 0]).mean()
+    all_products = -(functional.one_hot(species, scores.products.shape[1]) * scores.products).sum(1)
+    return (group_term + torch.where(named, own_product if scheme == "2" else all_products, group_term)).mean()
+
+
+def classifier_loss(
+    net: HierarchicalNet, sampler: CropSampler, batch_size: int, rng: np.random.Generator
+) -> torch.Tensor:
+    crops, labels = sampler.draw(batch_size, rng)
+    device = net.species_heads.weight.device
+    rows = [(label.group, label.species or 0, label.species is not None) for label in labels]
+    groups, species, named = torch.tensor(rows, device=device).T
+    scores = net.log_scores(net.features(torch.from_numpy(crops).to(device)))
+    # A little of each label is spread over the other classes, which keeps scores short of false certainty.
+    return scheme_loss(net.scheme, scores, groups, species, named.bool()) - SMOOTHING * scores.products.mean()
 
 
 def new_classifier(sources: Sources, taxonomy: Taxonomy, settings: Settings) -> HierarchicalNet:
@@ -78,3 +112,19 @@ def train_classifier(
         thresholds=thresholds,
         validation={"fp32": classifier_figures(tracks, taxonomy, thresholds["mean"])},
     )
+
+
+@torch.inference_mode()
+def fit_temperature(net: HierarchicalNet, held: HeldBackCrops) -> float:
+    """The one under which the tracks' true labels are likeliest."""
+    if not len(held.images):
+        return 1.0
+    features = torch.cat([net.features(images) for images in in_batches(net, held.images)])
+
+    def cost(log_temperature: float) -> float:
+        scores = net.log_scores(features, np.exp(log_temperature))
+        tracks = held.scored([[scores.groups.exp().cpu().numpy(), scores.products.exp().cpu().numpy()]])
+        surprise = -sum(np.log(track.chance_of_label + LEAST_CHANCE) for track in tracks)
+        return surprise + 0.5 * (log_temperature / PRIOR_SPREAD) ** 2
+
+    return round(float(np.exp(min(_LOG_TEMPERATURES, key=cost))), 3)

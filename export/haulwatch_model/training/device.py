@@ -1,26 +1,14 @@
 """Where and how PyTorch computes."""
 
-import ctypes
-import platform
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 from torch import nn
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
-
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the kernel, and faulting it in again halves training speed."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 def gains_from_bfloat16(net: nn.Module, device: torch.device) -> bool:

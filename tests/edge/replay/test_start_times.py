@@ -4,8 +4,8 @@ import pytest
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.times import utc_text, zone_named
-from haulwatch.position.dating import by_time
 from haulwatch.position.nmea import ROLL_OVER, Fix, read_logs
+from haulwatch.position.track import by_time
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import survey
 from tests.commands import replay
