@@ -50,7 +50,9 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     if not any(labels.has_tracks for labels in label_files):
         return {"videos": len(comparisons), **box_scores(comparisons)}
     wrong = [asdict(fish) for comparison in comparisons for fish in wrong_fish(comparison)]
-    return {"videos": len(comparisons), **count_scores(comparisons), **box_scores(comparisons), "wrong_fish": wrong}
+    counts = count_scores(comparisons)
+    tables = {"by_event": counts.pop("by_event")} if "by_event" in counts else {}
+    return {"videos": len(comparisons), **counts, **box_scores(comparisons), **tables, "wrong_fish": wrong}
 
 
 def compare(passages: list[FishInVideo], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:

@@ -7,7 +7,7 @@ import pytest
 
 from haulwatch.evaluation import breakdowns
 from haulwatch.evaluation.boxes import box_scores
-from haulwatch.evaluation.counts import Comparison
+from haulwatch.evaluation.counts import Comparison, count_scores
 from haulwatch.evaluation.crop_accuracy import Levels, ScoredTrack, answers_for, calibration_error, levels
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.tuning import Thresholds
@@ -57,3 +57,31 @@ def test_the_counting_score_leaves_out_species_that_are_neither_there_nor_logged
     assert scores["counting_score"] == pytest.approx((math.exp(-1 / 4) + 0) / 2)
     assert scores["normalised_counting_score"] == pytest.approx(0.75 * scores["counting_score"])
     assert box_scores([Comparison([], true, TAXONOMY)])["counting_score"] == scores["empty_counting_score"]
+
+
+def test_kept_error_named_accuracy_and_clean_fish_by_event():
+    def track(label, frames, left, outcome, **attributes):
+        level = "group" if label == "Flat" else "species"
+        attributes |= {"outcome": outcome, "level": level, "best_species": "Sole"}
+        return LabelledTrack(0, label, np.array(frames), np.tile([left, 0, left + 9, 9], (len(frames), 1)), attributes)
+
+    true = [
+        track("Sole", range(9), 0, "aboard", event="gaffed"),
+        track("Sole", range(9), 20, "Aboard", event="plain"),
+        track("Cod", range(9), 40, "aboard", event="plain"),
+        track("Cod", range(9), 60, "discarded", event="thrown"),
+    ]
+    logged = [
+        track("Sole", range(3), 0, "dropped"),
+        track("Sole", range(4, 9), 0, "aboard"),
+        track("Flat", range(9), 20, "aboard"),
+        track("Sole", range(9), 60, "aboard"),
+        track("Sole", range(9), 80, "aboard"),
+    ]
+    scores = count_scores([Comparison(logged, true, TAXONOMY)])
+    assert [scores[name] for name in ("clean", "kept_error", "named_accuracy", "coverage")] == [1, 1 / 3, 1 / 2, 2 / 3]
+    assert {event: list(row.values()) for event, row in scores["by_event"].items()} == {
+        "gaffed": [1, 2, 1, 0, 0, 1],
+        "plain": [2, 1, 1, 1, 1 / 2, None],
+        "thrown": [1, 1, 1, 0, None, 0],
+    }
