@@ -197,7 +197,11 @@ def check_each_run(trip: Path, appear_s: list[float]) -> None:
 
 def trip_end_in_port(folder: Path, rng: random.Random) -> Iterator[str]:
     """With no daemon. Once the command has been repeated, the stick has the one trip, whole."""
-    data, stick, key = fresh_copy(VERSION_1 / "aboard", folder / "data"), folder / "stick", SigningKey(folder / "keys")
+    data, stick, key = (
+        fresh_copy(VERSION_1 / "aboard", folder / "data"),
+        folder / "drive" / "stick",
+        SigningKey(folder / "keys"),
+    )
     command = Command(folder, "trip", "end", "--to", stick, "--config", vessel_config(folder, folder))
     before, seconds = open_trip(data).fish, command.timed()
     while fresh_copy(VERSION_1 / "aboard", data):
@@ -225,7 +229,7 @@ def trip_end_at_sea(folder: Path, rng: random.Random) -> Iterator[str]:
     """While the daemon counts on four cameras, whose fish must each be in one trip, with no gap."""
     drawn = draw_haul(video := folder / "haul.mp4", seed=5, seconds=16, size=SIZE, fps=FPS)
     config, key = vessel_config(folder, video, cameras=4), SigningKey(folder / "keys")
-    data, stick, seconds = folder / "data", folder / "stick", 0.0
+    data, stick, seconds = folder / "data", folder / "drive" / "stick", 0.0
     command, watching = (
         Command(folder, "trip", "end", "--to", stick, "--config", config),
         Command(folder, "run", "--config", config),
@@ -264,17 +268,18 @@ TRIALS: dict[str, tuple[Trial, float]] = {
 
 def kill_often(trial: Trial, kills: int, seed: int) -> Counter[str]:
     """Raises AssertionError or HaulwatchError at the first thing that is lost or doubled."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory(dir="/dev/shm") as drive:
+        Path(folder, "drive").symlink_to(drive)
         return Counter(islice(trial(Path(folder), random.Random(seed)), kills))
 
 
 def main() -> None:
     kills, seed = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
-    rows = [
-        [name, state, number]
-        for name, (trial, share) in TRIALS.items()
-        for state, number in kill_often(trial, round(share * kills), seed).most_common()
-    ]
+    rows = []
+    for name, (trial, share) in TRIALS.items():
+        states = kill_often(trial, round(share * kills), seed)
+        print(f"{name}: {states.total()} kills", file=sys.stderr)
+        rows += [[name, state, number] for state, number in states.most_common()]
     print_table(["Command", "Killed", "Kills, with nothing lost or doubled"], rows, text_columns=2)
 
 

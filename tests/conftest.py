@@ -1,6 +1,7 @@
 """Fixtures: the real commands, drawn footage, and the reference data where it is present."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name == "export":
             item.add_marker(pytest.mark.xdist_group("export"))
+
+
+@pytest.fixture
+def stick(tmp_path):
+    """A folder on another file system than a vessel's data."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        (tmp_path / "stick").symlink_to(folder)
+        yield tmp_path / "stick"

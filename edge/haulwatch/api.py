@@ -1,7 +1,7 @@
 """The Python API: reading a trip, and counting a video."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -31,9 +31,17 @@ class Trip:
     gaps: list[Gap] = field(repr=False)
 
 
+@contextmanager
+def _file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise HaulwatchError(str(error)) from error
+
+
 def open_trip(folder: AnyPath) -> Trip:
     """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
-    with read_log(Path(folder)) as log:
+    with _file_errors(), read_log(Path(folder)) as log:
         reader = CatchReader(log)
         fish = reader.read_all().fish
         return Trip(Path(folder), log.vessel, fish, [haul for haul, _ in by_haul(fish)], read_gaps(log, reader.clock))
@@ -59,10 +67,12 @@ def count_video(
     from haulwatch.system.process import Stopwatch
 
     path, settings = Path(video), read_config(None if config is None else Path(config))
-    if not path.is_file():
-        raise HaulwatchError(f"{path}: no such file")
+    with _file_errors():
+        if not path.is_file():
+            raise HaulwatchError(f"{path}: no such file")
     stretch = Stretch([survey(Recording(path), camera_of(path, settings), None)], None, None, [])
     with (
+        _file_errors(),
         open_model(open_bundle(Path(bundle)), settings.inference) as model,
         scratch_log() as log,
         closing(play(stretch, model, settings, Stopwatch(), lambda frame: None)) as events,

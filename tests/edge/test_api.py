@@ -1,6 +1,8 @@
 import gc
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pandas
 import pytest
@@ -57,3 +59,22 @@ def test_faults_are_of_the_one_type(haul, tmp_path):
     ):
         with pytest.raises(haulwatch.HaulwatchError):
             call()
+
+
+def test_the_manuals_example_counts_every_fish_of_a_trip_with_no_gaps(trip):
+    example = (Path(__file__).parents[2] / "docs/python.md").read_text().split("```python")[1].split("```")[0]
+    exec(example.replace('"TRIP"', repr(str(trip))), names := {})
+    assert names["catch"].value_counts(dropna=False).sum() == sum(fish.catch for fish in names["trip"].fish) > 0
+
+
+def test_counting_may_go_on_in_another_thread(haul, trip):
+    first = next(counting := haulwatch.count_video(haul[0], BUNDLE, CONFIG))
+    with ThreadPoolExecutor() as pool:
+        assert len([first, *pool.submit(list, counting).result()]) == len(haulwatch.open_trip(trip).fish)
+
+
+def test_a_path_that_the_system_refuses_is_a_fault_of_the_same_type():
+    with pytest.raises(haulwatch.HaulwatchError, match="too long"):
+        haulwatch.open_trip("x" * 300)
+    with pytest.raises(haulwatch.HaulwatchError, match="too long"):
+        next(haulwatch.count_video("x" * 300, BUNDLE))

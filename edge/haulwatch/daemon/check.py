@@ -146,6 +146,8 @@ def _gps_result(config: Config, receiver: Receiver) -> Result:
 
 
 def _key_result(config: Config) -> Result:
+    if config.key_dir.resolve().is_relative_to(config.data_dir.resolve()):
+        return Result("signing key", "warning", "`key_dir` is inside the data folder, so a copy of that has the key")
     try:
         return Result(
             "signing key", "ok", f"{SigningKey(config.key_dir).public.fingerprint}; `haulwatch key` prints it"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from haulwatch.daemon.status import is_claimed
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.position.clock import Clock, this_boot
 from haulwatch.reports.all_reports import write_reports
-from haulwatch.system.disk import locked
-from haulwatch.trip.copying import ended_trips, move_trip
+from haulwatch.system.disk import is_locked, locked
+from haulwatch.system.progress import say
+from haulwatch.trip.copying import copy_trip, delete_if_safe, ended_trips
 from haulwatch.trip.ending import end_trip, has_begun
 from haulwatch.trip.folder import ENDED
 from haulwatch.trip.keys import SigningKey
@@ -40,7 +40,7 @@ def end_current_trip(config: Config) -> Path | None:
     with log_errors(config.data_dir), closing(TripWriter(config.data_dir, clock)) as writer:
         if not has_begun(writer.log):
             return None
-        return end_trip(writer, config, key, clock, is_watching=is_claimed(config.data_dir))
+        return end_trip(writer, config, key, clock, is_watching=is_locked(config.data_dir))
 
 
 def hand_over(config: Config, drive: Path | None) -> Iterator[Path]:
@@ -54,11 +54,29 @@ def hand_over(config: Config, drive: Path | None) -> Iterator[Path]:
     with locked(config.data_dir / ENDED, timeout_s=1):
         for trip in ended_trips(config.data_dir):
             try:
-                with read_log(trip) as log:
-                    write_last_summary(log, trip)
-                write_reports(trip)
-                yield move_trip(trip, drive) if drive else trip
+                yield _hand_over_one(trip, drive)
             except HaulwatchError as error:
                 faults.append(f"{error}\nNothing was deleted: the trip is still in {trip}.")
     if faults:
-        raise HaulwatchError("\n".join([*faults, "To try again, run `haulwatch trip copy --to FOLDER`."]), 1)
+        raise HaulwatchError("\n".join(faults), 1)
+
+
+def _hand_over_one(trip: Path, drive: Path | None) -> Path:
+    """A trip with a fault is copied too, since what is left of it is wanted ashore."""
+    try:
+        with read_log(trip) as log:
+            write_last_summary(log, trip)
+        write_reports(trip)
+    except HaulwatchError as error:
+        if drive is None:
+            raise
+        say(f"Its reports cannot be made: {error}")
+    if drive is None:
+        return trip
+    copy = copy_trip(trip, drive)
+    try:
+        delete_if_safe(trip, copy)
+    except HaulwatchError as error:
+        advice = "It was copied as it is. Once that copy is safe ashore, delete the one aboard yourself."
+        raise HaulwatchError(f"{error}\n{advice}", 1) from error
+    return copy

@@ -20,7 +20,7 @@ from haulwatch.trip.ending import end_trip
 from haulwatch.trip.folder import set_aside
 from haulwatch.trip.log import Log, is_damage, is_disk_fault
 from haulwatch.trip.records import Event
-from haulwatch.trip.writing import LOG_DAMAGED, LOG_REMOVED, LogReplaced, TripWriter, claim
+from haulwatch.trip.writing import LOG_DAMAGED, LOG_REMOVED, LogReplaced, LogWentBack, TripWriter, claim
 
 # Past the first, fish wait without their pictures. Past the second, the pipeline waits, and the gap is logged.
 BACKLOG_WITH_MEDIA, MAX_BACKLOG = 50, 20_000
@@ -128,6 +128,11 @@ class Recorder:
             except LogReplaced:
                 self._follow_the_log()
                 return False
+            except LogWentBack as error:
+                rescue.wait_until_quiet(self._config.data_dir)
+                self._close()
+                self._report_damage(str(error))
+                return False
         except Exception as error:
             if is_damage(error):
                 self._start_afresh(error)
@@ -192,8 +197,11 @@ class Recorder:
             folder = set_aside(self._config.data_dir)
         except OSError as failure:
             raise HaulwatchError(f"the log is damaged ({error}) and cannot be set aside: {failure}", 1) from failure
-        self._report(LOG_DAMAGED, f"{error}; it was set aside in {folder.name}, and a new one begun")
-        self.loss = ": ".join(self._unrecorded[-1])
+        self._report_damage(f"{error}; it was set aside in {folder.name}, and a new one begun")
+
+    def _report_damage(self, detail: str) -> None:
+        self._report(LOG_DAMAGED, detail)
+        self.loss = f"{LOG_DAMAGED}: {detail}"
 
     def _report(self, kind: str, detail: str) -> None:
         say(f"{kind}: {detail}")

@@ -7,19 +7,10 @@ from typing import Any
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Cause
-from haulwatch.system.disk import locked
+from haulwatch.system.disk import is_locked
 
 STATUS_FILE = "status.json"
 STALE_S = 15.0
-
-
-def is_claimed(data_dir: Path) -> bool:
-    """Whether a live process is counting fish into it."""
-    try:
-        with locked(data_dir, timeout_s=0, shared=True):
-            return False
-    except TimeoutError:
-        return True
 
 
 def read_status(data_dir: Path) -> dict[str, Any]:
@@ -28,7 +19,7 @@ def read_status(data_dir: Path) -> dict[str, Any]:
         status = json.loads((data_dir / STATUS_FILE).read_bytes())
     except (FileNotFoundError, ValueError):
         raise HaulwatchError(f"{data_dir}: the daemon has not reported here; is the service started?", 1) from None
-    alive = is_claimed(data_dir)
+    alive = is_locked(data_dir)
     status["running"] = status["running"] and alive and 0 <= time.monotonic() - status["time_s"] < STALE_S
     if not status["running"]:
         for camera in status["cameras"].values():

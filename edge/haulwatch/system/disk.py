@@ -69,6 +69,14 @@ def locked(path: Path, timeout_s: float, shared: bool = False) -> Iterator[None]
         os.close(descriptor)
 
 
+def is_locked(path: Path) -> bool:
+    try:
+        with locked(path, timeout_s=0, shared=True):
+            return False
+    except TimeoutError:
+        return True
+
+
 def sha256_of(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.disk import sha256_of, sync
-from haulwatch.system.progress import progress
+from haulwatch.system.progress import progress, say
 from haulwatch.trip.folder import ENDED
 from haulwatch.trip.verify import verify
 
@@ -21,7 +21,7 @@ def ended_trips(data_dir: Path) -> list[Path]:
     return sorted(folder for folder in (data_dir / ENDED).glob("[!.]*") if folder.is_dir())
 
 
-def move_trip(trip: Path, drive: Path) -> Path:
+def copy_trip(trip: Path, drive: Path) -> Path:
     """Returns the copy. Until it is whole it has a hidden name, so nobody takes a part for the trip."""
     files = sorted(
         path.relative_to(trip) for path in trip.rglob("*") if path.is_file() and not path.name.endswith(".lock")
@@ -33,13 +33,21 @@ def move_trip(trip: Path, drive: Path) -> Path:
             _copy(trip, copy, files)
         sync(drive)
     except OSError as error:
-        raise HaulwatchError(f"{drive}: {error.strerror or error}", exit_status=1) from error
+        advice = "To try again, run `haulwatch trip copy --to FOLDER`."
+        raise HaulwatchError(f"{drive}: {error.strerror or error}\n{advice}", exit_status=1) from error
+    return copy
+
+
+def delete_if_safe(trip: Path, copy: Path) -> None:
+    """Raises HaulwatchError if the copy does not verify. A folder where no stick was mounted is no safe place."""
     verify(copy)
+    if copy.stat().st_dev == trip.stat().st_dev:
+        say(f"The copy is on the same disk as the data folder, so {trip} is kept too. Is the drive mounted?")
+        return
     spent = trip.with_name(f"{COPIED_PREFIX}{trip.name}")
     trip.rename(spent)
     sync(trip.parent)
     shutil.rmtree(spent)
-    return copy
 
 
 def _copy(trip: Path, copy: Path, files: list[Path]) -> None:

@@ -16,7 +16,7 @@ from haulwatch.formats.times import unix_s_of, utc_text
 from haulwatch.position.clock import Clock, Moment
 from haulwatch.system.disk import locked, sync
 from haulwatch.trip.coverage import end_gap, open_gaps, record_outage, running_since
-from haulwatch.trip.folder import ENDED, ENDING_PREFIX, LOG_FILE, NEXT_LOG, REPORTS_LOCK, finish_ending
+from haulwatch.trip.folder import ENDED, ENDING_PREFIX, LOG_FILE, NEXT_LOG, NEXT_LOG_FOLDER, REPORTS_LOCK, finish_ending
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Head, Log
 from haulwatch.trip.records import Count, Event, GapStart, Position, Seal, Setup, Video
@@ -37,7 +37,7 @@ def has_begun(log: Log) -> bool:
 
 def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, is_watching: bool) -> Path:
     """Returns the ended trip's folder. `writer` is of no more use. `is_watching` says that a daemon is running."""
-    trip, scratch = writer.trip, writer.trip / ENDED / ".scratch"
+    trip, scratch = writer.trip, writer.trip / ENDED / NEXT_LOG_FOLDER
     with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), writer.turn() as log:
         now = _now(log, clock)
         name = _name(config.vessel, now, log.head)
@@ -68,7 +68,7 @@ def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, 
 
 def _discard_unfinished(ended: Path) -> None:
     """Until the next log is in place, these hold only copies."""
-    for folder in (*ended.glob(f"{ENDING_PREFIX}*"), ended / ".scratch"):
+    for folder in (*ended.glob(f"{ENDING_PREFIX}*"), ended / NEXT_LOG_FOLDER):
         shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,6 +1,7 @@
 """What lies in a trip's folder beside its log, and moving it out of the way with nothing lost."""
 
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ WRITE_LOCK, REPORTS_LOCK = ".log.lock", ".reports.lock"
 ENDED = "ended"
 # Once this exists, the trip has ended, and whoever comes next finishes moving it into the folder with that prefix.
 NEXT_LOG, ENDING_PREFIX = ".next.sqlite", ".ending-"
+NEXT_LOG_FOLDER = ".scratch"
 SIDE_FILES = (f"{LOG_FILE}-shm", f"{LOG_FILE}-wal", f"{LOG_FILE}-journal")
 _MADE_FROM_THE_LOG = (
     *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, ".catch.sha256", "catch-edited-*.csv", "hauls.csv", "trip.json",
@@ -39,16 +41,17 @@ class Traces:
     def of(cls, trip: Path) -> "Traces":
         return cls(trip, media_in(trip), first_under_way(trip), _ids_in(trip / CATCH_FILE), _ids_in(trip / GAPS_FILE))
 
-    def strays(self, paths: Iterable[str]) -> list[str]:
+    def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
-        settled = (path for path in paths if self.under_way is None or fish_shown_by(path) < self.under_way)
+        first = self.under_way or 0
+        settled = (path for path in paths if not last_fish < first <= fish_shown_by(path))
         return [path for path in settled if (self.trip / path).exists()]
 
     def beyond(self, log: Log | None) -> list[str]:
         """The pictures of fish later than its last, and the spreadsheets with rows later than its last."""
         last_fish, last_gap = (log.last_id(kind) if log else 0 for kind in (Count, GapStart))
         sheets = ((CATCH_FILE, last_fish + 1 in self.fish), (GAPS_FILE, last_gap + 1 in self.gaps))
-        pictures = self.strays(path for path in self.media if fish_shown_by(path) > last_fish)
+        pictures = self.strays([path for path in self.media if fish_shown_by(path) > last_fish], last_fish)
         return [name for name, is_ahead in sheets if is_ahead] + pictures
 
     def describe(self, names: list[str], log: Log | None) -> str:
@@ -87,6 +90,7 @@ def finish_ending(trip: Path) -> None:
         _move(trip, (*_MADE_FROM_THE_LOG, "damaged-*"), folder)
         folder.rename(folder.with_name(folder.name.removeprefix(ENDING_PREFIX)))
         sync(folder.parent)
+    shutil.rmtree(trip / ENDED / NEXT_LOG_FOLDER, ignore_errors=True)
     replace_log(trip, trip / NEXT_LOG)
 
 

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.disk import locked, replacing
+from haulwatch.system.progress import say
 
 KEY_FILE = "signing.key"
 MAX_KEY_BYTES = 10_000
@@ -68,6 +69,7 @@ def _make_key(path: Path) -> None:
             with replacing(path) as scratch:
                 scratch.touch(mode=0o600)
                 scratch.write_bytes(Ed25519PrivateKey.generate().private_bytes(*form))
+            say(f"A new signing key was made in {path.parent}. Take what `haulwatch key` prints ashore.")
 
 
 def read_public_key(path: Path) -> PublicKey:

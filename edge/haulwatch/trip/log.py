@@ -35,8 +35,10 @@ def next_hash(previous: str, digest: str) -> str:
 
 
 def connect(address: str) -> sqlite3.Connection:
-    """Nothing is in a transaction unless it begins one. An empty address gives a scratch database."""
-    connection = sqlite3.connect(address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None)
+    """Nothing is in a transaction unless it begins one. An empty address gives a scratch database, for any thread."""
+    connection = sqlite3.connect(
+        address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=bool(address)
+    )
     connection.row_factory = sqlite3.Row
     return connection
 
@@ -55,8 +57,11 @@ class Log:
 
     @property
     def head(self) -> Head:
+        return self.head_at(self.part[1] if self.part else 2**62)
+
+    def head_at(self, link: int) -> Head:
         query = "SELECT link, hash FROM chain WHERE link <= ? ORDER BY link DESC LIMIT 1"
-        return Head(*(self.sql.execute(query, (self.part[1] if self.part else 2**62,)).fetchone() or ()))
+        return Head(*(self.sql.execute(query, (link,)).fetchone() or ()))
 
     def between(self, after_link: int, last_link: int) -> "Log":
         query = "SELECT kind, min(record), max(record) FROM chain WHERE link > ? AND link <= ? GROUP BY kind"

@@ -61,8 +61,12 @@ def _changes(log: Log, after_link: int, last_link: int) -> Summary:
     for sign, link in ((-1, after_link), (1, last_link)):
         reader = CatchReader(so_far := log.between(0, link))
         catch, gaps = reader.read_all(), read_gaps(so_far, reader.clock)
-        for each in catch.fish:
-            fish[each.label][each.outcome] += sign * each.catch
+        if sign < 0 and _follows_version_1(log, after_link, last_link):
+            for label, counts in version_1.summarised(log, 0, link)["catch"].items():
+                fish[label].subtract(dict(zip(Outcome, counts, strict=True)))
+        else:
+            for each in catch.fish:
+                fish[each.label][each.outcome] += sign * each.catch
         for cause in {gap.cause for gap in gaps}:
             lengths_s = [gap.seconds or 0 for gap in gaps if gap.cause == cause and not gap.is_open]
             ended[cause][0] += sign * len(lengths_s)
@@ -74,6 +78,12 @@ def _changes(log: Log, after_link: int, last_link: int) -> Summary:
         "open_gaps": dict(Counter(str(gap.cause) for gap in gaps if gap.is_open)),
         "catch": {label: [fish[label][outcome] for outcome in Outcome] for label in changed},
     }
+
+
+def _follows_version_1(log: Log, after_link: int, last_link: int) -> bool:
+    """Its summaries left corrections out, so the next must make up for them."""
+    before = log.between(0, last_link).last(Event, kind="summary") if after_link else None
+    return before is not None and json.loads(before.detail)["format"] == 1
 
 
 def as_text(summary: Summary) -> str:

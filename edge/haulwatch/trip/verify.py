@@ -17,8 +17,8 @@ from haulwatch.trip.ending import sealed_message
 from haulwatch.trip.folder import Traces
 from haulwatch.trip.keys import PublicKey
 from haulwatch.trip.log import Head, Log, digest_of, is_damage, next_hash
-from haulwatch.trip.reading import behind_its_folder, in_this_version, read_as_stored
-from haulwatch.trip.records import KINDS, Deletion, Event, Migration, Revision, Seal
+from haulwatch.trip.reading import behind_its_folder, in_this_version, read_as_stored, scratch_log
+from haulwatch.trip.records import KINDS, Count, Deletion, Event, Migration, Revision, Seal
 from haulwatch.trip.schema import STEPS, VERSION
 from haulwatch.trip.summary import Summary
 from haulwatch.trip.writing import LOSSES
@@ -79,7 +79,7 @@ def _link_of(log: Log, table: str, number: int) -> int:
 
 
 def _storage_faults(log: Log) -> Iterator[str]:
-    """A false index, view or trigger could hide fish from a query and leave each record intact."""
+    """A false table, index, view or trigger could hide fish from a query and leave each record intact."""
     try:
         log.check_soundness(thorough=True)
     except sqlite3.DatabaseError as error:
@@ -91,6 +91,18 @@ def _storage_faults(log: Log) -> Iterator[str]:
     ):
         if not (log.version == 1 and version_1.is_own_view(name, text)):
             yield f"the {kind} {name} was redefined or added"
+    # An older log's rows are moved into sound tables before they are read.
+    if log.version == VERSION:
+        with scratch_log() as blank:
+            blank.sql.execute(version_1.HAULS)
+            sound, found = _definitions(blank), {"version_1_hauls": version_1.HAULS} | _definitions(log)
+        yield from (f"the table {name} was redefined or removed" for name in sound if found.get(name) != sound[name])
+
+
+def _definitions(log: Log) -> dict[str, object]:
+    """The chain keeps the words with which its first release defined it, so only its columns are compared."""
+    tables = dict(log.sql.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall())
+    return tables | {"chain": [tuple(column) for column in log.sql.execute("PRAGMA table_xinfo(chain)")]}
 
 
 def _versions_begin(log: Log) -> dict[int, float]:
@@ -148,7 +160,7 @@ def _unlinked_records(log: Log) -> Iterator[str]:
 
 def _unlisted_files(log: Log, traces: Traces) -> Iterator[str]:
     listed = {path for (path,) in log.sql.execute("SELECT path FROM files")}
-    if strays := traces.strays(path for path in traces.media if path not in listed):
+    if strays := traces.strays([path for path in traces.media if path not in listed], log.last_id(Count)):
         yield f"the log does not have {traces.describe(strays, log)}: added by hand, or left by a lost record"
 
 
@@ -158,7 +170,7 @@ def _table_faults(log: Log) -> Iterator[str]:
 
 def _seal_faults(log: Log, seal: Seal, key: PublicKey | None) -> Iterator[str]:
     link, own = _link_of(log, "seals", seal.id), PublicKey(seal.public_key)
-    if not own.has_signed(sealed_message(log.between(link - 2, link - 1).head), seal.signature):
+    if not own.has_signed(sealed_message(log.head_at(link - 1)), seal.signature):
         yield "its seal does not fit the log: the log was rewritten"
     if key and key != own:
         yield f"it was sealed with the key {own.fingerprint}, not with the key given, {key.fingerprint}"
@@ -195,7 +207,7 @@ def _summary_faults(log: Log, path: Path, sent: Summary, key: PublicKey | None) 
         yield f"{path} was changed, or was not signed with the key given"
     elif log.head.link < last_link:
         yield f"the log ends at link {log.head.link}, but {path} saw {last_link}: its end was removed"
-    elif log.between(last_link - 1, last_link).head.hash != sent.get("head"):
+    elif log.head_at(last_link).hash != sent.get("head"):
         yield f"the log up to link {last_link} is not the one that {path} saw: it was rewritten"
     # A summary that the log holds word for word need not be worked out again.
     elif not log.between(last_link, last_link + 1).last(Event, kind="summary", detail=summaries.as_text(sent)):

@@ -2,13 +2,19 @@
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+from haulwatch.errors import HaulwatchError
+from haulwatch.system.disk import is_locked
 from haulwatch.trip.columns import columns_of
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Count, GapEnd, GapStart, LoggedObservation
 
 UNCHANGED = ("setups", "files", "deletions", "gaps", "gap_ends", "positions", "revisions", "events")
+# Hauls are now derived, but the numbers that the daemon gave are part of what was hashed.
+HAULS = "CREATE TABLE version_1_hauls (id INTEGER PRIMARY KEY, haul INTEGER)"
+DAEMON_LOCK = ".daemon.lock"
 # The first 16 digits of the SHA-256 of each view's definition.
 VIEWS = {
     "current_videos": "74f439c82fe8e430",
@@ -16,6 +22,12 @@ VIEWS = {
     "holes": "aa65bdd74c870db6",
     "current_gaps": "37c86fa4589052b2",
 }
+
+
+def require_no_daemon(trip: Path) -> None:
+    """One that still writes this version would lose every fish after a migration."""
+    if (trip / DAEMON_LOCK).exists() and is_locked(trip / DAEMON_LOCK):
+        raise HaulwatchError(f"{trip}: the daemon of release 0.1.0 is running on it, so restart the service first", 1)
 
 
 def move(log: Log) -> None:
@@ -38,8 +50,7 @@ def move(log: Log) -> None:
     copy("videos", "videos", old_columns("videos"), unix_s="start_s")
     copy("fish", "observations", of_a_fish(LoggedObservation))
     copy("fish", "fish", of_a_fish(Count), observation="id")
-    # Hauls are now derived, but the numbers that the daemon gave are part of what was hashed.
-    log.sql.execute("CREATE TABLE version_1_hauls (id INTEGER PRIMARY KEY, haul INTEGER)")
+    log.sql.execute(HAULS)
     copy("fish", "version_1_hauls", ["id", "haul"])
 
 

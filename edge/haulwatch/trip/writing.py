@@ -10,6 +10,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.position.clock import Clock
 from haulwatch.system.disk import clear_scratch, locked, replacing
 from haulwatch.system.progress import say
+from haulwatch.trip import version_1
 from haulwatch.trip.current import Follower, write_current
 from haulwatch.trip.folder import LOG_FILE, SUMMARIES, WRITE_LOCK, Traces, finish_ending, set_aside
 from haulwatch.trip.log import Head, Log, connect, is_damage
@@ -25,6 +26,10 @@ LOSSES = LOG_DAMAGED, LOG_REMOVED = "log damaged", "log removed"
 
 class LogReplaced(HaulwatchError):
     """The open log is no longer the one in its folder."""
+
+
+class LogWentBack(HaulwatchError):
+    """The open log no longer has what this writer last committed."""
 
 
 @contextmanager
@@ -121,6 +126,8 @@ class TripWriter:
             require_known(log, self.trip / LOG_FILE)
             if not log.version:
                 raise sqlite3.DatabaseError("it holds no trip")
+            if log.version == 1:
+                version_1.require_no_daemon(self.trip)
             if self._clock:
                 log.check_soundness()
             settle_media(self.trip, log)
@@ -167,7 +174,7 @@ class TripWriter:
 
     @contextmanager
     def turn(self) -> Iterator[Log]:
-        """No other Haulwatch writes to the trip during the block. Raises LogReplaced."""
+        """No other Haulwatch writes to the trip during the block. Raises LogReplaced or LogWentBack."""
         if self._has_turn:
             yield self.log
             return
@@ -175,6 +182,9 @@ class TripWriter:
         with locked(self.trip / WRITE_LOCK, TURN_TIMEOUT_S):
             finish_ending(self.trip)
             self.require_in_place()
+            if self.log.head_at(self._head.link) != self._head:
+                cause = "as when an older copy is put over it"
+                raise LogWentBack(f"the log has lost its end, which was link {self._head.link}, {cause}", 1)
             settle_media(self.trip, self.log)
             self._has_turn = True
             try:

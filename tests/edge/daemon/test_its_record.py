@@ -31,16 +31,16 @@ def test_a_trial_ends_with_its_video(vessel, footage):
     assert vessel.catch() == footage.catch
 
 
-def test_a_trip_ends_under_it_with_no_frame_missed(vessel, footage, tmp_path):
+def test_a_trip_ends_under_it_with_no_frame_missed(vessel, footage, stick, tmp_path):
     vessel.configure(footage.haul, "rtsp://127.0.0.1:1/", bundle=None)
     vessel.command("model", "install", BUNDLE)
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
-    vessel.command("trip", "end", "--to", tmp_path / "stick")
+    vessel.command("trip", "end", "--to", stick)
     vessel.wait_for("video ended")
     assert status_of(vessel)["log_fault"] is None
     vessel.stop()
-    [ended] = (tmp_path / "stick").iterdir()
+    [ended] = stick.iterdir()
     assert as_announced(ended, vessel.data) == vessel.announced
     assert [(fish.best_species, fish.outcome) for fish in open_trip(ended).fish] + vessel.catch() == footage.catch
     before, after = ([gap for gap in open_trip(trip).gaps if gap.camera == "cam1"] for trip in (ended, vessel.data))
@@ -167,3 +167,18 @@ def test_it_carries_on_a_version_1_trip_with_that_config_and_bundle(version_1):
     ]
     assert not list(trip.glob("catch-edited-*"))
     haulwatch("verify", trip, "--summary", trip / "summaries", "--summary", version_1 / "sent/aboard.json")
+
+
+def test_an_older_copy_put_over_its_folder_is_a_loss_and_costs_no_picture(vessel, footage, tmp_path):
+    vessel.configure(footage.haul)
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    subprocess.run(["cp", "-a", vessel.data, tmp_path / "backup"], capture_output=True)
+    vessel.wait_until(lambda: len(vessel.announced) > 1)
+    still = (vessel.data / "stills/000/000002.jpg").read_bytes()
+    subprocess.run(["cp", "-a", f"{tmp_path}/backup/.", vessel.data], check=True)
+    vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
+    assert "log damaged" in status_of(vessel)["log_fault"]
+    vessel.stop()
+    assert still in [path.read_bytes() for path in vessel.data.rglob("000002.jpg")]
+    assert "log damaged" in haulwatch("verify", vessel.data).stdout

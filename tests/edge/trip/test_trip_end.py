@@ -25,9 +25,9 @@ def aboard(copy, tmp_path):
 
 
 @pytest.fixture
-def sealed(aboard, tmp_path):
-    aboard("trip", "end", "--to", tmp_path / "stick")
-    [folder] = (tmp_path / "stick").iterdir()
+def sealed(aboard, stick):
+    aboard("trip", "end", "--to", stick)
+    [folder] = stick.iterdir()
     return folder
 
 
@@ -85,7 +85,7 @@ def test_a_summary_may_be_laid_out_again_but_not_changed(sealed, tmp_path, chang
 
 
 @pytest.fixture
-def stick(tmp_path):
+def small_stick(tmp_path):
     def mount(size):
         if subprocess.run(["mount", "-t", "tmpfs", "-o", size, "tmpfs", folder], capture_output=True).returncode:
             pytest.skip("a small tmpfs cannot be mounted without root")
@@ -97,22 +97,40 @@ def stick(tmp_path):
 
 
 @pytest.mark.parametrize("size", ["size=100k", "nr_inodes=12"])
-def test_a_stick_that_is_full_or_fails_half_way_loses_nothing(aboard, stick, trip, copy, tmp_path, size):
-    said = aboard("trip", "end", "--to", small := stick(size), status=1).stderr
+def test_a_stick_that_is_full_or_fails_half_way_loses_nothing(aboard, small_stick, stick, trip, copy, size):
+    said = aboard("trip", "end", "--to", small := small_stick(size), status=1).stderr
     assert "Nothing was deleted" in said
     assert list(small.iterdir()) == []
     [waiting] = copy.glob("ended/*")
     assert open_trip(waiting).fish == open_trip(trip).fish
-    aboard("trip", "copy", "--to", tmp_path / "stick")
-    verify(tmp_path / "stick" / waiting.name)
+    aboard("trip", "copy", "--to", stick)
+    verify(stick / waiting.name)
     assert not waiting.exists()
 
 
-def test_a_trip_that_does_not_verify_is_copied_but_not_deleted(aboard, copy, tmp_path):
-    (copy / "stills/000/000001.jpg").write_bytes(b"rotten")
-    assert "000001.jpg" in aboard("trip", "end", "--to", tmp_path / "stick", status=1).stderr
-    aboard("trip", "copy", "--to", tmp_path / "stick", status=1)
-    assert [path.name for path in copy.glob("ended/*")] == [path.name for path in tmp_path.glob("stick/*")] != []
+@pytest.mark.parametrize("name", ["stills/000/000001.jpg", "stills/000/000099.jpg", "log.sqlite"])
+def test_a_trip_that_does_not_verify_is_copied_but_not_deleted(aboard, copy, stick, name):
+    aboard("trip", "end")
+    [waiting] = copy.glob("ended/*")
+    (waiting / name).write_bytes(b"rotten")
+    for _ in range(2):
+        said = aboard("trip", "copy", "--to", stick, status=1).stderr
+        assert name in said
+        assert "copied as it is" in said
+    assert [path.name for path in stick.iterdir()] == [waiting.name]
+    assert (stick / waiting.name / name).read_bytes() == (waiting / name).read_bytes()
+
+
+def test_a_copy_under_a_mount_point_with_no_stick_deletes_nothing(aboard, trip, copy, stick, tmp_path):
+    assert "same disk" in aboard("trip", "end", "--to", tmp_path / "not mounted").stderr
+    [waiting] = copy.glob("ended/*")
+    aboard("trip", "copy", "--to", stick)
+    assert (open_trip(stick / waiting.name).fish, waiting.exists()) == (open_trip(trip).fish, False)
+
+
+def test_a_key_that_was_lost_is_not_replaced_in_silence(aboard, tmp_path):
+    shutil.rmtree(tmp_path / "keys")
+    assert "new signing key" in aboard("trip", "end").stderr
 
 
 def test_a_wrong_folder_or_key_ends_nothing(aboard, trip, copy, tmp_path):

@@ -110,3 +110,28 @@ def test_an_index_that_was_rebuilt_on_another_column_is_noticed(copy, version_1,
 def test_what_is_no_summary_is_named(trip, tmp_path, text):
     (tmp_path / "sent.json").write_text(text)
     assert "not a Haulwatch summary" in haulwatch("verify", trip, "--summary", tmp_path / "sent.json", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        """CREATE TABLE twice AS SELECT * FROM fish; INSERT INTO twice SELECT * FROM fish;
+        UPDATE twice SET outcome = 'unknown' WHERE rowid > (SELECT count(*) FROM fish);
+        DROP TABLE fish; ALTER TABLE twice RENAME TO fish; UPDATE current_fish SET outcome = 'unknown'""",
+        "ALTER TABLE observations ADD COLUMN outcome TEXT",
+        """ALTER TABLE current_fish RENAME catch TO spare;
+        ALTER TABLE current_fish RENAME is_named_by_reviewer TO catch;
+        ALTER TABLE current_fish RENAME spare TO is_named_by_reviewer""",
+        "ALTER TABLE chain ADD COLUMN spare",
+        "DROP TABLE deletions",
+    ],
+)
+def test_a_table_that_is_defined_otherwise_is_named(copy, script):
+    tamper(copy, script)
+    assert "was redefined" in haulwatch("verify", copy, status=1).stderr
+
+
+def test_a_note_of_pictures_under_way_does_not_excuse_those_of_logged_fish(copy):
+    (copy / ".writing").write_text("1\n")
+    (copy / "stills/000/000001-4.jpg").write_bytes(b"added")
+    assert "000001-4.jpg" in haulwatch("verify", copy, status=1).stderr

@@ -1,5 +1,6 @@
 """What the first release stored must open whole in this one."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -11,6 +12,10 @@ import pytest
 
 from haulwatch import open_trip
 from haulwatch.formats.viame import read_labels
+from haulwatch.position.clock import Clock
+from haulwatch.trip.records import Event
+from haulwatch.trip.summary import as_text, summarise
+from haulwatch.trip.writing import write_log
 from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
 
@@ -118,3 +123,24 @@ def test_a_trip_that_can_only_be_read(version_1, version, side_files):
         done = subprocess.run([*as_a_reader, *command_line("haulwatch", command, trip)], capture_output=True, text=True)
         assert wanted in done.stdout, done.stderr
     assert subprocess.run([*as_a_reader, "touch", trip / "proof"], capture_output=True).returncode
+
+
+def test_a_log_is_not_migrated_under_the_daemon_that_still_writes_to_it(version_1):
+    with (version_1 / "aboard/.daemon.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "restart" in haulwatch("trip", "end", "--config", version_1 / "config.yaml", status=1).stderr
+    assert run_sql(version_1 / "aboard", "PRAGMA user_version") == [(1,)]
+
+
+def test_the_next_summary_makes_up_for_corrections_that_older_ones_left_out(version_1, tmp_path):
+    trip = version_1 / "aboard"
+    haulwatch("correct", trip, write_csv(tmp_path / "edits.csv", [{"id": 1, "action": "duplicate"}]))
+    with write_log(trip) as log:
+        [before] = [json.loads(each.detail) for each in log.find(Event, kind="summary")]
+        old = summarise(log, "", "undated", before["last_link"], log.head.link, version=1)
+        log.add(Event(kind="summary", detail=as_text(old), **vars(Clock("boot").now())))
+    haulwatch("trip", "end", "--config", version_1 / "config.yaml")
+    [ended] = trip.glob("ended/*")
+    sent = [json.loads(text) for (text,) in run_sql(ended, "SELECT detail FROM events WHERE kind = 'summary'")]
+    counted = sum(sum(counts) for each in sent for counts in each["catch"].values())
+    assert counted == sum(fish.catch for fish in open_trip(ended).fish)
