@@ -11,7 +11,7 @@ import torch
 
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.bundle import open_bundle
-from haulwatch.inference.runner import Graph
+from haulwatch.inference.runner import Graph, joined
 from haulwatch.inference.tensorrt.gpu import shared_gpu
 from haulwatch.inference.tensorrt.runner import TensorRtRunner
 from haulwatch.inference.trials import prove
@@ -44,6 +44,10 @@ def trained_classifier(run):
     return net, record
 
 
+def scores_of(net, images):
+    return joined(list(predict(net, images)))
+
+
 @pytest.mark.parametrize("runtime", ["cuda", pytest.param("tensorrt", marks=[needs("tensorrt"), needs("pycuda")])])
 @pytest.mark.parametrize("precision", ["fp16", "fp32"])
 def test_a_real_gpu_counts_as_the_cpu_does(haul, tmp_path, runtime, precision):
@@ -58,9 +62,9 @@ def test_a_real_gpu_counts_as_the_cpu_does(haul, tmp_path, runtime, precision):
 def test_decisions_agree_in_true_half_precision(footage_run):
     net, record = trained_classifier(footage_run)
     crops = HeldBackCrops(**HeldBack.arrays_in(RunFolder(footage_run).held_back("classifier")))
-    [fp32] = predict(net, crops.images, len(crops.images))
+    fp32 = scores_of(net, crops.compared)
     net.cuda().backbone.trunk.half().register_forward_pre_hook(lambda _, inputs: inputs[0].half())
-    [fp16] = predict(net, crops.images, len(crops.images))
+    fp16 = scores_of(net, crops.compared)
     judge = CropJudge(crops, record.taxonomy, record.classifier.thresholds["mean"])
     assert judge.agreement(fp16, fp32)["agreement"] >= MIN_AGREEMENT
 

@@ -14,8 +14,8 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from haulwatch.daemon.models import ModelStore
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Camera, Config
 from haulwatch.inference.model import Model, open_model
 from haulwatch.inference.runner import MAX_BATCH
@@ -66,7 +66,7 @@ def check(config: Config) -> list[Result]:
         results = [_camera_result(sample, config.data_dir) for sample in samples]
         results += [_gps_result(config, receiver), _clock_result(clock)]
     try:
-        with open_model(open_bundle(config.bundle_path), config.inference) as model:
+        with open_model(ModelStore(config).current_bundle(), config.inference) as model:
             results.append(
                 Result("model", "ok", f"it passes its self-test; {model.description}\nWhy these: {model.reason}")
             )

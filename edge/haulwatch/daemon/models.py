@@ -36,6 +36,11 @@ class ModelStore:
     def previous(self) -> Path:
         return self.current.with_name("previous")
 
+    def current_bundle(self) -> Bundle:
+        if not self.current.exists():
+            raise HaulwatchError(f"{self.current}: no model is installed; run `haulwatch model install BUNDLE`")
+        return open_bundle(self.current.resolve())
+
     def installed(self) -> list[Path]:
         manifests = self.current.parent.glob(f"*/{MANIFEST}")
         return sorted(each.parent for each in manifests if not each.parent.is_symlink() and each.parent.name[0] != ".")
@@ -81,9 +86,7 @@ class ModelStore:
         """The current bundle, or the one before where the current one is damaged or fails its self-test."""
         with ExitStack() as stack:
             try:
-                model = stack.enter_context(
-                    open_model(open_bundle(self.current.resolve()), self.config.inference, shunned)
-                )
+                model = stack.enter_context(open_model(self.current_bundle(), self.config.inference, shunned))
             except HaulwatchError as fault:
                 try:
                     target = self.roll_back()

@@ -25,10 +25,11 @@ from haulwatch.reports.all_reports import write_reports
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
 from haulwatch.trip.fish import Fish
+from haulwatch.trip.folder import delete_unlogged_pictures
 from haulwatch.trip.footage import add_fixes, add_unreadable, current_videos
 from haulwatch.trip.log import Log
 from haulwatch.trip.reading import log_errors
-from haulwatch.trip.records import Setup
+from haulwatch.trip.records import Event, Setup
 from haulwatch.trip.writing import TripWriter, claim
 from haulwatch.video.clips import ClipCutter
 from haulwatch.video.files import UnreadableVideo
@@ -88,6 +89,9 @@ def replay(
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
             add_unreadable(log, unreadable)
             add_fixes(log, fixes)
+            # Release 0.1.0 left pictures behind when it was interrupted, under whatever masks it had.
+            if any(camera.privacy for camera in config.cameras) and not log.last_id(Event):
+                delete_unlogged_pictures(trip)
         stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
         with_clips = {camera.name for camera in config.cameras if camera.keeps_clips and choices.clips}
         try:

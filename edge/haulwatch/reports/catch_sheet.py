@@ -11,11 +11,8 @@ from haulwatch.system.disk import replacing, sha256_of
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.fish import Fish, listed_fields
-from haulwatch.trip.folder import CATCH_FILE
+from haulwatch.trip.folder import AS_WRITTEN, CATCH_FILE
 from haulwatch.trip.log import Log
-
-# Holds the hash of a catch.csv that has nothing in it to lose.
-AS_WRITTEN = ".catch.sha256"
 
 
 def _rows(catch: Catch) -> list[Row]:

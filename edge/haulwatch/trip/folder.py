@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from haulwatch.system.disk import sync
+from haulwatch.system.disk import sha256_of, sync
 from haulwatch.trip.log import Log
 from haulwatch.trip.media import MEDIA_FOLDERS, first_under_way, fish_shown_by, media_in
 from haulwatch.trip.records import Count, GapStart
 
 LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
+# Holds the hash of a catch.csv that has nothing in it to lose.
+AS_WRITTEN = ".catch.sha256"
 WRITE_LOCK, REPORTS_LOCK = ".log.lock", ".reports.lock"
 ENDED = "ended"
 # Once this exists, the trip has ended, and whoever comes next finishes moving it into the folder with that prefix.
@@ -21,7 +23,7 @@ NEXT_LOG, ENDING_PREFIX = ".next.sqlite", ".ending-"
 NEXT_LOG_FOLDER = ".scratch"
 SIDE_FILES = (f"{LOG_FILE}-shm", f"{LOG_FILE}-wal", f"{LOG_FILE}-journal")
 _MADE_FROM_THE_LOG = (
-    *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, ".catch.sha256", "catch-edited-*.csv", "hauls.csv", "trip.json",
+    *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, AS_WRITTEN, "catch-edited-*.csv", "hauls.csv", "trip.json",
     "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated",
 )  # fmt: skip
 MAX_NAMED = 8
@@ -39,7 +41,8 @@ class Traces:
 
     @classmethod
     def of(cls, trip: Path) -> "Traces":
-        return cls(trip, media_in(trip), first_under_way(trip), _ids_in(trip / CATCH_FILE), _ids_in(trip / GAPS_FILE))
+        fish = set() if _was_edited(trip) else _ids_in(trip / CATCH_FILE)
+        return cls(trip, media_in(trip), first_under_way(trip), fish, _ids_in(trip / GAPS_FILE))
 
     def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
@@ -66,6 +69,13 @@ def _some(names: list[str], separator: str = ", ") -> str:
     return separator.join(names[:MAX_NAMED]) + f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
 
 
+def _was_edited(trip: Path) -> bool:
+    """A row that a person typed in catch.csv says nothing of the log."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return (trip / AS_WRITTEN).read_bytes() != sha256_of(trip / CATCH_FILE).encode()
+    return False
+
+
 def _ids_in(sheet: Path) -> set[int]:
     """Of the rows as Haulwatch writes them. What is within quotation marks may run over several lines."""
     with suppress(FileNotFoundError, NotADirectoryError):
@@ -80,6 +90,13 @@ def set_aside(trip: Path, names: Iterable[str] | None = None) -> Path:
     # The log moves last, so a power cut in between leaves it to be found damaged again.
     _move(trip, (*_MADE_FROM_THE_LOG, *SIDE_FILES, LOG_FILE) if names is None else names, folder)
     return folder
+
+
+def delete_unlogged_pictures(trip: Path) -> None:
+    """Those that were set aside with no log or spreadsheet, which a replay of their footage makes again."""
+    for folder in trip.glob("damaged-*"):
+        if {path.name for path in folder.iterdir()} <= set(MEDIA_FOLDERS):
+            shutil.rmtree(folder)
 
 
 def finish_ending(trip: Path) -> None:

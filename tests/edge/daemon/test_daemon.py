@@ -222,7 +222,7 @@ def test_models_are_proven_switched_live_and_rolled_back(vessel, camera, footage
         ("cameras: [{name: rail}]", "config.yaml: cameras.0.source: missing. Give an rtsp:// address"),
         ("cameras: [{source: rail.mp4}]", "config.yaml: cameras.0.source: no such file"),
         ("gps: {source: 'tcp://plotter'}", "config.yaml: gps.source: give a serial device"),
-        ("{cameras: [{source: /dev/video0}], data_dir: data}", "not a bundle"),
+        ("{cameras: [{source: /dev/video0}], data_dir: data}", "no model is installed"),
     ],
 )
 def test_a_wrong_config_ends_with_status_2_and_the_remedy(vessel, text, message):

@@ -182,3 +182,25 @@ def test_an_older_copy_put_over_its_folder_is_a_loss_and_costs_no_picture(vessel
     vessel.stop()
     assert still in [path.read_bytes() for path in vessel.data.rglob("000002.jpg")]
     assert "log damaged" in haulwatch("verify", vessel.data).stdout
+
+
+def test_a_row_typed_in_port_is_an_edit_and_no_damage(vessel, footage):
+    vessel.configure(footage.haul)
+    vessel.command("run")
+    typed = {"id": len(vessel.fish) + 1, "label": "Drawn cod"}
+    edited = write_csv(vessel.data / "catch.csv", [*vessel.fish, typed]).read_bytes()
+    assert "damaged" not in vessel.command("run").stderr
+    assert [path.read_bytes() for path in vessel.data.glob("catch-edited-*")] == [edited]
+    assert vessel.catch() == 2 * footage.catch
+
+
+def test_with_no_model_it_says_how_to_install_one(vessel, footage):
+    vessel.configure(footage.sea, bundle=None)
+    assert "`haulwatch model install BUNDLE`" in vessel.command("run", status=2).stderr
+    assert "model install" in vessel.command("check", "--json", status=1).stdout
+
+
+def test_check_warns_of_a_key_that_would_be_copied_with_the_data(vessel, footage):
+    vessel.configure(footage.sea, key_dir="data/keys", bundle=None)
+    results = json.loads(vessel.command("check", "--json", status=1).stdout)
+    assert [each["verdict"] for each in results if each["subject"] == "signing key"] == ["warning"]

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -24,6 +25,7 @@ from haulwatch.trip.current import Follower, altered_tables, write_current
 from haulwatch.trip.reading import read_log, scratch_log
 from haulwatch.trip.records import Count, Event, LoggedObservation, Position, Revision, Setup, Video
 from haulwatch.trip.summary import summarise
+from haulwatch.trip.writing import TripWriter
 from tests.commands import as_drawn, catch, command_line, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
 from tests.videos import remuxed
@@ -201,3 +203,14 @@ def test_ashore_a_lost_log_is_refused_and_nothing_is_overwritten(haul, copy, los
 def test_only_the_store_runs_sql():
     root = Path(package.__file__).parent
     assert {path.parent.name for path in root.rglob("*.py") if ".sql." in path.read_text()} == {"trip"}
+
+
+def test_a_writer_waits_while_another_has_its_turn(copy, tmp_path):
+    (tmp_path / "review.csv").write_text("id,action\n1,duplicate\n")
+    with closing(TripWriter(copy)) as writer, writer.turn() as log:
+        waiting = subprocess.Popen(command_line("haulwatch", "correct", copy, tmp_path / "review.csv"))
+        with pytest.raises(subprocess.TimeoutExpired):
+            waiting.wait(3)
+        assert log.find(Revision) == []
+    assert waiting.wait(60) == 0
+    assert package.open_trip(copy).fish[0].id == "2"

@@ -141,6 +141,14 @@ def test_a_wrong_folder_or_key_ends_nothing(aboard, trip, copy, tmp_path):
     assert open_trip(copy).fish == open_trip(trip).fish
 
 
+def test_what_a_killed_ending_left_is_cleared(aboard, trip, copy):
+    for left in (".scratch", ".ending-trip"):
+        shutil.copytree(trip, copy / "ended" / left)
+    aboard("trip", "end")
+    [ended] = (copy / "ended").iterdir()
+    assert (open_trip(ended).fish, open_trip(copy).fish) == (open_trip(trip).fish, [])
+
+
 def test_edits_and_time_in_port_go_with_the_right_trip(version_1):
     rows = read_csv(version_1 / "aboard/catch.csv")
     edited = write_csv(version_1 / "aboard/catch.csv", [row | {"note": "weighed"} for row in rows]).read_bytes()

@@ -106,6 +106,15 @@ def test_a_replayed_trip_takes_more_footage_even_after_an_interruption(version_1
     haulwatch("verify", trip, "--summary", version_1 / "sent/replayed.json")
 
 
+def test_no_unmasked_picture_outlasts_a_replay_that_the_first_release_left_unfinished(version_1):
+    trip, config = version_1 / "replayed", version_1 / "masked.yaml"
+    (trip / "stills/000/000013.jpg").write_bytes(b"the crew's faces")
+    haulwatch("trip", "upgrade", trip)
+    config.write_text("cameras: [{name: rail, privacy: [[[0, 0], [1, 0], [1, 0.1]]]}]")
+    replay(version_1 / "haul.mp4", out=trip, bundle=version_1 / "bundle", config=config)
+    assert [path for path in trip.rglob("*.jpg") if path.read_bytes() == b"the crew's faces"] == []
+
+
 @pytest.mark.parametrize("side_files", [[], ["-wal"], ["-wal", "-shm"]])
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_trip_that_can_only_be_read(version_1, version, side_files):
