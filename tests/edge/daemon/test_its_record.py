@@ -62,7 +62,7 @@ def test_a_folder_that_is_taken_away_loses_no_fish_and_no_model(vessel, footage,
     else:
         subprocess.run(["rm", "-rf", *vessel.data.glob("[!.]*" if how == "emptied" else "log.sqlite*")], check=True)
     vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
-    assert "log removed" in status_of(vessel)["log_fault"]
+    vessel.wait_until(lambda: "log removed" in (status_of(vessel)["log_fault"] or ""))
     assert "already running" in vessel.command("run", status=1).stderr
     vessel.stop()
     ended = list(vessel.data.glob("ended/*"))
@@ -178,7 +178,7 @@ def test_an_older_copy_put_over_its_folder_is_a_loss_and_costs_no_picture(vessel
     still = (vessel.data / "stills/000/000002.jpg").read_bytes()
     subprocess.run(["cp", "-a", f"{tmp_path}/backup/.", vessel.data], check=True)
     vessel.wait_until(lambda: len(vessel.announced) == len(footage.catch))
-    assert "log damaged" in status_of(vessel)["log_fault"]
+    vessel.wait_until(lambda: "log damaged" in (status_of(vessel)["log_fault"] or ""))
     vessel.stop()
     assert still in [path.read_bytes() for path in vessel.data.rglob("000002.jpg")]
     assert "log damaged" in haulwatch("verify", vessel.data).stdout
