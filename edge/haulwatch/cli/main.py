@@ -1,5 +1,7 @@
 """The haulwatch command."""
 
+import os
+
 from haulwatch.cli import aboard, evidence, measures, models, review, trip_ends, trips
 from haulwatch.cli.shell import Jobs, new_program, run_app
 
@@ -37,4 +39,6 @@ app = new_program("haulwatch", "Count and identify the catch at the rail of a lo
 
 
 def main() -> None:
+    # Our matrices are tiny, and OpenBLAS would start a spinning thread for each core when numpy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_app(app)

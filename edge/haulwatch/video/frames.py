@@ -128,7 +128,8 @@ class Frame:
         """(height, width, 3) RGB, upright, stretched to fit."""
         image, size = self.image, (height, width) if self.quarter_turns % 2 else (width, height)
         if image.format.name in _PLANAR_FORMATS:
-            return self._upright(Window.of(image, (0, 0, image.width, image.height), size).rgb())
+            whole = Window.of(image, (0, 0, image.width, image.height), size)
+            return self._upright(Window([self._luma_for(size), *whole.planes[1:]], whole.to_rgb, size).rgb())
         small = _reformatters.small.reformat(image, *size, "rgb24", interpolation="AREA", threads=1)
         return self._upright(small.to_ndarray())
 
@@ -136,7 +137,7 @@ class Frame:
         """(height, width) from black at 0 to white at 255, stretched to fit, and perhaps not upright."""
         if self.image.format.name not in _PLANAR_FORMATS:
             return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
-        luma = shrunk(_pixels_of(self.image.planes[0])[:, : self.image.width], (width, height))
+        luma = shrunk(self._luma_for((width, height)), (width, height))
         return luma if _has_full_range(self.image) else cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
 
     def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
@@ -154,6 +155,19 @@ class Frame:
         if self.image.format.name in _PLANAR_FORMATS and not self.quarter_turns:
             return Window.of(self.image, bounds, size).detached()
         return Window([self.picture[top:bottom, left:right]], None, size).detached()
+
+    @cached_property
+    def _lumas(self) -> list[np.ndarray]:
+        return [_pixels_of(self.image.planes[0])[:, : self.image.width]]
+
+    def _luma_for(self, size: tuple[int, int]) -> np.ndarray:
+        """Halved until it is under twice that size. The health check and the detector share the halves."""
+        level = 0
+        while (luma := self._lumas[level]).shape[1] >= 2 * size[0] and luma.shape[0] >= 2 * size[1]:
+            level += 1
+            if level == len(self._lumas):
+                self._lumas.append(cv2.resize(luma, (luma.shape[1] // 2, luma.shape[0] // 2)))
+        return luma
 
     def _upright(self, pixels: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels

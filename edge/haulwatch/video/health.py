@@ -8,8 +8,8 @@ import numpy as np
 
 from haulwatch.formats.terms import Cause
 from haulwatch.video.frames import Frame, Unwatched
+from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
-CHECK_INTERVAL_S = 0.5
 # A wave over the lens, or a moment of stillness, is not yet a fault.
 FAULT_AFTER_S = 3.0
 SIZE = (160, 90)
@@ -38,21 +38,21 @@ class PictureHealth:
         self._on_gap = on_gap
         self._suspected: Unwatched | None = None
         self._earlier: np.ndarray | None = None
-        self._checked_s = -np.inf
+        self._pace = Pace(GLANCE_INTERVAL_S)
 
     def see(self, frame: Frame) -> None:
-        if frame.time_s - self._checked_s < CHECK_INTERVAL_S:
+        # These are the frames that the detector glances at, so each is shrunk only once.
+        if not self._pace.is_due(frame.time_s):
             return
         grey = frame.grey(*SIZE)
         cause = fault_in(grey, self._earlier)
         if cause != (self._suspected and self._suspected.cause):
             # Stillness is seen one check late. An outage before that check is no part of it.
-            start_s = frame.time_s - CHECK_INTERVAL_S * (cause == Cause.FROZEN)
+            start_s = frame.time_s - GLANCE_INTERVAL_S * (cause == Cause.FROZEN)
             self._suspected = Unwatched(cause, start_s) if cause else None
         # Comparing with the start of the stillness lets a slow change add up.
         if cause != Cause.FROZEN:
             self._earlier = grey
-        self._checked_s = frame.time_s
         self._settle(frame.time_s)
 
     def end(self, time_s: float) -> None:
