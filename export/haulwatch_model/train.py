@@ -57,14 +57,15 @@ def train(
         size = detector_size(sources.videos, probes) if learned else None
         scenes = read_scenes(sources.videos, probes, split.video_tracks, size, skip)
         if learned:
-            detector, detections = train_detector(scenes, settings, run)
+            cut_outs = [example.cut_out for example in examples if example.cut_out]
+            detector, detections = train_detector(scenes, settings, run, sources.has_tracks, cut_outs)
         else:
             scenes, detections = foreground_proposals(scenes, settings.detection)
         examples += footage_examples(sources, split, scenes, detections, style, Label(taxonomy.no_fish))
         backgrounds = [scene.view[..., 3:].copy() for scene in scenes[:: -(-len(scenes) // BACKGROUNDS)]]
         held = [pair for pair in zip(scenes, detections, strict=True) if pair[0].held_back]
         del scenes
-    entry = train_classifier(classifier, examples, backgrounds, style, taxonomy, settings, run)
+    entry = train_classifier(classifier, examples, backgrounds, sources.has_tracks, style, taxonomy, settings, run)
     if detector and not sources.has_tracks:
 
         def no_fish_scores(frame: Frame, found: Detections) -> np.ndarray:

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from haulwatch.formats.taxonomy import Label
 from haulwatch_model.data.augment import vary_crop
+from haulwatch_model.data.bad_days import in_any_light
 from haulwatch_model.data.crop_sets import Example
 
 # However many crops come from elsewhere, the footage's own get this share of the draws.
@@ -26,22 +28,31 @@ def _balanced(examples: Sequence[Example]) -> np.ndarray:
 
 
 class CropSampler:
-    """An example with a cut-out is mostly shown pasted on one of the footage's `backgrounds`."""
+    """An example with a cut-out is mostly shown pasted on one of the footage's `backgrounds`.
 
-    def __init__(self, examples: Sequence[Example], backgrounds: Sequence[np.ndarray] = ()) -> None:
+    `at_a_rail`, a fish may be seen any way up, and at night or in infrared.
+    """
+
+    def __init__(
+        self, examples: Sequence[Example], backgrounds: Sequence[np.ndarray] = (), at_a_rail: bool = False
+    ) -> None:
         own = [example for example in examples if not example.held_back and example.cut_out is None]
         lent = [example for example in examples if not example.held_back and example.cut_out]
         self.examples = own + lent
         self.tracks = len({example.track for example in self.examples})
         own_share = max(len({example.track for example in own}) / self.tracks, LEAST_FOOTAGE_SHARE)
         self._summed_shares = np.hstack([own_share * _balanced(own), (1 - own_share) * _balanced(lent)]).cumsum()
-        self._backgrounds = backgrounds
+        self._backgrounds, self._at_a_rail = backgrounds, at_a_rail
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Label]]:
         drawn = [
             self.examples[n] for n in self._summed_shares.searchsorted(rng.uniform(0, self._summed_shares[-1], count))
         ]
-        return np.stack([self._varied(example, rng) for example in drawn]), [example.label for example in drawn]
+        crops = [self._varied(example, rng) for example in drawn]
+        if self._at_a_rail:
+            lights = (in_any_light(np.eye(3, 4), rng, strength=0.7) for _ in crops)
+            crops = [np.rot90(cv2.transform(crop, next(lights)), int(rng.integers(4))) for crop in crops]
+        return np.stack(crops), [example.label for example in drawn]
 
     def _varied(self, example: Example, rng: np.random.Generator) -> np.ndarray:
         if example.cut_out and rng.random() < PASTED_SHARE:

@@ -76,6 +76,7 @@ def train_classifier(
     net: HierarchicalNet,
     examples: Sequence[Example],
     backgrounds: Sequence[np.ndarray],
+    at_a_rail: bool,
     style: CropStyle,
     taxonomy: Taxonomy,
     settings: Settings,
@@ -86,7 +87,7 @@ def train_classifier(
         raise HaulwatchError("no video or image could be read, so there is nothing to learn from")
     if unseen := [name for species, name in enumerate(taxonomy.species_names) if species not in seen]:
         say(f"No examples, so the model cannot learn: {', '.join(unseen)}")
-    sampler, checkpoint = CropSampler(examples, backgrounds), run.checkpoint("classifier")
+    sampler, checkpoint = CropSampler(examples, backgrounds, at_a_rail), run.checkpoint("classifier")
     if settings.pretrained and not checkpoint.exists():
         fit_heads(net.to(best_device()), sampler, settings.seed)
     bold = net.backbone_name == SMALL_BACKBONE or sampler.tracks >= 2 * MANY_TRACKS

@@ -12,6 +12,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.config import DetectionMethod
 from haulwatch.system.progress import progress
+from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene
 from haulwatch_model.nets.detector import BACKBONE, DetectorNet
 from haulwatch_model.run_folder import RunFolder
@@ -27,7 +28,7 @@ MAX_SEARCHED_SCENES = 3000
 
 
 def train_detector(
-    scenes: Sequence[Scene], settings: Settings, run: RunFolder
+    scenes: Sequence[Scene], settings: Settings, run: RunFolder, at_a_rail: bool, cut_outs: Sequence[CutOut]
 ) -> tuple[DetectorEntry, list[Detections]]:
     """Returns its entry, and what it finds in each scene."""
     if not any(scene.tracks and not scene.held_back for scene in scenes):
@@ -36,7 +37,13 @@ def train_detector(
     net = DetectorNet(settings.pretrained)
     boxes = sum(len(scene.boxes) for scene in scenes)
     schedule = Schedule(settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *STEPS)), FRESH_RATE, settings.seed)
-    fit("Training the detector", net, DetectorLoss(net, scenes), schedule, run.checkpoint("detector"))
+    fit(
+        "Training the detector",
+        net,
+        DetectorLoss(net, scenes, at_a_rail, cut_outs),
+        schedule,
+        run.checkpoint("detector"),
+    )
 
     detections: list[Detections] = []
     with progress("Finding the detector's mistakes", len(scenes)) as advance:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -9,6 +10,8 @@ from torch.nn import functional
 
 from haulwatch.video.boxes import areas, centres
 from haulwatch_model.data.augment import random_hues, random_light, vary_scene
+from haulwatch_model.data.bad_days import Day, flotsam, in_any_light, paste
+from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene
 from haulwatch_model.nets.detector import CELL_PX, DetectorNet
 
@@ -18,6 +21,9 @@ WINDOW_PX = 96
 STRETCHES = 6
 FISH_A_STRETCH = 3
 OTHER_WINDOWS_A_STRETCH = 3
+# This share of batches shows fish from so close that one fills half the picture, in fewer and larger windows.
+CLOSE_SHARE, CLOSE_ZOOM, CLOSE_STRETCHES = 0.08, (2.0, 6.0), 2
+PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.6
 APPEARANCE_APART_S = 1.5
 APPEARANCE_TEMPERATURE = 0.15
 
@@ -76,11 +82,25 @@ def moving_place(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     return np.divide((column, row), size)
 
 
-class DetectorLoss:
-    """Call it with a random generator for one batch's loss."""
+@dataclass
+class _Window:
+    """`boxes` is (N, 4) in the view's pixels, and `fish` has a number for each that tells it from any other fish."""
 
-    def __init__(self, net: DetectorNet, scenes: Sequence[Scene]) -> None:
-        self._net = net
+    view: np.ndarray
+    boxes: np.ndarray
+    fish: list[int]
+
+
+class DetectorLoss:
+    """Call it with a random generator for one batch's loss.
+
+    Footage that is `at_a_rail` is shown as on other boats and worse days, with flotsam and `cut_outs` pasted in.
+    """
+
+    def __init__(
+        self, net: DetectorNet, scenes: Sequence[Scene], at_a_rail: bool = False, cut_outs: Sequence[CutOut] = ()
+    ) -> None:
+        self._net, self._at_a_rail, self._cut_outs = net, at_a_rail, cut_outs
         self._scenes = [scene for scene in scenes if not scene.held_back]
         self._by_video: dict[int, list[Scene]] = defaultdict(list)
         self._sightings: dict[int, list[tuple[Scene, int]]] = defaultdict(list)
@@ -90,22 +110,26 @@ class DetectorLoss:
             for row, track in enumerate(scene.tracks):
                 self._sightings[scene.video].append((scene, row))
                 self._by_track[scene.video, track.id].append((scene, row))
+        sides = (np.diff(s.boxes.reshape(-1, 2, 2), axis=1)[:, 0] * s.view.shape[1::-1] for s in self._scenes)
+        self._lengths_px = np.concatenate(list(sides)).max(1)
         self._fish_numbers = {track: number for number, track in enumerate(self._by_track)}
 
     def __call__(self, rng: np.random.Generator) -> torch.Tensor:
-        cells = WINDOW_PX // CELL_PX
-        windows: list[np.ndarray] = []
-        targets, fish = [], []
-        for _ in range(STRETCHES):
-            colours = random_hues(rng) if rng.random() < 0.5 else random_light(rng)
-            for scene, around in self._stretch(rng):
-                size = scene.view.shape[1::-1]
-                window, boxes = vary_scene(scene.view, scene.boxes * (size * 2), around * size, WINDOW_PX, colours, rng)
-                for track, (x, y) in zip(scene.tracks, centres(boxes) // CELL_PX, strict=True):
-                    if 0 <= x < cells and 0 <= y < cells:
-                        fish.append((len(windows), int(y), int(x), self._fish_numbers[scene.video, track.id]))
-                windows.append(window)
-                targets.append(draw_targets(boxes / CELL_PX, cells))
+        is_close = self._at_a_rail and rng.random() < CLOSE_SHARE
+        size_px, zoom = (2 * WINDOW_PX, np.exp(rng.uniform(*np.log(CLOSE_ZOOM)))) if is_close else (WINDOW_PX, 1)
+        batch = [
+            each
+            for _ in range(CLOSE_STRETCHES if is_close else STRETCHES)
+            for each in self._windows(size_px, zoom, rng)
+        ]
+        cells, windows = size_px // CELL_PX, [each.view for each in batch]
+        targets = [draw_targets(each.boxes / CELL_PX, cells) for each in batch]
+        fish = [
+            (place, int(y), int(x), number)
+            for place, each in enumerate(batch)
+            for number, (x, y) in zip(each.fish, centres(each.boxes) // CELL_PX, strict=True)
+            if 0 <= x < cells and 0 <= y < cells
+        ]
         device = self._net.heat_head.weight.device
         heat, shapes, appearances = self._net.logits(torch.from_numpy(np.stack(windows)).to(device))
         wanted_heat, wanted_boxes, weight = (
@@ -117,6 +141,38 @@ class DetectorLoss:
             + shape_loss(shapes, wanted_boxes, weight)
             + 0.2 * appearance_loss(appearances[window_of, :, row, column], number)
         )
+
+    def _windows(self, size_px: int, zoom: float, rng: np.random.Generator) -> list[_Window]:
+        """Those of one stretch."""
+        colours, day = random_hues(rng) if rng.random() < 0.5 else random_light(rng), None
+        if self._at_a_rail:
+            colours, day = in_any_light(colours, rng), Day.at_random(rng)
+            zoom *= day.zoom
+        windows = []
+        for scene, around in self._stretch(rng):
+            size = scene.view.shape[1::-1]
+            view, boxes = vary_scene(scene.view, scene.boxes * (size * 2), around * size, size_px, colours, rng, zoom)
+            windows.append(_Window(view, boxes, [self._fish_numbers[scene.video, track.id] for track in scene.tracks]))
+        if day:
+            self._paste_in(windows, zoom, colours, rng)
+            for window in windows:
+                window.view, window.boxes = day.seen(window.view, window.boxes, rng)
+        return windows
+
+    def _paste_in(self, windows: list[_Window], zoom: float, colours: np.ndarray, rng: np.random.Generator) -> None:
+        """Flotsam and fish are pasted alike, so that the pasting gives nothing away. Each fish is shown twice."""
+        things = [(None, flotsam(rng), 1) for _ in range(rng.poisson(FLOTSAM_A_WINDOW * len(windows)))]
+        chosen = rng.integers(len(self._cut_outs), size=PASTED_FISH_A_STRETCH).tolist() if self._cut_outs else []
+        for number, pixels, times in [*things, *((-1 - n, self._cut_outs[n].pixels, 2) for n in chosen)]:
+            length_px = zoom * rng.choice(self._lengths_px) * (rng.uniform(0.5, 1.2) if number is None else 1.1)
+            for place in rng.permutation(len(windows))[:times]:
+                window = windows[place]
+                centre = len(window.view) * rng.uniform(0.15, 0.85, 2)
+                # It must not hide a labelled fish.
+                if (np.abs(centres(window.boxes) - centre).max(1) > 0.6 * length_px).all():
+                    box = paste(window.view, pixels, length_px, 0.8 if number is None else 0.4, centre, colours, rng)
+                    if number is not None and areas(box) > 0:
+                        window.boxes, window.fish = np.vstack([window.boxes, box]), [*window.fish, number]
 
     def _stretch(self, rng: np.random.Generator) -> list[tuple[Scene, np.ndarray]]:
         """Places to look at in one video: a few fish, twice each, and a few other things that move."""
