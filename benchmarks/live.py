@@ -5,6 +5,7 @@ usage: python benchmarks/live.py cameras VIDEO BUNDLE COUNT     frames skipped a
        python benchmarks/live.py log                            the cost of logging a fish, as the log grows
 """
 
+import itertools
 import json
 import sqlite3
 import subprocess
@@ -13,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -20,16 +22,16 @@ import av
 import numpy as np
 
 from haulwatch.cli.tables import print_figures
+from haulwatch.counting.paths import shifted
 from haulwatch.daemon.live_trip import LiveFinding, LiveTrip
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, read_config
 from haulwatch.inference.model import open_model
-from haulwatch.pipeline import Pipeline
+from haulwatch.pipeline import Pipeline, counter_for
 from haulwatch.position.clock import Clock
-from haulwatch.trip.records import LoggedObservation, Setup
-from haulwatch.trip.writing import add_fish
+from haulwatch.trip.records import Count, LoggedObservation, Setup
 from haulwatch.video.files import VideoFile
 
 DECK = [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
@@ -121,18 +123,28 @@ def log_cost(folder: Path) -> dict[str, object]:
     draw_haul(folder / "haul.mp4", seed=1, seconds=8)
     config: Config = read_config(CONFIG).model_copy(update={"data_dir": folder / "data"})
     with open_model(open_bundle(BUNDLE), config.inference) as model, VideoFile(folder / "haul.mp4") as video:
-        found = next(f for f in Pipeline(model, config).watch([each] for each in video.frames("rail")) if f.verdict)
+        findings = Pipeline(model, config).watch([each] for each in video.frames("rail"))
+        found, counter = max(findings, key=lambda each: each.observation.frames), counter_for(model, config)
     clock, setup, costs_ms = Clock("boot"), Setup.of(model.bundle, config, model.description, model.reason), {}
-    trip, live = LiveTrip(config, clock), LiveFinding(found, setup, clock.now(), None, None)
+    trip, seen, offsets_s = LiveTrip(config, clock), found.observation, itertools.count(clock.now().time_s, 10)
+
+    def next_fish() -> LiveFinding:
+        offset_s = next(offsets_s)
+        later = replace(seen, end_s=seen.end_s + offset_s, boxes=shifted(seen.boxes, 0, offset_s))
+        return LiveFinding(
+            replace(found, observation=later), setup, counter, clock.at(seen.start_s + offset_s), None, None
+        )
+
+    trip.add(next_fish())
     for earlier in (0, 100_000):
         with trip.writer.transaction() as log:
-            observation = LoggedObservation(**vars(found.observation), setup=log.add_setup(setup), boot_id="boot")
-            for verdict in filter(None, [found.verdict] * earlier):
-                add_fish(log, observation, verdict, [])
+            [observation], [count] = log.find(LoggedObservation, id=1), log.find(Count, id=1)
+            for _ in range(earlier):
+                log.add(replace(count, observation=log.add(observation)))
         times_s = []
         for _ in range(300):
             started = time.perf_counter()
-            trip.add(live)
+            trip.add(next_fish())
             trip.update_spreadsheets()
             times_s.append(time.perf_counter() - started)
         costs_ms[f"ms_with_{earlier}_in_the_log"] = 1000 * float(np.median(times_s))

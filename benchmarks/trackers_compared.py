@@ -1,8 +1,8 @@
-"""Our tracker against those of the `trackers` library, on the same detections.
+"""What the general trackers of the `trackers` library count, given our detections of every frame.
 
 usage: python benchmarks/trackers_compared.py HAULS BUNDLE CONFIG        needs: pip install trackers
 
-No classifier runs, and every tracker's output passes the same filter for flickers and fish lying on deck.
+Flickers, faint tracks and those that begin on deck are left out. `haulwatch score` gives our own figures.
 """
 
 import sys
@@ -16,45 +16,39 @@ import supervision
 import trackers
 
 from haulwatch.cli.tables import print_table
+from haulwatch.counting.deck import Deck
+from haulwatch.counting.fates import MIN_STRENGTH
 from haulwatch.counting.paths import every_frame
-from haulwatch.counting.rules import may_be_a_fish
 from haulwatch.detection.background import RunningBackground
 from haulwatch.detection.detector import Traits
 from haulwatch.detection.learned import LearnedDetector
 from haulwatch.evaluation.counts import match_tracks
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, read_config
+from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.runtimes import best_runner
+from haulwatch.replay.survey import camera_of
 from haulwatch.system.disk import files_under
-from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.track import Sighting, Track
-from haulwatch.tracking.tracker import Tracker
+from haulwatch.video.boxes import centres
 from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
 
+PATIENCE_S = 4.0
 Frames = list[tuple[float, list[Sighting], np.ndarray]]
 
 
-def detect(video: Path, detector: LearnedDetector, config: Config) -> Frames:
-    frames, background, polygon = [], RunningBackground(detector.traits.size), config.cameras[0].deck
+def detect(video: Path, detector: LearnedDetector) -> Frames:
+    frames, background = [], RunningBackground(detector.traits.size)
     with VideoFile(video) as file:
         for frame in file.frames():
             [found] = detector.detect([frame], [background.view(frame)])
-            deck = Deck(polygon, frame.size) if polygon else None
             sightings = [
-                Sighting("", frame.index, frame.time_s, box, score, deck.distance(box) if deck else None)
+                Sighting("", frame.index, frame.time_s, box, score)
                 for box, score in zip(found.in_pixels(frame.size), found.scores.tolist(), strict=True)
             ]
             frames.append((frame.time_s, sightings, found.appearances))
     return frames
-
-
-def ours(make: Callable[[], Tracker], frames: Frames) -> Iterable[Track]:
-    tracker = make()
-    for time_s, sightings, appearances in frames:
-        yield from tracker.expire(time_s)
-        tracker.update(time_s, sightings, appearances)
-    yield from tracker.expire(np.inf)
 
 
 def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
@@ -68,6 +62,19 @@ def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
             elif number >= 0:
                 tracks[number] = Track(sightings[row], appearances[row])
     return tracks.values()
+
+
+def is_counted(track: Track, deck: Deck | None, rules: TrackingRules, threshold: float) -> bool:
+    first = track.path[0]
+    is_brief = track.sightings < rules.min_sightings or track.last.time_s - first.time_s < rules.min_seen_s
+    on_deck = deck is not None and deck.distances(centres(first.box)[None])[0] <= 0
+    return not (is_brief or on_deck or track.mean_score < MIN_STRENGTH * threshold)
+
+
+def deck_of(video: Path, config: Config) -> Deck | None:
+    polygon = next(camera.deck for camera in config.cameras if camera.name == camera_of(video, config))
+    with VideoFile(video) as file:
+        return Deck(polygon, next(file.frames()).size) if polygon else None
 
 
 def labelled(track: Track) -> LabelledTrack:
@@ -84,22 +91,21 @@ def main() -> None:
     with best_runner(bundle, "detector", config.inference) as (runner, _, _):
         detector = LearnedDetector(traits, runner, rules.faint_share)
         videos = [
-            (detect(v, detector, config), read_labels(v.with_suffix(".csv")).tracks)
+            (detect(v, detector), deck_of(v, config), read_labels(v.with_suffix(".csv")).tracks)
             for v in files_under(hauls, VIDEO_SUFFIXES)
         ]
-    our_tracker = partial(Tracker, rules, threshold)
-    patient = {"lost_track_buffer": round(30 * rules.max_hidden_s), "frame_rate": 1 / videos[0][0][1][0]}
-    contenders = {"Haulwatch": partial(ours, our_tracker)}
+    patient = {"lost_track_buffer": round(30 * PATIENCE_S), "frame_rate": 1 / videos[0][0][1][0]}
+    contenders = {}
     for overlap in (0.1, 0.01):
         shared = {"minimum_iou_threshold": overlap, "high_conf_det_threshold": threshold, **patient}
         byte_track = partial(trackers.ByteTrackTracker, track_activation_threshold=threshold, **shared)
         contenders[f"ByteTrack, IoU {overlap}"] = partial(theirs, byte_track)
         contenders[f"OC-SORT, IoU {overlap}"] = partial(theirs, partial(trackers.OCSORTTracker, **shared))
-    rows, true = [], sum(len(truth) for _, truth in videos)
+    rows, true = [], sum(len(truth) for *_, truth in videos)
     for name, follow in contenders.items():
         counted = [
-            ([labelled(t) for t in follow(frames) if may_be_a_fish(t, rules, traits)], truth)
-            for frames, truth in videos
+            ([labelled(t) for t in follow(frames) if is_counted(t, deck, rules, threshold)], truth)
+            for frames, deck, truth in videos
         ]
         logged, matched = sum(len(fish) for fish, _ in counted), sum(len(match_tracks(*pair)) for pair in counted)
         error = sum(abs(len(fish) - len(truth)) for fish, truth in counted) / true

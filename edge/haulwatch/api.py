@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.terms import Cause, Outcome
+from haulwatch.formats.terms import Cause, Doubt, Outcome
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.current import Follower
@@ -16,7 +16,7 @@ from haulwatch.trip.gaps import Gap, read_gaps
 from haulwatch.trip.reading import read_log, scratch_log
 from haulwatch.trip.records import Setup
 
-__all__ = ["Cause", "Fish", "Gap", "Haul", "HaulwatchError", "Outcome", "Trip", "count_video", "open_trip"]
+__all__ = ["Cause", "Doubt", "Fish", "Gap", "Haul", "HaulwatchError", "Outcome", "Trip", "count_video", "open_trip"]
 AnyPath = str | PathLike[str]
 
 
@@ -59,6 +59,7 @@ def count_video(
     from haulwatch.formats.bundle import open_bundle
     from haulwatch.formats.config import read_config
     from haulwatch.inference.model import open_model
+    from haulwatch.pipeline import counter_for
     from haulwatch.replay.playing import Ending, play
     from haulwatch.replay.recordings import Recording
     from haulwatch.replay.stretch_writer import StretchWriter
@@ -70,20 +71,21 @@ def count_video(
     with _file_errors():
         if not path.is_file():
             raise HaulwatchError(f"{path}: no such file")
-    stretch = Stretch([survey(Recording(path), camera_of(path, settings), None)], None, None, [])
+    stretch = Stretch([survey(Recording(path), camera_of(path, settings), None)], None, None)
     with (
         _file_errors(),
         open_model(open_bundle(Path(bundle)), settings.inference) as model,
         scratch_log() as log,
         closing(play(stretch, model, settings, Stopwatch(), lambda frame: None)) as events,
     ):
-        writer = StretchWriter(log, stretch, Setup.of(model.bundle, settings, model.description, model.reason))
+        setup = Setup.of(model.bundle, settings, model.description, model.reason)
+        writer = StretchWriter(log, stretch, setup, counter_for(model, settings))
         follower, counted = Follower(log), 0
         for event in events:
             if isinstance(event, Ending):
                 writer.end(event)
-                continue
-            writer.add(event)
+            else:
+                writer.add(event)
             if news := follower.news():
                 new = news.catch.fish[counted * news.is_whole :]
                 counted += len(new)

@@ -1,6 +1,8 @@
 """The one pipeline, from frames to findings. The daemon, replay and the Python API all run it.
 
-    frames -> detector -> tracker -> crops, batched -> classifier -> observation -> counting
+    frames -> detector -> tracker -> crops, batched -> classifier -> observation
+
+`haulwatch.counting.counter` then makes fish of the observations.
 
 The nets run on threads of their own, while this thread tracks earlier frames. The result does not depend on how
 the frames are batched or the threads are timed.
@@ -10,22 +12,27 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from haulwatch.counting.observations import Finding, Verdict
-from haulwatch.counting.rules import may_be_a_fish, outcome_of
+from haulwatch.counting.counter import Counter
+from haulwatch.counting.deck import Deck
+from haulwatch.counting.observations import Finding
 from haulwatch.detection.choice import choose_detector
-from haulwatch.detection.detector import Detections, Scanned
+from haulwatch.detection.detector import Scanned
 from haulwatch.detection.scanner import Scanner
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 from haulwatch.observing.candidate import MAX_VIEWS, Candidate
 from haulwatch.observing.crop_queue import CropQueue
 from haulwatch.observing.rail import Rail
-from haulwatch.species.decision import MAX_NO_FISH_SCORE, decide, is_settled, weigh
+from haulwatch.species.decision import is_settled
 from haulwatch.system.process import Stopwatch
 from haulwatch.tracking.given import GivenTracks
-from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.tracker import Tracker
+from haulwatch.video.boxes import centres
 from haulwatch.video.frames import Batch, Break, Frame
+
+
+def counter_for(model: Model, config: Config) -> Counter:
+    return Counter(model.bundle.manifest, config, model.bundle.sha256, choose_detector(model, config).traits.knows_fish)
 
 
 class Pipeline:
@@ -51,7 +58,7 @@ class Pipeline:
         self._rails: dict[str, Rail] = {}
         detector = given or choose_detector(model, config)
         self.traits = detector.traits
-        self.scanner = Scanner(detector, self._rules.detection_interval_s, self._is_of_interest, self._stopwatch)
+        self.scanner = Scanner(detector, self._rules.detection_interval_s, self._is_off_the_deck, self._stopwatch)
         # A vote counts frames, so a sample of them says less about it.
         sampled = not self.traits.every_frame and config.decision.method == "mean"
         self._crops = CropQueue(model.classifier, manifest.classifier.crop, self._is_settled if sampled else None)
@@ -62,41 +69,27 @@ class Pipeline:
             with self._stopwatch.timing("track"):
                 for scanned in batch:
                     self._track(scanned)
-            yield from map(self._count, self._crops.collect(wait=False))
+            yield from map(self._finding, self._crops.collect(wait=False))
         for camera in list(self._rails):
-            self._classify(self._rails.pop(camera).finish())
-        yield from map(self._count, self._crops.collect(wait=True))
+            self._crops.add(self._rails.pop(camera).finish(), ended=True)
+        yield from map(self._finding, self._crops.collect(wait=True))
 
     def _track(self, scanned: Scanned) -> None:
         if isinstance(scanned.event, Break):
             if rail := self._rails.pop(scanned.event.camera, None):
-                self._classify(rail.finish())
+                self._crops.add(rail.finish(), ended=True)
             return
         if scanned.found:
             rail = self._rail_for(scanned.event)
-            self._classify(rail.observe(scanned.event, scanned.found))
+            self._crops.add(rail.observe(scanned.event, scanned.found), ended=True)
             if self.traits.every_frame:
                 self._crops.add([each for each in rail.candidates if len(each.views) >= MAX_VIEWS], ended=False)
         self._on_frame(scanned.event)
 
-    def _classify(self, ended: list[Candidate]) -> None:
-        """What cannot be a fish keeps its place in the queue, but the classifier is spared it."""
-        for candidate in ended:
-            if not self._may_be_a_fish(candidate):
-                candidate.views.clear()
-        self._crops.add(ended, ended=True)
-
-    def _count(self, candidate: Candidate) -> Finding:
-        taxonomy, observation = self._manifest.taxonomy, candidate.as_observation()
-        if not self._may_be_a_fish(candidate):
-            return Finding(observation, None, [])
-        evidence = weigh(candidate.scores, taxonomy, self._config.decision.method)
-        if evidence.no_fish > MAX_NO_FISH_SCORE and not self._given:
-            return Finding(observation, None, [])
-        decision = decide(evidence, taxonomy, self._thresholds)
-        verdict = Verdict(**vars(decision), outcome=outcome_of(candidate.track.passage, candidate.cut_short))
+    def _finding(self, candidate: Candidate) -> Finding:
+        observation = candidate.as_observation(self.traits.threshold, self._config.decision.method)
         privacy = self._cameras[candidate.camera].privacy
-        return Finding(observation, verdict, [still.as_picture(privacy) for still in candidate.stills])
+        return Finding(observation, [still.as_picture(privacy) for still in candidate.stills])
 
     def switch(self, model: Model) -> None:
         """After a RunnerFault, carry the open tracks on with the same bundle on new runners, and `watch` again."""
@@ -115,13 +108,9 @@ class Pipeline:
             self._rails[frame.camera] = Rail(self._cameras[frame.camera], frame.size, tracker, self._manifest)
         return self._rails[frame.camera]
 
-    def _is_of_interest(self, frame: Frame, found: Detections) -> bool:
-        """Fish that lie on deck are not."""
+    def _is_off_the_deck(self, frame: Frame, boxes: np.ndarray) -> bool:
         deck = self._decks.get(frame.camera)
-        return any(deck is None or deck.distance(box) > 0 for box in found.boxes)
-
-    def _may_be_a_fish(self, candidate: Candidate) -> bool:
-        return bool(self._given) or may_be_a_fish(candidate.track, self._rules, self.traits, candidate.cut_short)
+        return len(boxes) > 0 and (deck is None or bool(deck.distances(centres(boxes)).max() > 0))
 
     def _is_settled(self, candidate: Candidate) -> bool:
         _, groups, species = map(np.array, zip(*candidate.scored, strict=True))

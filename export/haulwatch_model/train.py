@@ -8,6 +8,7 @@ import numpy as np
 
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.inference.runner import joined
 from haulwatch.species.crops import cut_crop
@@ -21,9 +22,11 @@ from haulwatch_model.data.split import split_sources
 from haulwatch_model.run_folder import RunFolder, RunRecord
 from haulwatch_model.settings import Settings
 from haulwatch_model.training.classifier import new_classifier, train_classifier
+from haulwatch_model.training.counting import fit_weights
 from haulwatch_model.training.detector import foreground_proposals, train_detector
 from haulwatch_model.training.device import best_device, predict
 from haulwatch_model.training.tracking import fit_tracking
+from haulwatch_model.training.watching import watched
 
 BACKGROUNDS = 64
 
@@ -35,7 +38,10 @@ def train(
     out: Path,
     skip: Callable[[HaulwatchError], None],
 ) -> RunRecord:
-    """Train the detector where there is footage, then the classifier. `skip` hears of each unreadable file."""
+    """Train the detector where there is footage, then the classifier, then the counting.
+
+    `skip` hears of each unreadable file.
+    """
     probes = probe_videos(sources.videos, skip)
     has_footage = any(sources.videos[position].labels.tracks for position in probes)
     if has_footage:
@@ -51,14 +57,14 @@ def train(
     split = split_sources(sources, settings.seed)
     style = style_for(sources, settings.crop_px)
     examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage and style.folder_margin > 0))
-    detector, backgrounds, held = None, [], []
+    detector, detector_net, backgrounds, held = None, None, [], []
     if has_footage and taxonomy.no_fish is not None:
         learned = settings.detection == "learned"
         size = detector_size(sources.videos, probes) if learned else None
         scenes = read_scenes(sources.videos, probes, split.video_tracks, size, skip)
         if learned:
             cut_outs = [example.cut_out for example in examples if example.cut_out]
-            detector, detections = train_detector(scenes, settings, run, sources.has_tracks, cut_outs)
+            detector_net, detector, detections = train_detector(scenes, settings, run, sources.has_tracks, cut_outs)
         else:
             scenes, detections = foreground_proposals(scenes, settings.detection)
         examples += footage_examples(sources, split, scenes, detections, style, Label(taxonomy.no_fish))
@@ -73,6 +79,10 @@ def train(
             return joined(predict(classifier, crops))[0][:, taxonomy.no_fish]
 
         detector = fit_tracking(detector, sources.videos, held, no_fish_scores)
+    elif detector and detector_net:
+        manifest = Manifest.model_construct(taxonomy=taxonomy, classifier=entry, detector=detector, files={})
+        footage = list(watched(sources.videos, manifest, classifier, detector_net))
+        detector = detector.model_copy(update={"counting": fit_weights(footage, detector.tracking)})
     record = record.model_copy(update={"classifier": entry, "detector": detector})
     run.write(record)
     return record

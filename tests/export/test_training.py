@@ -107,11 +107,11 @@ def test_batching_does_not_change_the_fish(haul):
             fish = Pipeline(model, Config()).watch(batches)
             results.append(
                 [
-                    (f.observation.start_s, f.observation.frames, f.verdict and (f.verdict.label, f.verdict.confidence))
+                    (f.observation.start_s, f.observation.frames, f.observation.species_scores.round(4).tolist())
                     for f in fish
                 ]
             )
-    assert len(results[0]) == len(haul[1])
+    assert len(results[0]) >= len(haul[1])
     assert results[0] == results[1] == results[2]
 
 

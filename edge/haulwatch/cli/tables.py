@@ -92,9 +92,9 @@ def _as_logged(fish: Mapping[str, Any]) -> str | None:
     return f"{fish['logged']} (likeliest: {fish['best_species']})" if hedged else fish["logged"]
 
 
-def print_totals(fish: Iterable["Fish"]) -> None:
+def print_totals(fish: Sequence["Fish"]) -> None:
     from haulwatch.formats.terms import Outcome
-    from haulwatch.trip.fish import Total, totals
+    from haulwatch.trip.fish import Total, totals, unfamiliar_cameras
 
     def figures(some: Sequence[Total]) -> list[int]:
         return [*(sum(total.outcomes[each] for total in some) for each in Outcome), sum(total.count for total in some)]
@@ -106,3 +106,5 @@ def print_totals(fish: Iterable["Fish"]) -> None:
     rows += [[total.naming.label, "not catch", *figures([total])] for total in others]
     outcomes = ["Outcome unknown" if each == Outcome.UNKNOWN else each.capitalize() for each in Outcome]
     print_table(["Label", "Level", *outcomes, "Fish"], rows, text_columns=2)
+    for camera, count in unfamiliar_cameras(fish).items():
+        print(f"{camera}: its picture is unfamiliar to this model, so {count} fish are left to review.")

@@ -12,10 +12,13 @@ from haulwatch.species.decision import Decision
 class Observation:
     """One track: sightings that are plainly of one thing, whether or not that is a fish.
 
-    `boxes` is its path, as in `paths`, in a picture of `width_px` by `height_px`. `frames` counts its sightings.
-    The scores are means in taxonomy order, and are None if it was not classified. `running` has rows of a time,
-    the position of the best species so far, and its score. `given_track` is its id in a file of ready-made tracks.
-    A version 1 log recorded no picture size or appearance.
+    `boxes` is its path, as in `paths`, in a picture of `width_px` by `height_px`. `frames` counts its sightings, and
+    `strength` is their mean score over the detector's threshold. It `is_cut_in` if it was in view as the footage
+    began, and `is_cut_short` if the footage ended before it did. `is_grey` says that the picture had no colour.
+
+    The scores are means in taxonomy order, and are None if it was not classified. `votes` is as in `Accumulator`,
+    where fish are named by vote. `running` has rows of a time, the position of the best species so far, and its score.
+    `given_track` is its id in a file of ready-made tracks. What a version 1 log did not record is None.
     """
 
     camera: str
@@ -26,32 +29,49 @@ class Observation:
     boxes: np.ndarray
     width_px: int | None
     height_px: int | None
+    strength: float | None
+    is_cut_in: bool | None
+    is_cut_short: bool | None
+    is_grey: bool | None
     appearance: np.ndarray | None
     group_scores: np.ndarray | None
     species_scores: np.ndarray | None
+    votes: np.ndarray | None
     running: np.ndarray
     given_track: int | None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of its picture, where that was recorded."""
+        return self.width_px or 1, self.height_px or 1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict(Decision):
-    """That an observation is a fish, which, and what became of it."""
+    """What a fish is, and what became of it.
+
+    `count_confidence` is the chance that it is one fish, counted once. It `is_unfamiliar` if its camera's picture was
+    unlike the model's training. A version 1 log recorded neither, nor `outcome_confidence`.
+    """
 
     outcome: Outcome
+    outcome_confidence: float | None
+    count_confidence: float | None
+    is_unfamiliar: bool | None
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`box` is where the fish is in it, in fractions."""
+    """`box` is where the fish is in it, in fractions. The higher its `merit`, the better it shows the fish."""
 
     jpeg: bytes
     box: list[float]
+    merit: float
 
 
 @dataclass(frozen=True)
 class Finding:
-    """What the pipeline gives for each track. With no `verdict`, it is not counted. The best still comes first."""
+    """What the pipeline gives for each track. The best still comes first."""
 
     observation: Observation
-    verdict: Verdict | None
     stills: list[Picture]

@@ -5,13 +5,14 @@
 This thread touches neither a camera, a runner nor the disk, so none of them can block it.
 """
 
+import collections
 import threading
 import time
-from collections import Counter
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
 from haulwatch.daemon.coverage import Coverage, coverage_of
 from haulwatch.daemon.live_trip import LiveFinding
@@ -83,11 +84,11 @@ class Daemon:
         """A service stays up, since systemd would start it again and the video's fish would be counted again."""
         return all(each.cause == Cause.VIDEO_ENDED for each in self._coverage.values()) and not is_a_service()
 
-    def _log_finding(self, finding: Finding, setup: Setup) -> None:
+    def _log_finding(self, finding: Finding, setup: Setup, counter: Counter) -> None:
         seen = finding.observation
-        footage = self._feeds[seen.camera].footage(seen.start_s, seen.end_s) if finding.verdict else None
+        footage = self._feeds[seen.camera].footage(seen.start_s, seen.end_s)
         start, place = self._clock.at(seen.start_s), self._receiver.place_at(seen.start_s)
-        self._recorder.add(LiveFinding(finding, setup, start, place, footage))
+        self._recorder.add(LiveFinding(finding, setup, counter, start, place, footage))
 
     def _resume(self, log: Log) -> None:
         now = self._clock.now()
@@ -158,7 +159,7 @@ class Daemon:
 
     def _status(self, running: bool) -> dict[str, Any]:
         now, trip, setup = self._clock.now(), self._recorder.trip, self._watcher.setup
-        place, catch = self._receiver.place_at(now.time_s), trip.catch if trip else Counter()
+        place, catch = self._receiver.place_at(now.time_s), trip.catch if trip else collections.Counter()
         cameras = {
             name: {
                 "state": (self._coverage[name].cause or "watching") if running else Cause.SERVICE_DOWN,
@@ -166,6 +167,7 @@ class Daemon:
                 "fps": round(feed.fps, 1) if running else 0,
                 "frames": feed.frames,
                 "shed": self._inbox.skipped[name],
+                "unfamiliar": bool(trip and trip.unfamiliar.get(name)),
             }
             for name, feed in self._feeds.items()
         }

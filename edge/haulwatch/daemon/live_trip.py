@@ -1,11 +1,13 @@
 """The daemon's open trip, with the files that are kept in step with it."""
 
-from collections import Counter
-from collections.abc import Callable
+import collections
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
+from haulwatch.counting.passages import Seen
 from haulwatch.counting.paths import rounded
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
@@ -14,14 +16,14 @@ from haulwatch.position.track import Place
 from haulwatch.reports.catch_sheet import CatchSheet
 from haulwatch.reports.spreadsheets import write_gaps
 from haulwatch.system.progress import say
-from haulwatch.trip.current import Follower
+from haulwatch.trip.current import Follower, News
 from haulwatch.trip.disk_budget import DiskBudget
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import store_media
-from haulwatch.trip.records import Count, Event, LoggedObservation, Setup, StoredFile
+from haulwatch.trip.records import Amendment, Event, LoggedObservation, Revision, Setup
 from haulwatch.trip.summary import add_daily_summary, day_began, write_last_summary
-from haulwatch.trip.writing import LOSSES, TripWriter, add_fish
+from haulwatch.trip.tally import Change, Tally, last_boots
+from haulwatch.trip.writing import LOSSES, TripWriter
 from haulwatch.video.clips import ClipCutter, Piece
 
 DAY_S = 86400
@@ -33,6 +35,7 @@ class LiveFinding:
 
     finding: Finding
     setup: Setup
+    counter: Counter
     start: Moment
     place: Place | None
     footage: Piece | None
@@ -41,7 +44,8 @@ class LiveFinding:
 class LiveTrip:
     """Belongs to one thread. A method that meets a disk fault may be called again.
 
-    `loss` is what the log last had to say of its own damage or removal.
+    `loss` is what the log last had to say of its own damage or removal. `unfamiliar` says of each camera whether
+    its picture was, at its last fish.
     """
 
     def __init__(self, config: Config, clock: Clock) -> None:
@@ -56,7 +60,12 @@ class LiveTrip:
                 (f"{kind}: {e.detail}" for kind in LOSSES if (e := self.writer.log.last(Event, kind=kind))), ""
             )
             on_failure.pop_all()
-        self.catch = Counter[str]()
+        self.catch = collections.Counter[str]()
+        self.unfamiliar: dict[str, bool] = {}
+        self._labels: dict[str, str] = {}
+        self._tally: Tally | None = None
+        self._tallied_revision = 0
+        self._latest: tuple[int, Piece | None] = 0, None
         self.last_fish = ""
         self._sheet = CatchSheet(self._trip)
         self._follower: Follower | None = None
@@ -67,10 +76,11 @@ class LiveTrip:
         with self.writer.transaction() as log:
             job(log)
 
-    def add(self, live: LiveFinding) -> str | None:
-        """Returns a fish's announcement."""
-        seen, verdict, start = live.finding.observation, live.finding.verdict, live.start
+    def add(self, live: LiveFinding) -> list[str]:
+        """Returns what there is to announce."""
+        seen, start = live.finding.observation, live.start
         with self.writer.transaction() as log:
+            tally = self._take_tally(log, live.counter)
             observation = replace(
                 LoggedObservation(**vars(seen), setup=log.add_setup(live.setup), boot_id=start.boot_id),
                 start_s=start.time_s,
@@ -82,29 +92,41 @@ class LiveTrip:
                 boxes=rounded(seen.boxes),
                 running=seen.running.round(3),
             )
-            if verdict is None:
-                log.add(observation)
-                return None
-            files = self._store_pictures(log, live)
-            number = add_fish(log, observation, verdict, files)
-        self.budget.media_bytes += sum(file.bytes for file in files)
-        self.last_fish = f"{verdict.label}, {verdict.outcome}"
-        return f"fish {number}: {seen.camera}, {self.last_fish}, {start.utc or 'time unknown'}"
+            self._latest = tally.add(observation, live.finding.stills), live.footage
+            changes = tally.settle(observation.setup, keep_going=True)
+            if (fault := tally.picture_fault) and not self._media_fault:
+                log.add(Event(kind="pictures not stored", detail=fault.strerror or "", **vars(self._clock.now())))
+            announcements = [line for change in changes for line in self._announcements(log, change)]
+        self._tally, self._latest = tally, (0, None)
+        for change in changes:
+            self._media_fault = fault is not None
+            self.budget.media_bytes += sum(file.bytes for file in change.files)
+            self.last_fish = f"{change.record.label}, {change.record.outcome}"
+            self.unfamiliar[seen.camera] = bool(change.record.is_unfamiliar)
+        return announcements
 
-    def _store_pictures(self, log: Log, live: LiveFinding) -> list[StoredFile]:
-        """A fish whose pictures cannot be stored is logged without them."""
+    def _take_tally(self, log: Log, counter: Counter) -> Tally:
+        """It is put back only after a commit, so that one which is ahead of the log is never used again."""
+        tally, self._tally, revision = self._tally, None, log.last_id(Revision)
+        if tally is None or tally.counter is not counter or revision != self._tallied_revision:
+            self._tallied_revision = revision
+            return Tally(log, counter, *last_boots(log, self._clock.now()), self._trip, self._clip)
+        return tally
+
+    def _clip(self, seen: Sequence[Seen]) -> bytes:
+        """Only the footage of the latest observation is at hand."""
+        number, footage = self._latest
+        latest = next((each for each in seen if each.id == number), None)
         with ClipCutter() as cutter:
-            footage = live.footage
-            clip = cutter.cut([footage], footage.start_s, live.finding.observation.end_s) if footage else b""
-        try:
-            files = store_media(self._trip, log.last_id(Count) + 1, live.finding.stills, clip)
-        except OSError as error:
-            if not self._media_fault:
-                log.add(Event(kind="pictures not stored", detail=error.strerror or "", **vars(self._clock.now())))
-            self._media_fault = True
-            return []
-        self._media_fault = False
-        return files
+            return cutter.cut([footage], footage.start_s, latest.end_s) if footage and latest else b""
+
+    def _announcements(self, log: Log, change: Change) -> list[str]:
+        said, [first] = change.record, log.find(LoggedObservation, id=change.record.observation)
+        opening = "amended fish" if isinstance(said, Amendment) else "fish"
+        return [
+            *(f"merged fish {number} into {change.fish}" for number in change.merged),
+            f"{opening} {change.fish}: {first.camera}, {said.label}, {said.outcome}, {first.utc or 'time unknown'}",
+        ]
 
     def update_spreadsheets(self) -> None:
         with self.writer.turn() as log:
@@ -112,15 +134,26 @@ class LiveTrip:
             # If this fails half way, the next time starts afresh.
             self._follower = None
             if news := follower.news():
+                if not (news.is_whole or self._sheet.can_take(news.catch)):
+                    news = (follower := Follower(log)).news() or news
                 if news.is_whole:
                     self._sheet.write(news.catch, log)
                 else:
                     self._sheet.extend(news.catch)
-                caught = Counter(fish.label for fish in news.catch.fish if fish.catch)
-                self.catch = caught if news.is_whole else self.catch + caught
+                self._add_to_totals(news)
                 if news.gaps is not None:
                     write_gaps(news.gaps, self._trip)
             self._follower = follower
+
+    def _add_to_totals(self, news: News) -> None:
+        """Another thread reads them, so they are replaced and never changed."""
+        caught = {fish.id: fish.label for fish in news.catch.fish if fish.catch}
+        if news.is_whole:
+            self._labels, self.catch = caught, collections.Counter(caught.values())
+            return
+        gone = collections.Counter(self._labels.pop(number) for number in news.catch.outdated if number in self._labels)
+        self._labels |= caught
+        self.catch = self.catch + collections.Counter(caught.values()) - gone
 
     def close_the_day(self) -> None:
         """Write the daily summary, if the UTC date has moved on or, with no date to go by, a day has passed."""

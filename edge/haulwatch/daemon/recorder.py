@@ -66,7 +66,7 @@ class Recorder:
             live = replace(live, finding=replace(live.finding, stills=[]), footage=None)
 
         def log_then_announce(trip: LiveTrip) -> None:
-            if announcement := trip.add(live):
+            for announcement in trip.add(live):
                 # A failure to print must not bring the fish round again.
                 with suppress(OSError, UnicodeError):
                     print(announcement, flush=True)

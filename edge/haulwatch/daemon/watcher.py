@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
 from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import Recorder
@@ -13,7 +14,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 from haulwatch.inference.runtimes import Choice
-from haulwatch.pipeline import Pipeline
+from haulwatch.pipeline import Pipeline, counter_for
 from haulwatch.trip.records import Setup
 from haulwatch.video.batches import Inbox
 from haulwatch.video.frames import Batch, Frame
@@ -37,7 +38,7 @@ class Watcher:
         store: ModelStore,
         inbox: Inbox,
         recorder: Recorder,
-        on_finding: Callable[[Finding, Setup], None],
+        on_finding: Callable[[Finding, Setup, Counter], None],
     ) -> None:
         self.progress_s = self.settled_s = time.monotonic()
         self.loading_since_s: float | None = self.progress_s
@@ -94,8 +95,9 @@ class Watcher:
             self._recorder.event("model", f"{setup.bundle_sha256[:12]}; {setup.runtime}; {setup.runtime_reason}")
         self.progress_s = time.monotonic()
         self.setup, self.loading_since_s = setup, None
+        counter = counter_for(model, self._config)
         for finding in self._pipeline.watch(self._batches(self._pipeline, model)):
-            self._on_finding(finding, setup)
+            self._on_finding(finding, setup, counter)
         self._pipeline = None
 
     def _batches(self, pipeline: Pipeline, model: Model) -> Iterator[Batch]:

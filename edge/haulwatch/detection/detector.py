@@ -55,8 +55,12 @@ class Detector(Protocol):
 
 @dataclass(eq=False)
 class Scanned:
-    """`found` is None for a frame that the detector did not see. One that it may see has a `background`."""
+    """`found` is None for a frame that the detector did not see. One that it may see has a `background`.
+
+    One that `is_extra` is seen only where things move fast.
+    """
 
     event: Frame | Break
     found: Detections | None = None
     background: np.ndarray | None = None
+    is_extra: bool = False

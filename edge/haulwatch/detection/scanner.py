@@ -2,7 +2,8 @@
 
 It glances at a few frames a second, and the frames between are held until the next glance has been answered.
 Only if a recent glance found something does it see them too. So an empty sea costs little, and a fish is still
-followed from its first appearance. The choice rests on the glances alone, so batching cannot change it.
+followed from its first appearance. Where things moved fast between two glances, as when a fish falls or a crew is
+quick, it sees twice as many. The choice rests on the glances alone, so batching cannot change it.
 """
 
 import math
@@ -13,22 +14,27 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from haulwatch.detection.background import RunningBackground, view_of
-from haulwatch.detection.detector import Detections, Detector, Scanned
+from haulwatch.detection.detector import Detector, Scanned
 from haulwatch.detection.temporal_rules import steadied
 from haulwatch.system.process import Stopwatch
+from haulwatch.video.boxes import centres
 from haulwatch.video.frames import Batch, Break, Frame
 from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # For two more glances, which sees a fish out of the picture, or behind the crew and out again.
 ALERT_S = 2.5 * GLANCE_INTERVAL_S
+# From one glance to the next, in diagonals of the thing's own box.
+STILL_STEP, QUICK_STEP = 0.25, 1.0
 
 
 @dataclass
 class _Camera:
     background: RunningBackground
     pace: Pace
+    quick_pace: Pace
     held: list[Scanned] = field(default_factory=list)
     alert_until_s: float = -math.inf
+    glanced: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
 
 
 # One camera's frames, up to a glance or a break.
@@ -37,13 +43,16 @@ _Views = list[tuple[Scanned, Frame, np.ndarray]]
 
 
 class Scanner:
-    """Around a glance that found something `of_interest`, the detector sees a frame every `interval_s`."""
+    """Around a glance that found something, the detector sees a frame every `interval_s`.
+
+    But what lies still is passed over, unless its (N, 4) boxes are `of_interest`.
+    """
 
     def __init__(
         self,
         detector: Detector,
         interval_s: float,
-        of_interest: Callable[[Frame, Detections], bool],
+        of_interest: Callable[[Frame, np.ndarray], bool],
         stopwatch: Stopwatch,
     ) -> None:
         self.detector = detector
@@ -89,8 +98,9 @@ class Scanner:
                 del self._cameras[event.camera]
             else:
                 thumbnail, is_due = camera.background.take_in(event), camera.pace.is_due(event.time_s)
+                scanned.is_extra = camera.quick_pace.is_due(event.time_s) and not is_due
                 if thumbnail is None:
-                    scanned.background = camera.background.picture if is_due else None
+                    scanned.background = camera.background.picture if is_due or scanned.is_extra else None
                     continue
                 glances.append((scanned, event, view_of(event, camera.background.picture, thumbnail)))
             spans.append((camera, camera.held))
@@ -101,23 +111,35 @@ class Scanner:
         if name not in self._cameras:
             traits = self.detector.traits
             background = RunningBackground(traits.size, median=traits.background != "mean")
-            self._cameras[name] = _Camera(background, Pace(self._interval_s))
+            self._cameras[name] = _Camera(background, Pace(self._interval_s), Pace(self._interval_s / 2))
         return self._cameras[name]
 
     def _views_before_glance(self, camera: _Camera, span: list[Scanned]) -> _Views:
-        last = span[-1]
+        last, is_quick = span[-1], True
         if isinstance(last.event, Frame) and last.found and not self.detector.traits.every_frame:
-            if self._of_interest(last.event, last.found):
+            plain = last.found.at_least(self.detector.traits.threshold).in_pixels(self.detector.traits.size)
+            step, camera.glanced = _longest_step(camera.glanced, plain), plain
+            is_quick = step > QUICK_STEP
+            if step > STILL_STEP or self._of_interest(last.event, last.found.boxes):
                 camera.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > camera.alert_until_s:
                 return []
         return [
             (each, each.event, view_of(each.event, each.background))
             for each in span
-            if isinstance(each.event, Frame) and each.background is not None
+            if isinstance(each.event, Frame) and each.background is not None and (is_quick or not each.is_extra)
         ]
 
     def _detect(self, wanted: _Views) -> None:
         scanned, frames, views = zip(*wanted, strict=True)
         for each, found in zip(scanned, self.detector.detect(frames, views), strict=True):
             each.found = found
+
+
+def _longest_step(before: np.ndarray, after: np.ndarray) -> float:
+    """How far a box of either glance lies from the nearest of the other, at most."""
+    if not (len(before) and len(after)):
+        return math.inf if len(before) or len(after) else 0
+    diagonals = [np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) for boxes in (before, after)]
+    apart = np.linalg.norm(centres(before)[:, None] - centres(after), axis=2)
+    return max((apart.min(1) / diagonals[0]).max(), (apart.min(0) / diagonals[1]).max())

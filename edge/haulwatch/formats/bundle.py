@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -11,6 +11,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.documents import Document, LaterReleaseError, VersionedDocument, read_document, renamed
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import METHODS, CropStyle, Method, Thresholds, TrackingRules
+from haulwatch.formats.weights import Weights
 from haulwatch.system.disk import sha256_of
 
 MANIFEST = "bundle.yaml"
@@ -42,11 +43,12 @@ class NetEntry(Document):
 
 
 class ClassifierEntry(NetEntry):
-    """`temperature` is already in the graphs."""
+    """`temperature` is already in the graphs. With no `grey_thresholds`, it has not learnt pictures with no colour."""
 
     crop: CropStyle
     temperature: float = Field(default=1, gt=0)
     thresholds: dict[Method, Thresholds] = Field(min_length=len(METHODS))
+    grey_thresholds: Annotated[dict[Method, Thresholds], Field(min_length=len(METHODS))] | None = None
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
@@ -58,6 +60,7 @@ class DetectorEntry(NetEntry):
     height_px: int = Field(gt=0)
     threshold: float = Field(gt=0, le=1)
     tracking: TrackingRules = TrackingRules()
+    counting: Weights = Weights()
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
@@ -70,6 +73,9 @@ def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(detector, dict) or "following" not in detector:
         return stored
     rules = renamed(detector["following"], "look_interval_s", "detection_interval_s")
+    # At a rail this was the tracker's patience, which the counting has made needless.
+    if isinstance(rules, dict) and not rules.get("rescored"):
+        rules = {name: value for name, value in rules.items() if name != "max_hidden_s"}
     return stored | {"detector": renamed(detector, "following", "tracking") | {"tracking": rules}}
 
 
@@ -86,6 +92,10 @@ class Manifest(VersionedDocument):
     @property
     def tracking(self) -> TrackingRules:
         return self.detector.tracking if self.detector else TrackingRules()
+
+    @property
+    def counting(self) -> Weights:
+        return self.detector.counting if self.detector else Weights()
 
     @property
     def nets(self) -> dict[Net, ClassifierEntry | DetectorEntry]:

@@ -73,12 +73,16 @@ def _check_camera_source(source: str) -> str:
 
 
 class Camera(Document):
-    """`options` go to FFmpeg when it opens the source. They and the source may hold a password."""
+    """`options` go to FFmpeg when it opens the source. They and the source may hold a password.
+
+    Cameras with the same `line` watch the same fish. Where one has none, the footage decides.
+    """
 
     name: str = Field(default="rail", min_length=1)
     source: Annotated[str, AfterValidator(_check_camera_source)] | None = Field(default=None, repr=False)
     options: Annotated[dict[str, str], WrapValidator(_check_options)] = Field(default={}, repr=False)
     decoder: Literal["auto", "software", "gstreamer"] = "auto"
+    line: Annotated[str, Field(min_length=1)] | None = None
     deck: Polygon | None = None
     privacy: Annotated[tuple[Polygon, ...], BeforeValidator(_refuse_lone_polygon)] = ()
 

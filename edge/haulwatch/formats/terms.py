@@ -15,6 +15,15 @@ class Outcome(_Term):
     ABOARD = "aboard"
     DROPPED = "dropped"
     UNKNOWN = "unknown"
+    DISCARDED = "discarded"
+
+
+class Doubt(_Term):
+    """Why a reviewer should look at a fish, whatever it is named."""
+
+    UNFAMILIAR = "unfamiliar picture"
+    COUNT = "count"
+    OUTCOME = "outcome"
 
 
 class Cause(_Term):

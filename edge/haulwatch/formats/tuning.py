@@ -20,16 +20,21 @@ class Thresholds(Document):
 class TrackingRules(Document):
     """The defaults suit a hauled line: a fish moves half its length between looks, and the crew often hides it.
 
-    A detection down to `faint_share` of the threshold may carry a track on. If `rescored`, each
-    detection's score is first multiplied by the classifier's chance that it is a fish.
+    A fish may be out of sight for `max_hidden_s` and be known again. A detection down to `faint_share` of the threshold
+    may carry a track on. If `rescored`, each detection's score is first multiplied by the classifier's chance that it
+    is a fish. Training chooses that only for footage that is not of a rail.
     """
 
     detection_interval_s: float = Field(default=1 / 7.5, ge=0)
-    max_hidden_s: float = Field(default=1.6, gt=0)
+    max_hidden_s: float = Field(default=30, gt=0)
     min_seen_s: float = Field(default=0.4, ge=0)
     min_sightings: int = Field(default=3, gt=0)
     faint_share: float = Field(default=0.45, gt=0, le=1)
     rescored: bool = False
+
+    @property
+    def is_at_a_rail(self) -> bool:
+        return not self.rescored
 
 
 class CropStyle(Document):

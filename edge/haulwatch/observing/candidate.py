@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from haulwatch.counting.observations import Observation
+from haulwatch.formats.tuning import Method
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Track
@@ -19,13 +20,15 @@ View = tuple[float, Window]
 class Candidate:
     """`views` wait to be classified. `scored` has the moments of the first few that were, with their scores.
 
-    `size` is that of the picture in which its boxes lie. It is `cut_short` if the footage ended before it did.
+    `size` is that of the picture in which its boxes lie. `Observation` explains the rest.
     """
 
     camera: str
     size: tuple[int, int]
     track: Track
     scores: Accumulator
+    is_grey: bool
+    cut_in: bool
     views: list[View] = field(default_factory=list)
     scored: list[tuple[float, np.ndarray, np.ndarray]] = field(default_factory=list)
     stills: list[Still] = field(default_factory=list)
@@ -52,7 +55,7 @@ class Candidate:
         if len(self.scored) <= 2 * MAX_VIEWS:
             self.scored += zip([time_s for time_s, _ in views], group_scores, species_scores, strict=True)
 
-    def as_observation(self) -> Observation:
+    def as_observation(self, threshold: float, method: Method) -> Observation:
         track, first = self.track, self.track.path[0]
         return Observation(
             camera=self.camera,
@@ -63,9 +66,14 @@ class Candidate:
             boxes=track.rows,
             width_px=self.size[0],
             height_px=self.size[1],
+            strength=round(track.mean_score / threshold, 3) if threshold else None,
+            is_cut_in=self.cut_in,
+            is_cut_short=self.cut_short,
+            is_grey=self.is_grey,
             appearance=track.appearance,
             group_scores=self.scores.groups.mean if self.scored else None,
             species_scores=self.scores.species.mean if self.scored else None,
+            votes=self.scores.votes if self.scored and method == "vote" else None,
             running=self._running_best(),
             given_track=track.given_id,
         )

@@ -10,10 +10,13 @@ from haulwatch.observing.stills import with_still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.species.crops import window_for_crop
 from haulwatch.tracking.given import GivenTracks
-from haulwatch.tracking.passage import Deck
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.frames import Frame
+from haulwatch.video.health import is_grey
+
+# The detector needs a moment to tell what moves from the background.
+CUT_IN_S = 0.6
 
 
 class Rail:
@@ -25,7 +28,7 @@ class Rail:
         self._size = size
         self._camera = camera
         self._tracker = tracker
-        self._deck = Deck(camera.deck, size) if camera.deck else None
+        self._began_s: float | None = None
         self._crop = manifest.classifier.crop
         self._classes = len(manifest.taxonomy.groups), len(manifest.taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
@@ -36,17 +39,16 @@ class Rail:
 
     def observe(self, frame: Frame, found: Detections) -> list[Candidate]:
         """Returns those whose tracks have ended."""
+        self._began_s = frame.time_s if self._began_s is None else self._began_s
         ended = self._close(self._tracker.expire(frame.time_s), cut_short=False)
         sightings = [
-            Sighting(
-                frame.source, frame.index, frame.time_s, box, score, self._deck.distance(box) if self._deck else None
-            )
+            Sighting(frame.source, frame.index, frame.time_s, box, score)
             for box, score in zip(found.in_pixels(self._size), found.scores.tolist(), strict=True)
         ]
         boxes = found.in_pixels(frame.size)
         for track in self._tracker.update(frame.time_s, sightings, found.appearances):
             if track not in self._candidates:
-                self._candidates[track] = Candidate(self._camera.name, self._size, track, Accumulator(*self._classes))
+                self._candidates[track] = self._candidate(track, frame)
             candidate, score = self._candidates[track], track.last.score
             # A faint sighting is mostly of the crew's arm.
             if score >= self._tracker.threshold and candidate.wants_a_view():
@@ -58,6 +60,10 @@ class Rail:
     def finish(self) -> list[Candidate]:
         """The footage has ended, and every open track with it."""
         return self._close(self._tracker.expire(np.inf), cut_short=True)
+
+    def _candidate(self, track: Track, frame: Frame) -> Candidate:
+        cut_in = frame.time_s - (self._began_s or 0) < CUT_IN_S
+        return Candidate(self._camera.name, self._size, track, Accumulator(*self._classes), is_grey(frame), cut_in)
 
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
         closed = [self._candidates.pop(track) for track in tracks]

@@ -35,7 +35,7 @@ class Still:
     def as_picture(self, privacy: Sequence[Polygon]) -> Picture:
         pixels = self.window.rgb()
         blank(pixels, privacy, self.part)
-        return Picture(as_jpeg(pixels), self.box)
+        return Picture(as_jpeg(pixels), self.box, round(self.merit, 1))
 
 
 def as_jpeg(picture: np.ndarray) -> bytes:

@@ -41,12 +41,12 @@ def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> 
 
 def _write(recording: Recording, camera: Camera, present: list[FishInVideo], species: list[str], target: Path) -> None:
     in_frame = defaultdict(list)
-    for seen in present:
-        running = json.loads(seen.running)
-        for frame, time_s, *box, _ in seen.rows.tolist():
-            so_far = [each for each in running if each[0] <= time_s + seen.began_s_earlier] or running[:1]
+    for fish, part in ((seen.fish, part) for seen in present for part in seen.parts):
+        running = json.loads(part.running)
+        for frame, time_s, *box, _ in part.rows.tolist():
+            so_far = [each for each in running if each[0] <= time_s + part.began_s_earlier] or running[:1]
             text = "".join(f" {species[int(best)]} {score:.2f}" for _, best, score in so_far[-1:])
-            in_frame[int(frame)].append((box, f"{seen.fish.id}{text}", COLOURS[seen.fish.level]))
+            in_frame[int(frame)].append((box, f"{fish.id}{text}", COLOURS[fish.level]))
     with recording.open() as footage, av.open(str(target.absolute()), "w", "mp4") as container:
         stream = container.add_stream("libx264", Fraction(footage.fps).limit_denominator(1001), {"preset": "veryfast"})
         stream.codec_context.time_base, last_pts = _TICK, -1

@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 import numpy as np
 
@@ -17,14 +16,14 @@ from haulwatch.formats.config import Config
 from haulwatch.formats.terms import Cause
 from haulwatch.inference.model import Model
 from haulwatch.pipeline import Pipeline
-from haulwatch.replay.stretches import MAX_RUN_ON_S, Stretch
+from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
 from haulwatch.system.process import Stopwatch, release_freed_memory
 from haulwatch.tracking.given import GivenTracks
 from haulwatch.trip.footage import MAX_JOIN_S
 from haulwatch.video.batches import in_batches, read_ahead
 from haulwatch.video.files import UnreadableVideo
-from haulwatch.video.frames import Batch, Break, Frame, Unwatched
+from haulwatch.video.frames import Break, Frame, Unwatched
 
 
 @dataclass(frozen=True)
@@ -51,19 +50,13 @@ class Ending:
 def play(
     stretch: Stretch, model: Model, config: Config, stopwatch: Stopwatch, on_frame: Callable[[Frame], None]
 ) -> Generator[Placed | Ending, None, None]:
-    """Each track that begins in the stretch, and then its ending."""
-    tracked_s, frames = 0.0, 0
+    """Each track, and then the ending."""
+    frames = 0
 
     def count(frame: Frame) -> None:
-        nonlocal tracked_s, frames
-        tracked_s = frame.time_s
-        if reel.file_of(frame.index) < len(stretch.files):
-            frames += 1
-            on_frame(frame)
-
-    def is_needed(_: Batch) -> bool:
-        since_s = pipeline.undecided_since_s
-        return not stretch.run_on or tracked_s < stretch.seconds or (since_s is not None and since_s < stretch.seconds)
+        nonlocal frames
+        frames += 1
+        on_frame(frame)
 
     tracks = stretch.files[0].recording.given_tracks()
     given = None if tracks is None else GivenTracks(tracks)
@@ -73,11 +66,9 @@ def play(
         closing(reel.events()) as events,
         closing(read_ahead(in_batches(events, stopwatch))) as batches,
     ):
-        for placed in map(reel.placed, pipeline.watch(takewhile(is_needed, batches))):
-            if placed.file < len(stretch.files):
-                yield placed
+        yield from map(reel.placed, pipeline.watch(batches))
     release_freed_memory()
-    yield Ending(frames, reel.gaps[: len(stretch.files)], len(given.unseen) if given else 0)
+    yield Ending(frames, reel.gaps, len(given.unseen) if given else 0)
 
 
 class _Reel:
@@ -90,7 +81,7 @@ class _Reel:
 
     def events(self) -> Generator[Frame | Break, None, None]:
         index, time_s, size = -1, 0.0, None
-        for file, offset_s in zip(self._stretch.files + self._stretch.run_on, self._stretch.offsets_s, strict=True):
+        for file, offset_s in zip(self._stretch.files, self._stretch.offsets_s, strict=True):
             if offset_s + file.repeated_s - time_s > MAX_JOIN_S:
                 yield Break(file.configured_camera)
             # A closed decoder holds its pictures in a reference cycle, too small in Python's eyes to hurry for.
@@ -103,8 +94,6 @@ class _Reel:
                 index, size = first + frame.index, frame.size
                 if frame.time_s >= file.repeated_s - 0.5 / file.fps:
                     time_s = max(time_s, offset_s + frame.time_s)
-                    if self._stretch.run_on and time_s > self._stretch.seconds + MAX_RUN_ON_S:
-                        return
                     yield replace(frame, index=index, time_s=time_s) if first else frame
 
     def _frames_of(self, file: Survey) -> Iterator[Frame]:

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from pathlib import Path
 
+from haulwatch.counting.counter import Counter
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
+from haulwatch.pipeline import counter_for
 from haulwatch.position.nmea import Fix
 from haulwatch.position.track import Place, by_time
 from haulwatch.replay.ordering import in_runs
@@ -93,11 +95,13 @@ def replay(
             if any(camera.privacy for camera in config.cameras) and not log.last_id(Event):
                 delete_unlogged_pictures(trip)
         stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
+        counter = counter_for(model, config)
         with_clips = {camera.name for camera in config.cameras if camera.keeps_clips and choices.clips}
         try:
             with closing(_played(stretches, model, config, choices, result.stopwatch, on_frame)) as played:
                 for each, stretch in zip(played, stretches, strict=True):
-                    _log_stretch(writer, stretch, each, stretch.files[0].configured_camera in with_clips, result)
+                    has_clips = stretch.files[0].configured_camera in with_clips
+                    _log_stretch(writer, stretch, each, counter, has_clips, result)
         finally:
             with result.stopwatch.timing("log"):
                 result.fish = write_reports(trip).fish
@@ -106,10 +110,12 @@ def replay(
     return result
 
 
-def _log_stretch(writer: TripWriter, stretch: Stretch, played: Played, with_clips: bool, result: Replayed) -> None:
+def _log_stretch(
+    writer: TripWriter, stretch: Stretch, played: Played, counter: Counter, with_clips: bool, result: Replayed
+) -> None:
     setup, events = played
     with writer.transaction() as log, ClipCutter() as cutter:
-        adding = StretchWriter(log, stretch, setup, writer.trip, cutter if with_clips else None)
+        adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None)
         for event in events:
             with result.stopwatch.timing("log"):
                 if isinstance(event, Ending):

@@ -1,54 +1,73 @@
 """Adding a played stretch to the log."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from haulwatch.counting.paths import is_same_fish, rounded, shifted
+from haulwatch.counting.counter import Counter
+from haulwatch.counting.passages import Seen
+from haulwatch.counting.paths import rounded
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.times import utc_text
 from haulwatch.replay.playing import Ending, Placed
-from haulwatch.replay.stretches import MAX_RUN_ON_S, Stretch
+from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
 from haulwatch.system.progress import say
-from haulwatch.trip.footage import add_gap_in_video, current_videos, free_stem, video_beside
+from haulwatch.trip.footage import (
+    add_gap_in_video,
+    current_videos,
+    free_stem,
+    observations_between,
+    video_beside,
+    videos_between,
+)
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import store_media
-from haulwatch.trip.paths import paths_begun_in
-from haulwatch.trip.records import Count, LoggedObservation, Repeat, Setup, StoredFile, Video
-from haulwatch.trip.writing import add_fish
+from haulwatch.trip.records import LoggedObservation, Setup, Video
+from haulwatch.trip.tally import Source, Tally
 from haulwatch.video.clips import ClipCutter, Piece
 from haulwatch.video.fingerprint import Fingerprint
+
+# Fish are logged after each so much footage, all but those that may yet be seen again.
+SETTLE_INTERVAL_S = 30.0
+# What the log has of this much time on either side is taken into account.
+REACH_S = 300.0
 
 
 class StretchWriter:
     """Lives inside one transaction. Pictures are stored in `trip`, if there is one, and clips only with a `cutter`."""
 
     def __init__(
-        self, log: Log, stretch: Stretch, setup: Setup, trip: Path | None = None, cutter: ClipCutter | None = None
+        self,
+        log: Log,
+        stretch: Stretch,
+        setup: Setup,
+        counter: Counter,
+        trip: Path | None = None,
+        cutter: ClipCutter | None = None,
     ) -> None:
-        self._log, self._stretch, self._trip, self._cutter = log, stretch, trip, cutter
+        self._log, self._stretch, self._cutter = log, stretch, cutter
         before, after = self._neighbour(earlier=True), self._neighbour(earlier=False)
-        self._counted = [*self._paths_in(before, earlier=True), *self._paths_in(after, earlier=False)]
         self._setup, self._videos = log.add_setup(setup), list[Video]()
         for file in stretch.files:
-            before = self._add_video(file, continues=before)
-            self._videos.append(before)
+            self._videos.append(self._add_video(file, continues=self._videos[-1] if self._videos else before))
+        zeros = self._zeros(before, after)
+        earlier = [
+            number
+            for video, zero_s in zeros.items()
+            for number in observations_between(log, video, -REACH_S - zero_s, stretch.seconds + REACH_S - zero_s)
+        ]
+        self._tally = Tally(log, counter, dict[Source, float](zeros.items()), earlier, trip, self._clip)
+        self._settled_s = 0.0
 
     def add(self, placed: Placed) -> None:
-        observation, verdict, path = self._observation(placed), placed.finding.verdict, placed.finding.observation.boxes
-        same = (n for n, other in self._counted if is_same_fish(*sorted((other, path), key=lambda rows: rows[0, 1])))
-        if verdict is None:
-            self._log.add(observation)
-        elif fish := next(same, None):
-            self._log.add(Repeat(fish=fish, observation=self._log.add(observation)))
-        else:
-            add_fish(self._log, observation, verdict, self._store_pictures(placed))
+        self._tally.add(self._observation(placed), placed.finding.stills)
+        if (now_s := placed.finding.observation.end_s) >= self._settled_s + SETTLE_INTERVAL_S:
+            self._settled_s = now_s
+            self._tally.settle(self._setup, now_s - self._tally.counter.max_hidden_s)
 
     def end(self, ending: Ending) -> int:
         """Returns the number of files that could not be read in full."""
+        self._tally.settle(self._setup)
         damaged = 0
         for file, video, gaps in zip(self._stretch.files, self._videos, ending.gaps, strict=True):
             for gap in gaps:
@@ -75,14 +94,22 @@ class StretchWriter:
         unix_s = edge.unix_s if earlier else edge.end_unix_s
         return video_beside(self._log, edge.camera, unix_s, earlier, other_than=edge.fingerprint.head)
 
-    def _paths_in(self, video: Video | None, earlier: bool) -> Iterator[tuple[int, np.ndarray]]:
-        """The logged fish that the stretch may see again, each with its path on the stretch's clock."""
-        offset_s = self._stretch.files[0].repeated_s if earlier else self._stretch.seconds
-        while video and offset_s > -MAX_RUN_ON_S:
-            offset_s -= video.seconds * earlier
-            for fish, parts, _ in paths_begun_in(self._log, video, -offset_s - 1, self._stretch.seconds - offset_s + 1):
-                yield fish, shifted(_joined(parts, 1 / video.fps), 0, offset_s)
-            video = self._log.last(Video, id=video.continues) if earlier else None
+    def _zeros(self, before: Video | None, after: Video | None) -> dict[int, float]:
+        """Where each video near the stretch begins, on its clock. Names give whole seconds, and a join is exact."""
+        stretch, unix_s = self._stretch, self._stretch.files[0].unix_s
+        zeros: dict[int, float] = {}
+        if unix_s is not None:
+            near = videos_between(self._log, unix_s - REACH_S, unix_s + stretch.seconds + REACH_S)
+            zeros = {video.id: (video.unix_s or 0) - unix_s for video in near}
+        end_s = stretch.files[0].repeated_s
+        while before and end_s > -REACH_S:
+            zeros[before.id] = end_s = end_s - before.seconds
+            before = self._log.last(Video, id=before.continues) if before.unix_s is None else None
+        if after:
+            zeros[after.id] = min(zeros.get(after.id, stretch.seconds), stretch.seconds)
+        replaced = {video.replaces for video in self._videos}
+        own = {video.id: offset_s for video, offset_s in zip(self._videos, stretch.offsets_s, strict=True)}
+        return {number: zero_s for number, zero_s in zeros.items() if number not in replaced} | own
 
     def _add_video(self, file: Survey, continues: Video | None) -> Video:
         alike = current_videos(self._log, head=file.fingerprint.head)
@@ -125,21 +152,11 @@ class StretchWriter:
             later_boxes=list(map(rounded, placed.parts[1:])) or None,
         )
 
-    def _store_pictures(self, placed: Placed) -> list[StoredFile]:
-        if self._trip is None:
-            return []
-        stretch, seen, clip = self._stretch, placed.finding.observation, b""
-        if self._cutter and stretch.files[placed.file].path.is_file():
-            played = list(zip(stretch.files + stretch.run_on, stretch.offsets_s, strict=True))[placed.file :]
-            pieces = [Piece(file.path, offset_s) for file, offset_s in played[: len(placed.parts)]]
-            clip = self._cutter.cut(pieces, seen.start_s, seen.end_s)
-        return store_media(self._trip, self._log.last_id(Count) + 1, placed.finding.stills, clip)
-
-
-def _joined(parts: list[np.ndarray], step_s: float) -> np.ndarray:
-    """On the first part's clock. A fish that crosses files has a row for every frame, so each part follows by one."""
-    rows = parts[0]
-    for part in parts[1:]:
-        if len(part):
-            rows = np.vstack([rows, shifted(part, 0, rows[-1, 1] + step_s - part[0, 1])])
-    return rows
+    def _clip(self, seen: Sequence[Seen]) -> bytes:
+        start_s, end_s = min(each.start_s for each in seen), max(each.end_s for each in seen)
+        pieces = [
+            Piece(file.path, offset_s)
+            for file, offset_s in zip(self._stretch.files, self._stretch.offsets_s, strict=True)
+            if offset_s <= end_s and offset_s + file.seconds > start_s and file.path.is_file()
+        ]
+        return self._cutter.cut(pieces, start_s, end_s) if self._cutter and pieces else b""

@@ -12,33 +12,29 @@ from haulwatch.replay.ordering import Run
 from haulwatch.replay.survey import Survey
 
 STRETCH_S = 240.0
-# How far into the next stretch a fish that is in view at the end is followed.
-MAX_RUN_ON_S = 60.0
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """`before` and `after` are the files on either side. `run_on` are those that the last fish may be followed into."""
+    """`before` and `after` are the files on either side."""
 
     files: list[Survey]
     before: Survey | None
     after: Survey | None
-    run_on: list[Survey]
 
     @cached_property
     def offsets_s(self) -> list[float]:
-        """When each of `files` and `run_on` begins, from the start of the first."""
-        played = self.files + self.run_on
-        return [0.0, *accumulate(a.seconds - b.repeated_s for a, b in pairwise(played))]
+        """When each file begins, from the start of the first."""
+        return [0.0, *accumulate(a.seconds - b.repeated_s for a, b in pairwise(self.files))]
 
     @property
     def seconds(self) -> float:
-        return self.offsets_s[len(self.files) - 1] + self.files[-1].seconds
+        return self.offsets_s[-1] + self.files[-1].seconds
 
 
 def stretches_of(run: Run, is_logged: Callable[[Survey], bool]) -> Iterator[Stretch]:
-    def files_from(first: int, seconds: float) -> list[Survey]:
-        files = []
+    def files_from(first: int) -> list[Survey]:
+        files, seconds = [], STRETCH_S
         for each in takewhile(lambda each: not is_logged(each), (run[n] for n in range(first, len(run)))):
             if seconds <= 0:
                 break
@@ -48,9 +44,9 @@ def stretches_of(run: Run, is_logged: Callable[[Survey], bool]) -> Iterator[Stre
 
     first = 0
     while first < len(run):
-        files = files_from(first, STRETCH_S)
+        files = files_from(first)
         end = first + max(len(files), 1)
         if files:
             after = run[end] if end < len(run) else None
-            yield Stretch(files, run[first - 1] if first else None, after, files_from(end, MAX_RUN_ON_S))
+            yield Stretch(files, run[first - 1] if first else None, after)
         first = end

@@ -14,6 +14,8 @@ from haulwatch.trip.fish import Fish, listed_fields
 from haulwatch.trip.folder import AS_WRITTEN, CATCH_FILE
 from haulwatch.trip.log import Log
 
+TAIL_ROWS = 300
+
 
 def _rows(catch: Catch) -> list[Row]:
     return [
@@ -37,7 +39,8 @@ class CatchSheet:
     def __init__(self, trip: Path) -> None:
         self._path = trip / CATCH_FILE
         self._columns: list[str] = []
-        self._digest = hashlib.sha256()
+        # The file is a head that stays, of this size and hash, and then the rows that may yet be amended, by id.
+        self._head_bytes, self._digest, self._tail = 0, hashlib.sha256(), dict[str, bytes]()
         self._left_as: tuple[int, ...] | None = None
 
     @property
@@ -50,23 +53,45 @@ class CatchSheet:
             kept = next(each for n in count(1) if not (each := self._path.with_stem(f"catch-edited-{n}")).exists())
             self._path.rename(kept)
             say(f"{self._path} had edits that are not in the log. It is kept as {kept.name}, for `haulwatch correct`.")
-        self._columns, self._digest = _columns(catch), hashlib.sha256()
-        content = as_csv(self._columns, _rows(catch)).encode(ENCODING)
+        self._columns, rows = _columns(catch), _rows(catch)
+        head = as_csv(self._columns, rows[:-TAIL_ROWS]).encode(ENCODING)
+        self._head_bytes, self._digest, self._tail = len(head), hashlib.sha256(head), self._encoded(rows[-TAIL_ROWS:])
         with replacing(self._path) as scratch:
-            scratch.write_bytes(content)
-        self._note(content)
+            scratch.write_bytes(head + b"".join(self._tail.values()))
+        self._note()
+
+    def can_take(self, new: Catch) -> bool:
+        """Whether the fish that it amends are among the last rows."""
+        first = next((int(number) for number in self._tail if number.isdigit()), 0)
+        return all(int(number) >= first for number in new.outdated)
 
     def extend(self, new: Catch) -> None:
-        """Only while it `is_as_left`."""
-        if content := as_csv(self._columns, _rows(new), header=False).encode():
-            with self._path.open("ab") as file:
-                file.write(content)
-            self._note(content)
+        """Only while it `is_as_left`, and `can_take` them. It is written again from the first row that changes."""
+        before, changed = list(self._tail.values()), self._encoded(_rows(new))
+        merged = new.outdated - changed.keys()
+        self._tail = {number: row for number, row in (self._tail | changed).items() if number not in merged}
+        rows = list(self._tail.values())
+        same = next(
+            (n for n, (a, b) in enumerate(zip(before, rows, strict=False)) if a != b), min(len(before), len(rows))
+        )
+        if rows == before:
+            return
+        with self._path.open("r+b") as file:
+            file.seek(file.truncate(self._head_bytes + sum(map(len, rows[:same]))))
+            file.write(b"".join(rows[same:]))
+        for number in list(self._tail)[:-TAIL_ROWS]:
+            self._digest.update(self._tail[number])
+            self._head_bytes += len(self._tail.pop(number))
+        self._note()
 
-    def _note(self, written: bytes) -> None:
-        self._digest.update(written)
+    def _encoded(self, rows: list[Row]) -> dict[str, bytes]:
+        return {row["id"]: as_csv(self._columns, [row], header=False).encode() for row in rows}
+
+    def _note(self) -> None:
+        whole = self._digest.copy()
+        whole.update(b"".join(self._tail.values()))
         self._left_as = self._state()
-        self._path.with_name(AS_WRITTEN).write_text(self._digest.hexdigest())
+        self._path.with_name(AS_WRITTEN).write_text(whole.hexdigest())
 
     def _state(self) -> tuple[int, ...]:
         with suppress(FileNotFoundError):

@@ -29,6 +29,7 @@ MAX_TRACK_POINTS = 3000
 _SHOWN = (
     "id", "model_label", "confidence", "outcome", "haul", "camera", "source", "video", "start_s", "end_s", "utc",
     "latitude", "longitude", "review", "reviewer", "origin", "is_named_by_reviewer", "level", "label", "group", "catch",
+    "doubt", "count_confidence", "outcome_confidence",
 )  # fmt: skip
 
 
@@ -57,8 +58,8 @@ def write_page(
             [
                 *shown(fish),
                 _on_the_timeline(clock, fish.utc, fish.trip_s),
-                media.get((fish.id, "still"), []),
-                next(iter(media.get((fish.id, "clip"), [])), None),
+                sorted(media.get((fish.id, "still"), []), key=fish.still.__ne__ if fish.still else None),
+                fish.clip if fish.clip in media.get((fish.id, "clip"), []) else None,
                 runners_up.get(fish.id, []),
             ]
             for fish in catch.with_removed
@@ -94,7 +95,7 @@ def _lanes(clock: TripClock, videos: Sequence[Video], catch: Catch, gaps: Sequen
 def _runners_up(log: Log, catch: Catch) -> dict[str, list[tuple[str, float]]]:
     """Each fish's likeliest species, with scores as shares of what was not put down to the detector's mistake."""
     best = {}
-    for fish, setup, groups, species in mean_scores(log):
+    for fish, (setup, groups, species) in mean_scores(log).items():
         taxonomy = catch.taxonomies[setup]
         share = 1 if taxonomy.no_fish is None else max(1 - groups[taxonomy.no_fish], 1e-6)
         ranked = sorted(range(len(species)), key=species.__getitem__, reverse=True)[:RUNNERS_UP]

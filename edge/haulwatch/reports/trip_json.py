@@ -8,7 +8,7 @@ from typing import Any
 from haulwatch.reports.spreadsheets import Row, row_of, total_row
 from haulwatch.system.disk import replacing
 from haulwatch.trip.catch import Catch
-from haulwatch.trip.fish import Fish, Haul, by_haul, totals
+from haulwatch.trip.fish import Fish, Haul, by_haul, totals, unfamiliar_cameras
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 
@@ -33,6 +33,7 @@ def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap]) -> dict[str, Any]:
         **_without("haul", row_of(Haul.of(None, caught))),
         "log": {"link": head.link, "hash": head.hash, "revision": catch.revision},
         "catch": counted(caught),
+        "unfamiliar": unfamiliar_cameras(caught),
         "gaps": list(map(row_of, gaps)),
         "hauls": [row_of(haul) | {"catch": counted(fish)} for haul, fish in by_haul(caught)],
     }

@@ -30,6 +30,18 @@ class Tally:
         self._votes += np.bincount(winners, minlength=len(self._sums))
         self._winning_sums += np.bincount(winners, scores.max(1), len(self._sums))
 
+    def add_means(self, mean: np.ndarray, votes: np.ndarray, frames: int) -> None:
+        """Of another tally, as if it had that many frames."""
+        self.frames += frames
+        self._sums += frames * mean
+        self._votes += frames * votes[0]
+        self._winning_sums += frames * votes[1]
+
+    @property
+    def votes(self) -> np.ndarray:
+        """(2, classes): the share of the frames that each won, and that share times its mean score in those."""
+        return np.array([self._votes, self._winning_sums]) / max(self.frames, 1)
+
     @property
     def mean(self) -> np.ndarray:
         return self._sums / max(self.frames, 1)
@@ -57,6 +69,17 @@ class Accumulator:
         """Scores are (frames, groups) and (frames, species)."""
         self.groups.add(group_scores)
         self.species.add(species_scores)
+
+    @property
+    def votes(self) -> np.ndarray:
+        """Those of the groups, and then those of the species."""
+        return np.hstack([self.groups.votes, self.species.votes])
+
+    def add_means(self, groups: np.ndarray, species: np.ndarray, votes: np.ndarray | None, frames: int) -> None:
+        """Of another track. With no `votes`, it counts only towards the means."""
+        votes = np.zeros((2, len(groups) + len(species))) if votes is None else votes
+        self.groups.add_means(groups, votes[:, : len(groups)], frames)
+        self.species.add_means(species, votes[:, len(groups) :], frames)
 
 
 def accumulate(group_scores: np.ndarray, species_scores: np.ndarray) -> Accumulator:

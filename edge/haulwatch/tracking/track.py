@@ -1,4 +1,4 @@
-"""One fish's passage through the picture."""
+"""Sightings that are plainly of one thing."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from haulwatch.tracking.motion import Motion
-from haulwatch.tracking.passage import Passage
 from haulwatch.video.boxes import areas, centres
 
 # A longer path is thinned by half, so that something that hangs in view for hours takes no more memory.
@@ -17,14 +16,13 @@ APPEARANCE_MEMORY_S = 3.0
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sighting:
-    """`box` is in pixels, and `frame` counts from the start of `source`. `to_deck` is None with no deck."""
+    """`box` is in pixels, and `frame` counts from the start of `source`."""
 
     source: str
     frame: int
     time_s: float
     box: np.ndarray
     score: float
-    to_deck: float | None = None
 
     @property
     def size(self) -> float:
@@ -32,6 +30,8 @@ class Sighting:
 
 
 class Track:
+    """`plain_s` is when it last had a sighting that could have started it."""
+
     def __init__(self, sighting: Sighting, appearance: np.ndarray, given_id: int | None = None) -> None:
         self.given_id = given_id
         self.path = [sighting]
@@ -41,15 +41,11 @@ class Track:
         self.appearance = appearance
         self._score_sum = sighting.score
         self._stride = 1
-        self.passage = Passage(centres(sighting.box), sighting.to_deck)
+        self.plain_s = sighting.time_s
 
     @property
     def last(self) -> Sighting:
         return self.path[-1]
-
-    @property
-    def seen_s(self) -> float:
-        return self.last.time_s - self.path[0].time_s
 
     @property
     def mean_score(self) -> float:
@@ -70,7 +66,6 @@ class Track:
             + (appearance - self.appearance) * self._share(elapsed_s, APPEARANCE_MEMORY_S) * sighting.score
         )
         self.appearance = blended / max(math.sqrt(blended @ blended), 1e-6)
-        self.passage.add(centres(sighting.box), sighting.to_deck, self.size)
         if (self.sightings - 1) % self._stride:
             self.path.pop()
         self.path.append(sighting)

@@ -1,24 +1,24 @@
 """Joining detections into tracks.
 
-A general tracker lets things appear and vanish anywhere. At the rail a fish appears only at the sea, and
-leaves only by the deck or the sea. So a track that is lost on the way up is waited for, and is given the
-benefit of the doubt, while one that has landed or fallen is closed before it can take the next hook's fish.
+It joins only what is plainly one thing, and gives up soon on what it loses. Whether two tracks are one fish is for the
+counting to say, which has the whole of both to go on.
 """
 
 import numpy as np
 
 from haulwatch.formats.tuning import TrackingRules
-from haulwatch.tracking.passage import Stage
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.video.boxes import areas, best_pairs, centres
 
 MAX_TRACKS = 100
 TENTATIVE_CLAIM = 0.2
-TENTATIVE_PATIENCE_S = 0.3
-PATIENCE_S: dict[Stage, float] = {"surfacing": 0.8, "landed": 0.15, "fallen": 0.25}
+# A track ends once it has been missed for the first. No two of its sightings are farther apart than the second.
+PATIENCE_S, LONGEST_STEP_S = 0.3, 1.6
+# Faint detections alone carry a track no longer than this, or it would settle on a stain.
+MAX_FAINT_S = 1.0
 
-# Costs are on the scale of a negative log likelihood. A pair may join where its cost is under its stage's limit.
-MAX_COST: dict[Stage, float] = {"surfacing": 5, "hanging": 9, "landed": 5, "fallen": 5}
+# Costs are on the scale of a negative log likelihood. A pair may join where its cost is under the limit.
+MAX_COST = 6.0
 DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, APPEARANCE_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 7.5, 2.0
 
 
@@ -44,6 +44,8 @@ class Tracker:
         if self._tracks and sightings:
             for row, column in best_pairs(self._claims(time_s, sightings, appearances)):
                 self._tracks[row].extend(sightings[column], appearances[column])
+                if sightings[column].score >= self.threshold:
+                    self._tracks[row].plain_s = time_s
                 seen.append(self._tracks[row])
                 unclaimed.remove(column)
         for column in sorted(unclaimed):
@@ -57,14 +59,13 @@ class Tracker:
         return track.sightings < self._rules.min_sightings
 
     def _has_ended(self, track: Track, time_s: float) -> bool:
-        longest_s = self._rules.max_hidden_s
-        patience_s = (
-            TENTATIVE_PATIENCE_S if self.is_tentative(track) else PATIENCE_S.get(track.passage.stage, longest_s)
-        )
         unseen_s = time_s - track.last.time_s
         # At a low frame rate the next frame may come after a short patience has run out.
         missed = track.last.time_s < self._updated_s
-        return unseen_s > longest_s or (missed and unseen_s > patience_s)
+        has_faded = track.last.time_s - track.plain_s > MAX_FAINT_S
+        return (
+            has_faded or unseen_s > min(self._rules.max_hidden_s, LONGEST_STEP_S) or (missed and unseen_s > PATIENCE_S)
+        )
 
     def _claims(self, time_s: float, sightings: list[Sighting], appearances: np.ndarray) -> np.ndarray:
         """(tracks, sightings): how well each pair fits, and 0 where it may not join."""
@@ -81,9 +82,5 @@ class Tracker:
         costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)
         likeness = np.array([track.appearance for track in tracks]) @ appearances.T if appearances.shape[1] else 0.75
         costs += APPEARANCE_COST * (1 - likeness)
-        limits = np.array([[MAX_COST[track.passage.stage]] for track in tracks])
         shares = np.array([[TENTATIVE_CLAIM if self.is_tentative(track) else 1] for track in tracks])
-        barred = [
-            [track.passage.rises_again(centres(s.box), s.to_deck, track.size) for s in sightings] for track in tracks
-        ]
-        return np.where(barred, 0, shares * np.maximum(limits - costs, 0))
+        return shares * np.maximum(MAX_COST - costs, 0)

@@ -7,7 +7,7 @@ from typing import Any
 
 from haulwatch.counting.hauls import Hauls, TripTime
 from haulwatch.formats.taxonomy import Taxonomy
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Doubt, Outcome
 from haulwatch.formats.times import datetime_of
 from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
@@ -18,22 +18,29 @@ from haulwatch.trip.columns import columns_of
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import replaced_videos, vessel_track
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import Count, LoggedObservation, Position, Revision, Setup, Video
+from haulwatch.trip.members import survivors
+from haulwatch.trip.records import Amendment, Count, LoggedObservation, Position, Revision, Setup, Video
 
+# A count or an outcome that is less sure than this goes to review.
+SURE = 0.8
 _OF_A_FISH = {each.name for each in fields(Fish)}
-_COUNTED = [column.name for column in columns_of(Count)]
+_COUNTED = [column.name for column in columns_of(Count) if column.name not in ("id", "pooled_groups", "pooled_species")]
 _OBSERVED = [column.name for column in columns_of(LoggedObservation) if column.name in _OF_A_FISH - {"id"}]
-_COLUMNS = ", ".join([*(f'fish."{name}"' for name in _COUNTED), *_OBSERVED])
 _AS_LOGGED = [name for name in _COUNTED + _OBSERVED if name in _OF_A_FISH]
+_COLUMNS = ", ".join([*(f'said."{name}"' for name in _COUNTED), *_OBSERVED])
 
 
 @dataclass(frozen=True)
 class Catch:
-    """`with_removed` includes those that a reviewer removed. `taxonomies` are by setup, oldest first."""
+    """`with_removed` includes those that a reviewer removed. `taxonomies` are by setup, oldest first.
+
+    Of a part of the log, `outdated` has the ids of the earlier fish that it amended, or merged into others.
+    """
 
     with_removed: list[Fish]
     taxonomies: dict[int, Taxonomy]
     revision: int
+    outdated: frozenset[str] = frozenset()
 
     @cached_property
     def fish(self) -> list[Fish]:
@@ -80,7 +87,7 @@ class CatchReader:
         return Catch(list(map(self._with_a_haul, fish.values())), self._taxonomies, len(self._revisions))
 
     def read_new(self) -> Catch | None:
-        """The fish counted since. None where something has changed an earlier one: start again with a new reader."""
+        """The fish counted or amended since. None where anything else has changed one: start with a new reader."""
         new = self._log.between(self._link, self._log.head.link)
         self._link = new.head.link
         moves_a_fish = new.last_id(Position) and self._track is not None
@@ -92,16 +99,22 @@ class CatchReader:
                 return None
         if self._add_hauls(new) or any(self._hauls.number_at(*guest) != n for guest, n in self._guests.items()):
             return None
-        return Catch(list(map(self._with_a_haul, self._counted(new))), self._taxonomies, len(self._revisions))
+        outdated = frozenset(map(str, [*(each.fish for each in new.find(Amendment)), *survivors(new)]))
+        if any(revision.fish in outdated for revision in self._revisions if outdated):
+            return None
+        return Catch(list(map(self._with_a_haul, self._counted(new))), self._taxonomies, len(self._revisions), outdated)
 
     def _rows(self, part: Log, columns: str) -> Iterator[Mapping[str, Any]]:
-        rows = part.sql.execute(f"""SELECT {columns} FROM fish JOIN observations ON observations.id = observation
-            WHERE {part.within(Count)} ORDER BY fish.id""")
-        return (row for row in rows if row["video"] not in self._replaced)
+        """The counts, and then the amendments."""
+        for kind, number in ((Count, "id"), (Amendment, "fish")):
+            yield from part.sql.execute(f"""SELECT said.{number} AS number, {columns}
+                FROM (SELECT * FROM {kind.table} WHERE {part.within(kind)}) AS said
+                JOIN observations ON observations.id = observation ORDER BY said.id""")
 
     def _add_hauls(self, part: Log) -> bool:
         """Returns whether any earlier haul was renumbered."""
-        caught = (row for row in self._rows(part, "video, boot_id, start_s, setup, catch") if row["catch"])
+        rows = self._rows(part, "video, boot_id, start_s, setup, catch")
+        caught = (row for row in rows if row["catch"] and row["video"] not in self._replaced)
         renumbered = [self._hauls.add(self._time_of(row), self._pauses_s[row["setup"]]) for row in caught]
         return any(renumbered)
 
@@ -109,22 +122,27 @@ class CatchReader:
         return self.clock.at(row["video"] or row["boot_id"], row["start_s"])
 
     def _counted(self, part: Log) -> Iterator[Fish]:
-        for row in self._rows(part, _COLUMNS):
-            time, setup = self._time_of(row), row["setup"]
-            values = {name: row[name] for name in _AS_LOGGED} | self._decided(row)
-            values |= {"id": str(row["id"]), "model_label": row["label"], "outcome": Outcome(row["outcome"])}
-            values["haul"] = self._hauls.number_at(time, self._pauses_s[setup]) if row["catch"] else None
+        latest, merged = {row["number"]: row for row in self._rows(part, _COLUMNS)}, survivors(part)
+        for number, row in sorted(latest.items()):
+            if number in merged or row["video"] in self._replaced:
+                continue
+            time, setup = self._time_of(row), row["decided_by"] or row["setup"]
+            values = {name: row[name] for name in _AS_LOGGED} | self._decided(row, setup)
+            values |= {"id": str(number), "model_label": row["label"], "outcome": Outcome(row["outcome"])}
+            if row["decided_by"]:
+                values |= {"setup": setup, "end_s": row["last_s"], "frames": row["sightings"], "doubt": _doubt(row)}
+            values["haul"] = self._hauls.number_at(time, self._pauses_s[row["setup"]]) if row["catch"] else None
             yield Fish(**self._located(values), trip_s=time.seconds)
 
-    def _decided(self, row: Mapping[str, Any]) -> dict[str, Any]:
+    def _decided(self, row: Mapping[str, Any], setup: int) -> dict[str, Any]:
         if not self._thresholds:
-            return vars(self._naming(row["setup"], row["level"], row["label"]))
-        taxonomy = self._taxonomies[row["setup"]]
+            return vars(self._naming(setup, row["level"], row["label"]))
+        taxonomy = self._taxonomies[setup]
         group = Pick(taxonomy.group_names.index(row["best_group"]), row["group_confidence"])
         species = Pick(taxonomy.species_names.index(row["best_species"]), row["species_confidence"])
         own = {"species": row["species_threshold"], "group": row["group_threshold"]}
         decision = decide(Evidence(group, species, 0), taxonomy, Thresholds(**own | self._thresholds))
-        return vars(self._naming(row["setup"], decision.level, decision.label)) | {"confidence": decision.confidence}
+        return vars(self._naming(setup, decision.level, decision.label)) | {"confidence": decision.confidence}
 
     def _naming_of(self, setup: int, level: str, label: str) -> Naming:
         return logged_naming(level, label, self._taxonomies[setup])
@@ -155,3 +173,11 @@ class CatchReader:
         guest = time, self._pauses_s[fish.setup or max(self._pauses_s)] if self._pauses_s else 0
         self._guests[guest] = self._hauls.number_at(*guest)
         return replace(fish, haul=self._guests[guest])
+
+
+def _doubt(row: Mapping[str, Any]) -> Doubt | None:
+    if row["is_unfamiliar"]:
+        return Doubt.UNFAMILIAR
+    if row["count_confidence"] < SURE:
+        return Doubt.COUNT
+    return Doubt.OUTCOME if (row["outcome_confidence"] or 1) < SURE else None

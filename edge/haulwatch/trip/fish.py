@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Doubt, Outcome
 from haulwatch.species.decision import Level, Naming
 from haulwatch.trip.records import REMOVALS, Revision
 
@@ -49,6 +49,9 @@ class Fish:
     review: str | None = None
     reviewer: str | None = None
     note: str | None = None
+    count_confidence: float | None = None
+    outcome_confidence: float | None = None
+    doubt: Doubt | None = None
     codes: dict[str, str] = field(metadata=UNLISTED)
     trip_s: float | None = field(default=None, metadata=UNLISTED)
     observation: int | None = field(default=None, metadata=UNLISTED)
@@ -134,3 +137,8 @@ def by_haul(fish: Iterable[Fish]) -> list[tuple[Haul, list[Fish]]]:
         if each.catch:
             members[each.haul].append(each)
     return [(Haul.of(n, members[n]), members[n]) for n in sorted(members, key=lambda n: (n is None, n))]
+
+
+def unfamiliar_cameras(fish: Iterable[Fish]) -> dict[str, int]:
+    """For each camera, how many fish it saw in a picture unlike the model's training."""
+    return dict(Counter(each.camera or "" for each in fish if each.doubt == Doubt.UNFAMILIAR))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from haulwatch.system.disk import sha256_of, sync
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import MEDIA_FOLDERS, first_under_way, fish_shown_by, media_in
+from haulwatch.trip.media import MEDIA_FOLDERS, UnderWay, fish_shown_by, media_in, under_way
 from haulwatch.trip.records import Count, GapStart
 
 LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
@@ -35,25 +35,24 @@ class Traces:
 
     trip: Path
     media: list[str]
-    under_way: int | None
+    under_way: UnderWay | None
     fish: set[int]
     gaps: set[int]
 
     @classmethod
     def of(cls, trip: Path) -> "Traces":
         fish = set() if _was_edited(trip) else _ids_in(trip / CATCH_FILE)
-        return cls(trip, media_in(trip), first_under_way(trip), fish, _ids_in(trip / GAPS_FILE))
+        return cls(trip, media_in(trip), under_way(trip), fish, _ids_in(trip / GAPS_FILE))
 
     def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
-        first = self.under_way or 0
-        settled = (path for path in paths if not last_fish < first <= fish_shown_by(path))
+        settled = (path for path in paths if not (self.under_way and self.under_way.explains(path, last_fish)))
         return [path for path in settled if (self.trip / path).exists()]
 
     def beyond(self, log: Log | None) -> list[str]:
         """The pictures of fish later than its last, and the spreadsheets with rows later than its last."""
         last_fish, last_gap = (log.last_id(kind) if log else 0 for kind in (Count, GapStart))
-        sheets = ((CATCH_FILE, last_fish + 1 in self.fish), (GAPS_FILE, last_gap + 1 in self.gaps))
+        sheets = ((CATCH_FILE, max(self.fish, default=0) > last_fish), (GAPS_FILE, last_gap + 1 in self.gaps))
         pictures = self.strays([path for path in self.media if fish_shown_by(path) > last_fish], last_fish)
         return [name for name, is_ahead in sheets if is_ahead] + pictures
 

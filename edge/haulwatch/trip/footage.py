@@ -37,6 +37,18 @@ def video_beside(log: Log, camera: str, unix_s: float, earlier: bool, other_than
     return next((video for video in found if video.id not in replaced_videos(log)), None)
 
 
+def videos_between(log: Log, first_unix_s: float, last_unix_s: float) -> list[Video]:
+    """The current ones that show any of that time, from any camera."""
+    query, replaced = "SELECT * FROM videos WHERE unix_s < ? AND unix_s + seconds > ?", replaced_videos(log)
+    rows = log.sql.execute(query, (last_unix_s, first_unix_s)).fetchall()
+    return [decoded(Video, row) for row in rows if row["id"] not in replaced]
+
+
+def observations_between(log: Log, video: int, first_s: float, last_s: float) -> list[int]:
+    query = "SELECT id FROM observations WHERE video = ? AND end_s > ? AND start_s < ?"
+    return [number for (number,) in log.sql.execute(query, (video, first_s, last_s))]
+
+
 def free_stem(log: Log, name: str, replacing: int | None) -> str:
     """A second file of the same name gets a number after its stem."""
     query, gone = "SELECT id FROM videos WHERE stem = ? COLLATE NOCASE", replaced_videos(log) | {replacing}

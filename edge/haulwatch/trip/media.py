@@ -1,36 +1,49 @@
 """A fish's stills and clip on disk.
 
-They are written before their fish is committed, under a note that names the first fish of the transaction. So after
-a kill, the pictures that never reached the log can be told from those that the log has lost.
+They are written before their records are committed, under a note. It names the first new fish of the transaction, and
+each picture that is added to an earlier fish. So after a kill, the pictures that never reached the log can be told from
+those that the log has lost.
 """
 
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from haulwatch.counting.observations import Picture
 from haulwatch.system.disk import sync
 from haulwatch.trip.log import Log
+from haulwatch.trip.members import survivors
 from haulwatch.trip.records import Count, StoredFile
 
 MEDIA_FOLDERS = ("stills", "clips")
 FISH_A_FOLDER = 1000
+# Of each kind, for one fish.
+MOST = 9
+_SUFFIXES = {"still": ".jpg", "clip": ".mp4"}
 UNDER_WAY = ".writing"
 _NAME = re.compile(r"\w+/\d{3,}/(\d{6,})(?:-\d)?\.(?:jpg|mp4)")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
-def store_media(trip: Path, fish: int, stills: Sequence[Picture], clip: bytes) -> list[StoredFile]:
-    """The best still comes first. If one file cannot be written, none is left behind."""
-    stem = f"{fish // FISH_A_FOLDER:03}/{fish:06}"
-    wanted = [(f"stills/{stem}{f'-{n + 1}' if n else ''}.jpg", each.jpeg, each.box) for n, each in enumerate(stills)]
-    contents = [*wanted, *([(f"clips/{stem}.mp4", clip, None)] if clip else [])]
-    if contents and first_under_way(trip) is None:
-        _write(trip / UNDER_WAY, f"{fish}\n".encode())
-        sync(trip)
+def store_media(trip: Path, log: Log, fish: int, stills: Sequence[Picture], clip: bytes) -> list[StoredFile]:
+    """Beside those that the fish has. The best still comes first. If one file cannot be written, none is left."""
+    had = Counter(file.kind for file in log.find(StoredFile, fish=fish))
+
+    def path_of(kind: str, place: int) -> str:
+        return f"{kind}s/{fish // FISH_A_FOLDER:03}/{fish:06}{f'-{place + 1}' if place else ''}{_SUFFIXES[kind]}"
+
+    contents: list[tuple[str, bytes, Picture | None]] = [
+        (path_of("still", place), each.jpeg, each)
+        for place, each in zip(range(had["still"], MOST), stills, strict=False)
+    ]
+    contents += [(path_of("clip", had["clip"]), clip, None)] if clip and had["clip"] < MOST else []
+    if contents:
+        _note(trip, log.last_id(Count) + 1, [path for path, _, _ in contents if fish <= log.last_id(Count)])
     try:
         for path, content, _ in contents:
             (trip / path).parent.mkdir(parents=True, exist_ok=True)
@@ -44,39 +57,62 @@ def store_media(trip: Path, fish: int, stills: Sequence[Picture], clip: bytes) -
     return [
         StoredFile(
             fish=fish,
-            kind="still" if box else "clip",
+            kind="still" if still else "clip",
             path=path,
             bytes=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
-            box=box,
+            box=still.box if still else None,
+            merit=still.merit if still else None,
         )
-        for path, content, box in contents
+        for path, content, still in contents
     ]
 
 
-def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
+def _note(trip: Path, first: int, additions: list[str]) -> None:
+    lines = "".join(f"{path}\n" for path in additions)
+    if under_way(trip) is None:
+        _write(trip / UNDER_WAY, f"{first}\n{lines}".encode())
+        sync(trip)
+    elif lines:
+        _write(trip / UNDER_WAY, lines.encode(), "ab")
+
+
+def _write(path: Path, content: bytes, mode: str = "wb") -> None:
+    with path.open(mode) as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
 
 
-def first_under_way(trip: Path) -> int | None:
-    """The first fish of a transaction that is open, or that was killed."""
+@dataclass(frozen=True)
+class UnderWay:
+    """A transaction that is open, or that was killed: its `first` new fish, and its pictures of earlier ones."""
+
+    first: int
+    additions: list[str]
+
+    def explains(self, path: str, last_fish: int) -> bool:
+        """Whether a picture that the log lacks is one of its own."""
+        return path in self.additions or last_fish < self.first <= fish_shown_by(path)
+
+
+def under_way(trip: Path) -> UnderWay | None:
     with suppress(FileNotFoundError, NotADirectoryError):
-        if note := re.fullmatch(rb"(\d+)\n", (trip / UNDER_WAY).read_bytes()):
-            return int(note[1])
+        first, *lines = (trip / UNDER_WAY).read_bytes().decode("ascii", "replace").split("\n")
+        if first.isdigit() and lines:
+            return UnderWay(int(first), [line for line in lines if _NAME.fullmatch(line)])
     return None
 
 
 def settle_media(trip: Path, log: Log) -> None:
     """Once a transaction is over, however it ended: remove the pictures that did not reach the log."""
-    first = first_under_way(trip)
-    if first is not None and first > log.last_id(Count):
-        for path in media_in(trip):
-            if fish_shown_by(path) >= first:
-                (trip / path).unlink()
-                sync((trip / path).parent)
+    if note := under_way(trip):
+        of_new_fish = media_in(trip) if note.first > log.last_id(Count) else []
+        lost = [path for path in of_new_fish if fish_shown_by(path) >= note.first]
+        lost += [path for path in note.additions if not log.last(StoredFile, fish=fish_shown_by(path), path=path)]
+        for path in (trip / each for each in lost if (trip / each).exists()):
+            path.unlink()
+            sync(path.parent)
     (trip / UNDER_WAY).unlink(missing_ok=True)
 
 
@@ -99,4 +135,5 @@ def fish_shown_by(path: str) -> int:
 def kept_files(log: Log) -> list[tuple[int, str, str]]:
     """The fish, kind and path of each that has not been deleted."""
     query = "SELECT fish, kind, path FROM files WHERE id NOT IN (SELECT file FROM deletions) ORDER BY id"
-    return [tuple(row) for row in log.sql.execute(query)]
+    now = survivors(log)
+    return [(now.get(fish, fish), kind, path) for fish, kind, path in log.sql.execute(query)]

@@ -1,8 +1,10 @@
 """Where each fish is in each replayed video, and the scores that it was given."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,51 +13,61 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
+from haulwatch.trip.members import owners
 from haulwatch.trip.records import Video
-
-_OF_FISH = "FROM observations JOIN fish ON observation = observations.id"
 
 
 @dataclass(frozen=True)
 class FishInVideo:
-    """`rows` is its path there, with every frame. `running` is JSON, on the clock of the video that it began in."""
-
     fish: Fish
+    parts: list["Part"]
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """One for each frame in which it was in sight."""
+        rows = np.vstack([part.rows for part in self.parts])
+        return rows[np.unique(rows[:, 0], return_index=True)[1]]
+
+
+@dataclass(frozen=True)
+class Part:
+    """An observation's path in one video. `running` is JSON, on the clock of the video that it began in."""
+
     rows: np.ndarray
     running: str
     began_s_earlier: float = 0.0
 
 
-def paths_begun_in(
-    log: Log, video: Video, from_s: float = -np.inf, to_s: float = np.inf
-) -> Iterator[tuple[int, list[np.ndarray], str]]:
-    """For each fish in view between those times: its id, its path in this video and each later one, and `running`."""
-    query = f"SELECT fish.id, boxes, later_boxes, running {_OF_FISH} WHERE video = ? AND end_s > ? AND start_s < ?"
-    for number, boxes, later, running in log.sql.execute(query, (video.id, from_s, to_s)).fetchall():
-        yield number, [np.reshape(part, (-1, 7)) for part in (json.loads(boxes), *json.loads(later or "[]"))], running
-
-
 def fish_by_video(log: Log, catch: Catch) -> Iterator[tuple[Video, list[FishInVideo]]]:
-    """Of those that are catch. A fish that crosses from one video to the next is in both."""
-    caught = {each.id: each for each in catch.fish if each.catch}
-    crossing: dict[int | None, list[tuple[FishInVideo, list[np.ndarray]]]] = {}
+    """Of those that are catch. A fish that several videos show is in each."""
+    caught, owner = {int(each.id): each for each in catch.fish if each.catch and each.id.isdigit()}, owners(log)
+    crossing: dict[int | None, list[tuple[int, Part, list[np.ndarray]]]] = {}
+    query = "SELECT id, boxes, later_boxes, running FROM observations WHERE video = ? ORDER BY id"
     for video in current_videos(log):
-        present = crossing.get(video.continues, []) + [
-            (FishInVideo(caught[str(number)], parts[0], running), parts)
-            for number, parts, running in paths_begun_in(log, video)
-            if str(number) in caught
-        ]
-        yield video, [replace(each, rows=every_frame(parts[0])) for each, parts in present if len(parts[0])]
+        present = list(crossing.get(video.continues, []))
+        for number, boxes, later, running in log.sql.execute(query, (video.id,)):
+            for fish in caught.keys() & owner.get(number, ()):
+                first, *others = (np.reshape(part, (-1, 7)) for part in (json.loads(boxes), *json.loads(later or "[]")))
+                present.append((fish, Part(first, running), others))
+        parts = defaultdict(list)
+        for fish, part, _ in present:
+            if len(part.rows):
+                parts[fish].append(replace(part, rows=every_frame(part.rows)))
+        yield video, [FishInVideo(caught[fish], parts[fish]) for fish in sorted(parts)]
         crossing[video.id] = [
-            (replace(each, began_s_earlier=each.began_s_earlier + video.seconds), parts[1:])
-            for each, parts in present
-            if parts[1:]
+            (fish, Part(others[0], part.running, part.began_s_earlier + video.seconds), others[1:])
+            for fish, part, others in present
+            if others
         ]
 
 
-def mean_scores(log: Log) -> Iterator[tuple[int, int, list[float], list[float]]]:
-    """Each fish's id and setup, and its scores for the groups and for the species."""
-    for number, setup, groups, species in log.sql.execute(
-        f"SELECT fish.id, setup, group_scores, species_scores {_OF_FISH}"
-    ):
-        yield number, setup, json.loads(groups), json.loads(species)
+def mean_scores(log: Log) -> dict[int, tuple[int, list[float], list[float]]]:
+    """For each fish, the setup that decided it, and its scores for the groups and for the species."""
+    columns = """coalesce(decided_by, setup), coalesce(pooled_groups, group_scores),
+        coalesce(pooled_species, species_scores)"""
+    return {
+        fish: (setup, json.loads(groups), json.loads(species))
+        for table, number in (("fish", "id"), ("amendments", "fish"))
+        for fish, setup, groups, species in log.sql.execute(f"""SELECT said.{number}, {columns} FROM {table} AS said
+            JOIN observations ON observations.id = observation ORDER BY said.id""")
+    }

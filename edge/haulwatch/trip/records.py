@@ -129,30 +129,62 @@ class LoggedObservation(Observation, Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Count(Verdict, Record):
-    """An observation was counted as a new fish, whose id is this record's. Later records may say otherwise."""
+    """A new fish, whose id is this record's. Later records may say otherwise.
+
+    `observation` is the first of it, and gives its camera, time and place. The rest is of all its observations: when
+    it was last seen, on that one's clock, how often, and its mean scores under the setup that it was `decided_by`.
+    A version 1 fish has none of those, since it is its one observation.
+    """
 
     table, indexed = "fish", ("observation",)
 
     observation: int
     still: str | None
     clip: str | None
+    decided_by: int | None
+    last_s: float | None
+    sightings: int | None
+    pooled_groups: np.ndarray | None
+    pooled_species: np.ndarray | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Repeat(Record):
-    """An observation is of a fish that was counted already."""
+class Amendment(Count):
+    """More was seen of a fish. This takes the place of its count, and of its earlier amendments."""
 
-    table = "repeats"
+    table, indexed = "amendments", ("fish",)
+
+    fish: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link(Record):
+    """A further observation is of that fish."""
+
+    table, indexed = "links", ("fish", "observation")
 
     fish: int
     observation: int
 
 
 @dataclass(frozen=True, kw_only=True)
-class StoredFile(Record):
-    """`path` is relative to the trip. `box` is where the fish is in a still, in fractions of it."""
+class Merge(Record):
+    """A fish turned out to be another, which takes over its observations and pictures. Its id is not used again."""
 
-    table, indexed = "files", ("kind",)
+    table, indexed = "merges", ("fish", "same_as")
+
+    fish: int
+    same_as: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFile(Record):
+    """`path` is relative to the trip. `box` is where the fish is in a still, in fractions of it.
+
+    A fish's still is the one with the highest `merit`.
+    """
+
+    table, indexed = "files", ("kind", "fish")
 
     fish: int
     kind: Literal["still", "clip"]
@@ -160,6 +192,7 @@ class StoredFile(Record):
     bytes: int
     sha256: str
     box: list[float] | None
+    merit: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -258,6 +291,6 @@ class Seal(Record):
 
 
 KINDS: tuple[type[Record], ...] = (
-    Migration, Setup, Video, LoggedObservation, Count, Repeat, StoredFile, Deletion, GapStart, GapEnd, Position,
-    Revision, Event, Seal,
+    Migration, Setup, Video, LoggedObservation, Count, Amendment, Link, Merge, StoredFile, Deletion, GapStart, GapEnd,
+    Position, Revision, Event, Seal,
 )  # fmt: skip

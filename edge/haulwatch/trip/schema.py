@@ -56,6 +56,7 @@ def create_tables(log: Log) -> None:
             log.sql.execute(f"CREATE INDEX {kind.table}_by_{name} ON {kind.table} ({columns})")
     for table, row in CURRENT_TABLES.items():
         log.sql.execute(f"CREATE TABLE {table} {definition_of(row, 'INTEGER')}")
+        log.sql.execute(f"CREATE INDEX {table}_by_id ON {table} (id)")
 
 
 def migrate(log: Log, recorded: bool = True) -> None:

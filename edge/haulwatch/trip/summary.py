@@ -19,8 +19,9 @@ from haulwatch.trip.records import Event, Setup
 
 VERSION = 2
 WHOLE_TRIP = "all"
-# By version. From the second on, room is left for a signature.
+# By version. From the second on, room is left for a signature, and discards are counted.
 MAX_BYTES = {1: 2000, 2: 1870}
+OUTCOMES = {1: 3, 2: len(Outcome)}
 Summary = dict[str, Any]
 
 
@@ -48,7 +49,7 @@ def summarise(log: Log, vessel: str, day: str, after_link: int, last_link: int, 
     # The rarest labels are pooled until it fits, so the totals stay true.
     for named in range(len(catch), -1, -1):
         summary["catch"] = dict(catch[:named])
-        summary["other_catch"] = [sum(counts[n] for _, counts in catch[named:]) for n in range(len(Outcome))]
+        summary["other_catch"] = [sum(counts[n] for _, counts in catch[named:]) for n in range(OUTCOMES[version])]
         if len(as_text(summary)) <= MAX_BYTES[version]:
             break
     return summary
@@ -63,7 +64,7 @@ def _changes(log: Log, after_link: int, last_link: int) -> Summary:
         catch, gaps = reader.read_all(), read_gaps(so_far, reader.clock)
         if sign < 0 and _follows_version_1(log, after_link, last_link):
             for label, counts in version_1.summarised(log, 0, link)["catch"].items():
-                fish[label].subtract(dict(zip(Outcome, counts, strict=True)))
+                fish[label].subtract(dict(zip(Outcome, counts, strict=False)))
         else:
             for each in catch.fish:
                 fish[each.label][each.outcome] += sign * each.catch

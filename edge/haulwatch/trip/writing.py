@@ -1,11 +1,10 @@
 """Opening a trip to add to it. Writers take turns, across processes, and each finds what the last one left."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from haulwatch.counting.observations import Verdict
 from haulwatch.errors import HaulwatchError
 from haulwatch.position.clock import Clock
 from haulwatch.system.disk import clear_scratch, locked, replacing
@@ -16,7 +15,7 @@ from haulwatch.trip.folder import LOG_FILE, SUMMARIES, WRITE_LOCK, Traces, finis
 from haulwatch.trip.log import Head, Log, connect, is_damage
 from haulwatch.trip.media import settle_media
 from haulwatch.trip.reading import behind_its_folder, log_errors, require_content, require_log
-from haulwatch.trip.records import Count, Event, LoggedObservation, Seal, StoredFile
+from haulwatch.trip.records import Event, Seal
 from haulwatch.trip.schema import migrate, require_known
 
 TURN_TIMEOUT_S = 30.0
@@ -211,12 +210,3 @@ class TripWriter:
                 # The next turn does this too, and a commit must not look as if it had failed.
                 with suppress(OSError, sqlite3.Error):
                     settle_media(self.trip, log)
-
-
-def add_fish(log: Log, observation: LoggedObservation, verdict: Verdict, files: Sequence[StoredFile]) -> int:
-    """`files` were stored for the next fish's id, which is returned."""
-    still, clip = (next((file.path for file in files if file.kind == kind), None) for kind in ("still", "clip"))
-    number = log.add(Count(**vars(verdict), observation=log.add(observation), still=still, clip=clip))
-    for file in files:
-        log.add(file)
-    return number

@@ -16,7 +16,7 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Intersection over union of (..., 4) boxes, broadcast against each other."""
     sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
     shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
-    return shared / np.maximum(areas(first) + areas(second) - shared, 1e-9)
+    return shared / np.maximum(areas(first) + areas(second) - shared, 1e-12)
 
 
 def iou_table(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -67,3 +67,13 @@ class PictureHealth:
             if self.fault:
                 self._on_gap(replace(self.fault, end_s=suspected.start_s if suspected else time_s))
             self.fault = suspected
+
+
+# As a standard deviation, in levels. Compression leaves less than this in a picture that had no colour.
+GREY_SPREAD = 0.8
+
+
+def is_grey(frame: Frame) -> bool:
+    """Whether all its colours are shades of one, as in infrared, which some cameras tint."""
+    spreads = np.linalg.eigvalsh(np.cov(frame.thumbnail(32, 18).reshape(-1, 3).T))
+    return bool(spreads[1] < GREY_SPREAD**2)

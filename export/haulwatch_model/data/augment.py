@@ -41,6 +41,7 @@ def vary_scene(
     colours: np.ndarray,
     rng: np.random.Generator,
     zoom: float = 1,
+    still_share: float = 0.1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A (size, size, 6) window somewhere near the point `around`, and the boxes moved to match, in pixels."""
     scale = zoom * np.exp(rng.uniform(-0.25, 0.25) + rng.uniform(-0.12, 0.12, 2)) * (rng.choice([-1, 1]), 1)
@@ -53,7 +54,7 @@ def vary_scene(
     window = cv2.warpAffine(view, warp, (size, size), borderMode=cv2.BORDER_REPLICATE)
     window = cv2.transform(window.reshape(size, -1, 3), colours).reshape(size, size, -1)
     # Now and then there is no motion to see, as in the first frames and for a fish that hangs still.
-    if rng.random() < 0.1:
+    if rng.random() < still_share:
         window[..., 3:] = window[..., :3]
     corners = boxes.reshape(-1, 2, 2) * scale + shift
     return window, np.hstack([corners.min(1), corners.max(1)])

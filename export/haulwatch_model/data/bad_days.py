@@ -4,11 +4,14 @@ No footage shows every mounting, light and kind of flotsam. Views here are (H, W
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
 
 GREY_SHARE, DARK_SHARE = 0.25, 0.25
+KINDS_OF_FLOTSAM = 3000
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 def in_any_light(colours: np.ndarray, rng: np.random.Generator, strength: float = 1) -> np.ndarray:
@@ -16,6 +19,10 @@ def in_any_light(colours: np.ndarray, rng: np.random.Generator, strength: float 
     if rng.random() < strength * GREY_SHARE:
         colours = np.tile(rng.dirichlet((3, 3, 2)) @ colours, (3, 1))
     return colours * rng.uniform(0.25, 0.7) if rng.random() < strength * DARK_SHARE else colours
+
+
+def without_colour(images: np.ndarray) -> list[np.ndarray]:
+    return [cv2.cvtColor(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB) for each in images]
 
 
 @dataclass(frozen=True)
@@ -38,28 +45,31 @@ class Day:
 
     def seen(self, view: np.ndarray, boxes: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """A square view and its (N, 4) boxes in pixels, as this camera would have them."""
-        size, picture, background = len(view), view[..., :3].copy(), view[..., 3:].copy()
+        size = len(view)
         # What stays in one place, as on a line that has stopped, fades into the background.
-        if rng.random() < 0.2:
-            faded = rng.uniform(0.2, 0.9)
-            background = cv2.addWeighted(picture, faded, background, 1 - faded, 0)
-        if self.shake_px:
-            shift = np.column_stack([np.eye(2), rng.normal(0, self.shake_px, 2)])
-            shaken = cv2.warpAffine(background, shift, (size, size), borderMode=cv2.BORDER_REPLICATE)
-            background = cv2.blur(shaken, (3, 3))
+        faded = rng.uniform(0.2, 0.8) * (rng.random() < 0.15)
+        if faded or self.shake_px:
+            background = cv2.addWeighted(view[..., :3].copy(), faded, view[..., 3:].copy(), 1 - faded, 0)
+            if self.shake_px:
+                shift = np.column_stack([np.eye(2), rng.normal(0, self.shake_px, 2)])
+                shaken = cv2.warpAffine(background, shift, (size, size), borderMode=cv2.BORDER_REPLICATE)
+                background = cv2.blur(shaken, (3, 3))
+            cv2.mixChannels([background], [view], [0, 3, 1, 4, 2, 5])
         if self.blur_px:
-            picture, background = (cv2.GaussianBlur(each, (0, 0), self.blur_px) for each in (picture, background))
+            view = cv2.GaussianBlur(view, (0, 0), self.blur_px)
         if self.glare:
             light = cv2.resize(rng.uniform(0, self.glare, (3, 3)).astype(np.uint8), (size, size))
-            picture, background = (cv2.add(each, cv2.merge([light] * 3)) for each in (picture, background))
+            view = cv2.add(view, cv2.merge([light] * 6))
         for _ in range(self.quarter_turns):
             boxes = np.column_stack([boxes[:, 1], size - boxes[:, 2], boxes[:, 3], size - boxes[:, 0]])
-        return np.rot90(np.dstack([picture, background]), self.quarter_turns), boxes
+        return cv2.rotate(view, _TURNS[self.quarter_turns]) if self.quarter_turns else view, boxes
 
 
-def flotsam(rng: np.random.Generator, size_px: int = 48) -> np.ndarray:
-    """RGBA of something that is no fish: round like a buoy, lumpy like a stone, or trailing like weed or rope."""
-    shape, middle, kind = np.zeros((size_px, size_px), np.uint8), size_px // 2, rng.integers(3)
+@cache
+def flotsam(number: int, size_px: int = 48) -> np.ndarray:
+    """RGBA of what is no fish: round like a buoy, lumpy like a stone, coiled like rope, or trailing like weed."""
+    rng = np.random.default_rng(number)
+    shape, middle, kind = np.zeros((size_px, size_px), np.uint8), size_px // 2, rng.integers(4)
     if kind == 0:
         cv2.ellipse(shape, (middle, middle), (middle - 1, round(middle * rng.uniform(0.7, 0.95))), 0, 0, 360, 255, -1)
     elif kind == 1:
@@ -68,6 +78,9 @@ def flotsam(rng: np.random.Generator, size_px: int = 48) -> np.ndarray:
         cv2.fillPoly(
             shape, [(middle + reach * np.column_stack([np.cos(angles), np.sin(angles)])).astype(np.int32)], 255
         )
+    elif kind == 2:
+        axes = middle - 3, round(middle * rng.uniform(0.2, 0.9))
+        cv2.ellipse(shape, (middle, middle), axes, 0, 0, 360, 255, int(rng.integers(2, 6)))
     else:
         for _ in range(rng.integers(1, 6)):
             strand = np.column_stack([middle + rng.normal(0, size_px / 16, 7).cumsum(), np.linspace(0, size_px, 7)])
@@ -85,10 +98,11 @@ def paste(
     centre: np.ndarray,
     colours: np.ndarray,
     rng: np.random.Generator,
+    is_scenery: bool = False,
 ) -> np.ndarray:
     """Draw an RGBA thing into the view's picture, at any angle and perhaps half under water. Returns its box.
 
-    It is turned edge on, down to `slimmest` of its height.
+    It is turned edge on, down to `slimmest` of its height. What `is_scenery` is in the background too.
     """
     height, width = thing.shape[:2]
     # Warping alone would pick pixels out, where a camera averages them.
@@ -98,9 +112,10 @@ def paste(
     warp: np.ndarray = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.uniform(0, 360), 1)
     warp[:, 2] += centre - np.divide(size, 2)
     posed = cv2.warpAffine(thing, warp, view.shape[1::-1])
-    cover = posed[..., 3] * np.float32(min(rng.uniform(0.5, 1.8), 1) / 255)
-    view[..., :3] = cv2.blendLinear(
-        cv2.transform(posed[..., :3].copy(), colours), view[..., :3].copy(), cover, 1 - cover
-    )
     left, top, width, height = cv2.boundingRect((posed[..., 3] > 127).view(np.uint8))
+    part = slice(max(top - 1, 0), top + height + 1), slice(max(left - 1, 0), left + width + 1)
+    cover = posed[part][..., 3] * np.float32(min(rng.uniform(0.5, 1.8), 1) / 255)
+    lit = cv2.transform(posed[part][..., :3].copy(), colours)
+    for layer in [view[part][..., :3], view[part][..., 3:]][: 1 + is_scenery]:
+        layer[:] = cv2.blendLinear(lit, layer.copy(), cover, 1 - cover)
     return np.array([left, top, left + width, top + height], float)

@@ -12,13 +12,14 @@ from haulwatch.formats.bundle import ClassifierEntry
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.system.progress import say
+from haulwatch_model.data.bad_days import without_colour
 from haulwatch_model.data.crop_sets import Example
 from haulwatch_model.data.sampling import CropSampler
 from haulwatch_model.data.sources import Sources
 from haulwatch_model.nets.classifier import HierarchicalNet, LogScores
 from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.settings import Scheme, Settings
-from haulwatch_model.training.device import best_device, in_batches, predict
+from haulwatch_model.training.device import best_device, depthwise_layers, in_batches, predict
 from haulwatch_model.training.heads import fit_heads
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackCrops, classifier_figures, fit_all_thresholds
@@ -28,7 +29,7 @@ SMOOTHING = 0.03
 MANY_TRACKS = 800
 SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
 BOLD_RATE, GENTLE_RATE = 4e-4, 5e-5
-# Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
+# Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
 STEPS_A_TRACK, STEPS = 0.6, (50, 1200)
 _LOG_TEMPERATURES = np.linspace(-1.2, 1.2, 25)
 # A few tracks, all of them right, would call for boundless certainty. So a temperature near 1 is expected.
@@ -91,6 +92,10 @@ def train_classifier(
     if settings.pretrained and not checkpoint.exists():
         fit_heads(net.to(best_device()), sampler, settings.seed)
     bold = net.backbone_name == SMALL_BACKBONE or sampler.tracks >= 2 * MANY_TRACKS
+    if settings.pretrained and at_a_rail:
+        # Their gradients take a quarter of the time, which the detector has more use for.
+        for layer in depthwise_layers(net):
+            layer.requires_grad_(False)
     schedule = Schedule(
         settings.classifier_steps or int(np.clip(sampler.tracks * STEPS_A_TRACK, *STEPS)),
         FRESH_RATE if not settings.pretrained else BOLD_RATE if bold else GENTLE_RATE,
@@ -106,12 +111,19 @@ def train_classifier(
     net.temperature = fit_temperature(net, held)
     tracks = held.scored(predict(net, held.images))
     thresholds = fit_all_thresholds(tracks, taxonomy, settings.accuracy)
+    figures, grey_thresholds = classifier_figures(tracks, taxonomy, thresholds["mean"]), None
+    if at_a_rail:
+        in_grey = held.scored(predict(net, without_colour(held.images)))
+        grey_thresholds = fit_all_thresholds(in_grey, taxonomy, settings.accuracy)
+        grey_figures = classifier_figures(in_grey, taxonomy, grey_thresholds["mean"])
+        figures |= {"grey_coverage": grey_figures.get("coverage", 0)}
     return ClassifierEntry(
         backbone=net.backbone_name,
         crop=style,
         temperature=net.temperature,
         thresholds=thresholds,
-        validation={"fp32": classifier_figures(tracks, taxonomy, thresholds["mean"])},
+        grey_thresholds=grey_thresholds,
+        validation={"fp32": figures},
     )
 
 

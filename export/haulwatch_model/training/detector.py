@@ -22,15 +22,15 @@ from haulwatch_model.training.device import predict
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackScenes, detections_in
 
-# Steps grow with the data, within bounds that keep a default run under 20 minutes on two cores.
-STEPS_A_BOX, STEPS = 0.5, (300, 4000)
+# Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
+STEPS_A_BOX, STEPS = 0.6, (300, 6500)
 MAX_SEARCHED_SCENES = 3000
 
 
 def train_detector(
     scenes: Sequence[Scene], settings: Settings, run: RunFolder, at_a_rail: bool, cut_outs: Sequence[CutOut]
-) -> tuple[DetectorEntry, list[Detections]]:
-    """Returns its entry, and what it finds in each scene."""
+) -> tuple[DetectorNet, DetectorEntry, list[Detections]]:
+    """Returns it, its entry, and what it finds in each scene."""
     if not any(scene.tracks and not scene.held_back for scene in scenes):
         raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
     torch.manual_seed(settings.seed)
@@ -62,7 +62,7 @@ def train_detector(
         threshold=threshold,
         validation={"fp32": held.figures(found, threshold)},
     )
-    return entry, detections
+    return net, entry, detections
 
 
 def foreground_proposals(scenes: list[Scene], method: DetectionMethod) -> tuple[list[Scene], list[Detections]]:

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from haulwatch.video.boxes import areas, centres
 from haulwatch_model.data.augment import random_hues, random_light, vary_scene
-from haulwatch_model.data.bad_days import Day, flotsam, in_any_light, paste
+from haulwatch_model.data.bad_days import KINDS_OF_FLOTSAM, Day, flotsam, in_any_light, paste
 from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene
 from haulwatch_model.nets.detector import CELL_PX, DetectorNet
@@ -23,8 +23,10 @@ FISH_A_STRETCH = 3
 OTHER_WINDOWS_A_STRETCH = 3
 # This share of batches shows fish from so close that one fills half the picture, in fewer and larger windows.
 CLOSE_SHARE, CLOSE_ZOOM, CLOSE_STRETCHES = 0.08, (2.0, 6.0), 2
-PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.6
-APPEARANCE_APART_S = 1.5
+PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.8
+# The share of that flotsam which never moves, and of the windows in which nothing does. A hooked fish always sways.
+SCENERY_SHARE, STILL_SHARE_AT_A_RAIL, STILL_SHARE = 0.4, 0.02, 0.1
+APPEARANCE_APART_S = 4.0
 APPEARANCE_TEMPERATURE = 0.15
 
 
@@ -112,6 +114,7 @@ class DetectorLoss:
                 self._by_track[scene.video, track.id].append((scene, row))
         sides = (np.diff(s.boxes.reshape(-1, 2, 2), axis=1)[:, 0] * s.view.shape[1::-1] for s in self._scenes)
         self._lengths_px = np.concatenate(list(sides)).max(1)
+        self._summed_shares = {video: self._shares(each).cumsum() for video, each in self._sightings.items()}
         self._fish_numbers = {track: number for number, track in enumerate(self._by_track)}
 
     def __call__(self, rng: np.random.Generator) -> torch.Tensor:
@@ -142,6 +145,16 @@ class DetectorLoss:
             + 0.2 * appearance_loss(appearances[window_of, :, row, column], number)
         )
 
+    def _shares(self, sightings: list[tuple[Scene, int]]) -> np.ndarray:
+        """At a rail, a fish that hangs about is in many frames that teach little, and one that falls is in few."""
+        steps = []
+        for scene, row in sightings:
+            track = scene.tracks[row]
+            near = track.boxes[max((place := track.frames.searchsorted(scene.frame)) - 2, 0) : place + 2]
+            steps.append(np.ptp(centres(near), axis=0).max() if self._at_a_rail and len(near) else 0)
+        shares = 0.5 + np.minimum(np.divide(steps, np.mean(steps) + 1e-6), 3)
+        return shares / shares.sum() * (1 + 1e-9)
+
     def _windows(self, size_px: int, zoom: float, rng: np.random.Generator) -> list[_Window]:
         """Those of one stretch."""
         colours, day = random_hues(rng) if rng.random() < 0.5 else random_light(rng), None
@@ -151,7 +164,10 @@ class DetectorLoss:
         windows = []
         for scene, around in self._stretch(rng):
             size = scene.view.shape[1::-1]
-            view, boxes = vary_scene(scene.view, scene.boxes * (size * 2), around * size, size_px, colours, rng, zoom)
+            still = STILL_SHARE_AT_A_RAIL if day else STILL_SHARE
+            view, boxes = vary_scene(
+                scene.view, scene.boxes * (size * 2), around * size, size_px, colours, rng, zoom, still
+            )
             windows.append(_Window(view, boxes, [self._fish_numbers[scene.video, track.id] for track in scene.tracks]))
         if day:
             self._paste_in(windows, zoom, colours, rng)
@@ -161,27 +177,35 @@ class DetectorLoss:
 
     def _paste_in(self, windows: list[_Window], zoom: float, colours: np.ndarray, rng: np.random.Generator) -> None:
         """Flotsam and fish are pasted alike, so that the pasting gives nothing away. Each fish is shown twice."""
-        things = [(None, flotsam(rng), 1) for _ in range(rng.poisson(FLOTSAM_A_WINDOW * len(windows)))]
+        junk = rng.integers(KINDS_OF_FLOTSAM, size=rng.poisson(FLOTSAM_A_WINDOW * len(windows)))
+        things = [(None, flotsam(n), 1) for n in junk.tolist()]
         chosen = rng.integers(len(self._cut_outs), size=PASTED_FISH_A_STRETCH).tolist() if self._cut_outs else []
         for number, pixels, times in [*things, *((-1 - n, self._cut_outs[n].pixels, 2) for n in chosen)]:
-            length_px = zoom * rng.choice(self._lengths_px) * (rng.uniform(0.5, 1.2) if number is None else 1.1)
+            length_px = (
+                zoom
+                * rng.choice(self._lengths_px)
+                * (rng.uniform(0.4, 1.2) if number is None else rng.uniform(0.7, 1.4))
+            )
             for place in rng.permutation(len(windows))[:times]:
                 window = windows[place]
                 centre = len(window.view) * rng.uniform(0.15, 0.85, 2)
                 # It must not hide a labelled fish.
                 if (np.abs(centres(window.boxes) - centre).max(1) > 0.6 * length_px).all():
-                    box = paste(window.view, pixels, length_px, 0.8 if number is None else 0.4, centre, colours, rng)
+                    slimmest, is_scenery = (0.6, rng.random() < SCENERY_SHARE) if number is None else (0.2, False)
+                    box = paste(window.view, pixels, length_px, slimmest, centre, colours, rng, is_scenery)
                     if number is not None and areas(box) > 0:
                         window.boxes, window.fish = np.vstack([window.boxes, box]), [*window.fish, number]
 
     def _stretch(self, rng: np.random.Generator) -> list[tuple[Scene, np.ndarray]]:
-        """Places to look at in one video: a few fish, twice each, and a few other things that move."""
+        """Places to look at in one video: a few fish, twice each, and a few other things, most of which move."""
         video = self._scenes[rng.integers(len(self._scenes))].video
         scenes, sightings = self._by_video[video], self._sightings[video]
         others = (scenes[n] for n in rng.integers(len(scenes), size=OTHER_WINDOWS_A_STRETCH))
         places = [(scene, moving_place(scene, rng)) for scene in others]
+        if self._at_a_rail:
+            places[0] = places[0][0], rng.random(2)
         for _ in range(FISH_A_STRETCH if sightings else 0):
-            scene, row = sightings[rng.integers(len(sightings))]
+            scene, row = sightings[self._summed_shares[video].searchsorted(rng.random())]
             track = self._by_track[video, scene.tracks[row].id]
             near = [other for other in track if abs(other[0].time_s - scene.time_s) <= APPEARANCE_APART_S]
             places += [(s, centres(s.boxes[r])) for s, r in ((scene, row), near[rng.integers(len(near))])]

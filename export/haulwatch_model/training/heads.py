@@ -11,7 +11,7 @@ from haulwatch.formats.taxonomy import Label
 from haulwatch.system.progress import progress
 from haulwatch_model.data.sampling import CropSampler
 from haulwatch_model.nets.classifier import HierarchicalNet
-from haulwatch_model.training.device import gains_from_bfloat16
+from haulwatch_model.training.device import mixed_precision
 
 BATCH_SIZE = 32
 MAX_CROPS = 8000
@@ -24,11 +24,11 @@ def fit_heads(net: HierarchicalNet, sampler: CropSampler, seed: int) -> None:
     rng, device = np.random.default_rng(seed), net.species_heads.weight.device
     batches = -(-min(MAX_CROPS, 4 * len(sampler.examples)) // BATCH_SIZE) + 1
     parts, labels = [], []
-    bfloat16 = gains_from_bfloat16(net.eval(), device)
+    net.eval()
     with progress("Fitting the heads", batches) as advance, torch.no_grad():
         for _ in range(batches):
             crops, drawn = sampler.draw(BATCH_SIZE, rng)
-            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+            with mixed_precision(net, device):
                 parts.append(net.features(torch.from_numpy(crops).to(device)))
             labels += drawn
             advance(1)

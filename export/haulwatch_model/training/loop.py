@@ -13,7 +13,7 @@ from torch import nn
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.disk import replacing
 from haulwatch.system.progress import progress, say
-from haulwatch_model.training.device import best_device, gains_from_bfloat16
+from haulwatch_model.training.device import best_device, mixed_precision
 
 CHECKPOINT_INTERVAL_S = 20.0
 WARM_UP_SHARE = 0.05
@@ -63,7 +63,6 @@ def fit(
         optimizer.load_state_dict(state["optimizer"])
         first_step = state["steps_done"]
         say(f"{title}: resuming after step {first_step} of {schedule.steps}")
-    bfloat16 = gains_from_bfloat16(net, device)
     saved_s = time.monotonic()
     with progress(title, schedule.steps, first_step) as advance:
         for step in range(first_step, schedule.steps):
@@ -71,7 +70,7 @@ def fit(
             torch.manual_seed(rng.integers(2**31))
             for group in optimizer.param_groups:
                 group["lr"] = schedule.rate_at(step)
-            with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
+            with mixed_precision(net, device):
                 loss = batch_loss(rng)
             if not loss.isfinite():
                 raise HaulwatchError(f"{title}: the loss is not a number at step {step}; try another backbone", 1)

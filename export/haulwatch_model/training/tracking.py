@@ -11,9 +11,9 @@ from itertools import groupby
 
 import numpy as np
 
+from haulwatch.counting.fates import MIN_STRENGTH
 from haulwatch.counting.paths import every_frame
-from haulwatch.counting.rules import may_be_a_fish
-from haulwatch.detection.detector import Detections, Traits
+from haulwatch.detection.detector import Detections
 from haulwatch.detection.rescoring import rescored
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.tuning import TrackingRules
@@ -79,9 +79,11 @@ def _followed(clip: Clip, rules: TrackingRules, threshold: float) -> list[np.nda
             tracker.update(
                 scene.time_s, [Sighting("", number, scene.time_s, *each) for each in seen], found.appearances
             )
-    boxes = defaultdict(list)
-    traits, tracks = Traits(size, threshold), tracks + tracker.expire(np.inf)
-    for track in (each for each in tracks if may_be_a_fish(each, rules, traits)):
+    boxes, tracks = defaultdict(list), tracks + tracker.expire(np.inf)
+    for track in tracks:
+        is_brief = tracker.is_tentative(track) or track.last.time_s - track.path[0].time_s < rules.min_seen_s
+        if is_brief or track.mean_score < MIN_STRENGTH * threshold:
+            continue
         for number, _, *box, _ in every_frame(track.rows):
             boxes[number].append(box)
     return [np.reshape(boxes[number], (-1, 4)) / (size * 2) for number in range(len(clip))]

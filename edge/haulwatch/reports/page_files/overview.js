@@ -71,16 +71,19 @@ function drawOverview() {
     [asCount(caught.length), "fish caught"],
     [asCount(sum(trip.catch, "aboard")), "aboard"],
     [asCount(sum(trip.catch, "dropped")), "dropped"],
+    [asCount(sum(trip.catch, "discarded")), "discarded"],
     [asCount(caught.filter((each) => each.level !== "species").length), "with no species"],
     [asCount(trip.hauls.filter((haul) => haul.haul !== null).length), "hauls"],
     [asLength(sum(trip.gaps, "seconds")), "not watched"],
   ];
   byId("tiles").replaceChildren(...tiles.map(([figure, meaning]) => make("div", {}, make("b", {}, figure), meaning)));
+  byId("unfamiliar").replaceChildren(...Object.entries(trip.unfamiliar).map(([camera, count]) =>
+    make("p", {}, `The picture from ${camera} was unlike the model's training for ${asCount(count)} fish. Their species are left to review, and the count may be wrong.`)));
   byId("timeline").replaceChildren(...[drawTimeline(caught)].flat());
   byId("track").replaceChildren(drawTrack());
-  fillTable("totals", ["Label", "Group", "Codes", "Aboard", "Dropped", "Outcome unknown", "Fish"], trip.catch.map((total) => [
+  fillTable("totals", ["Label", "Group", "Codes", "Aboard", "Dropped", "Outcome unknown", "Discarded", "Fish"], trip.catch.map((total) => [
     reviewLink(total.label, { label: total.label }), total.species ? total.group : make("span", { class: "faint" }, "no species"),
-    Object.values(total.codes).join(" "), total.aboard, total.dropped, total.outcome_unknown, total.count]));
+    Object.values(total.codes).join(" "), total.aboard, total.dropped, total.outcome_unknown, total.discarded, total.count]));
   fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Fish", ...trip.catch.map((total) => total.label)], trip.hauls.map((haul) => [
     haul.haul === null ? "None" : reviewLink(`Haul\u00a0${haul.haul}`, { haul: String(haul.haul) }), asDate(haul.start_utc), asDate(haul.end_utc),
     asPlace(haul.start_latitude, haul.start_longitude), sum(haul.catch, "count"),

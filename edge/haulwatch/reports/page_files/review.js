@@ -10,7 +10,14 @@ const groupOf = (each) => each.group ?? NO_GROUP;
 const sureness = (each) => (each.level === "unknown" ? -1 : 0) + (each.runners_up[0]?.[1] ?? 1);
 const isLoggedAsReviewed = (each) => each.is_named_by_reviewer || REMOVALS.includes(each.review);
 const isDone = (each) => isLoggedAsReviewed(each) || (corrections.has(each) && corrections.get(each).action !== "outcome");
-const isDoubtful = (each) => each.level !== "species" && each.catch && !isLoggedAsReviewed(each);
+const isDoubtful = (each) => (each.level !== "species" || each.doubt) && each.catch && !isLoggedAsReviewed(each);
+
+const asPercent = (share) => `${Math.round(100 * share)}%`;
+const doubtOf = (each) => ({
+  "unfamiliar picture": "The picture is unlike the model's training",
+  count: `${asPercent(each.count_confidence)} sure that it is one fish, counted once`,
+  outcome: `${asPercent(each.outcome_confidence)} sure of the outcome`,
+})[each.doubt];
 
 function standing(each) {
   const made = corrections.get(each), action = made && made.action !== "outcome" ? made.action : each.review;
@@ -90,13 +97,13 @@ function drawFish(each) {
   byId("name").textContent = label;
   byId("state").className = look;
   byId("state").textContent = `${asCount(position + 1)} of ${asCount(queue.length)} · ${look ? `reviewed by ${(made ? made.reviewer : each.reviewer) || "you"}`
-    : each.level === "unknown" ? "no group is likely enough" : `${each.level}, ${Math.round(100 * each.confidence)}% sure`}`;
+    : each.level === "unknown" ? "no group is likely enough" : `${each.level}, ${asPercent(each.confidence)} sure`}`;
   byId("choices").replaceChildren(...each.runners_up.map(([name, score], n) => make("button", { style: `--score: ${100 * score}%`, onclick: () => nameAs(name) },
-    make("kbd", {}, String(n + 1)), name, make("span", { class: "number" }, `${Math.round(100 * score)}%`))));
+    make("kbd", {}, String(n + 1)), name, make("span", { class: "number" }, asPercent(score)))));
   const place = each.start_s === null ? each.source : `${each.source ?? ""} at ${asClock(each.start_s)}`, video = trip.videos[each.video];
   const facts = [
     ["Outcome", outcome], ["Fish", `${each.id}${each.haul === null ? "" : `, haul ${each.haul}`}`], ["Model said", each.model_label === label ? null : each.model_label],
-    ["Camera", each.camera], ["UTC", asDate(each.utc)], ["Position", asPlace(each.latitude, each.longitude)],
+    ["In doubt", doubtOf(each)], ["Camera", each.camera], ["UTC", asDate(each.utc)], ["Position", asPlace(each.latitude, each.longitude)],
     ["Video", video ? make("a", { href: `${asLink(video)}#t=${each.start_s ?? 0}`, target: "_blank" }, place) : null],
   ];
   byId("facts").replaceChildren(...facts.filter(([, value]) => value).flatMap(([name, value]) => [make("dt", {}, name), make("dd", {}, value)]));

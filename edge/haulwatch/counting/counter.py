@@ -1,0 +1,196 @@
+"""From the passages of all cameras to fish.
+
+    observations -> links on each camera -> which are fish -> cameras on one line -> species and outcome
+
+A fish only ever grows. It may take in a later observation, or another fish, and is never parted again.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from haulwatch.counting.deck import Slope
+from haulwatch.counting.familiarity import RECENT_FISH, is_too_unsure
+from haulwatch.counting.fates import chance_of_a_fish, outcome_of
+from haulwatch.counting.lines import RIVAL_SHIFT_S, SUSPICION, align, seen_by_both
+from haulwatch.counting.links import linked
+from haulwatch.counting.observations import Verdict
+from haulwatch.counting.passages import Passage, Seen, slope_of
+from haulwatch.formats.bundle import Manifest
+from haulwatch.formats.config import Camera, Config
+from haulwatch.formats.terms import Outcome
+from haulwatch.formats.tuning import Thresholds
+from haulwatch.species.accumulator import Accumulator
+from haulwatch.species.decision import Decision, decide, weigh
+
+# So many of a camera's last fish show the lie of its rail, and whether another camera shares its line.
+REMEMBERED_FISH = 30
+# No score reaches it.
+NO_SPECIES = 1.0
+Rails = Mapping[str, list[Passage]]
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A fish that is new, or has grown. It is `passages` on one camera or more. `scores` are their pooled means."""
+
+    passages: list[Passage]
+    verdict: Verdict
+    scores: Accumulator
+
+    @property
+    def fish(self) -> frozenset[int]:
+        return frozenset().union(*(each.fish for each in self.passages))
+
+    @property
+    def seen(self) -> list[Seen]:
+        return [seen for each in self.passages for seen in each.seen]
+
+
+@dataclass(frozen=True)
+class Counter:
+    """`model` is the hash of the bundle, and `knows_fish` says whether its detector can tell a fish from a gull."""
+
+    manifest: Manifest
+    config: Config
+    model: str
+    knows_fish: bool
+
+    @property
+    def max_hidden_s(self) -> float:
+        return self.config.tracking.rules(self.manifest.tracking).max_hidden_s
+
+    def camera(self, name: str) -> Camera:
+        """Replay adds to a camera's name where one folder holds the files of several."""
+        named = [each for each in self.config.cameras if f"{name} ".startswith(f"{each.name} ")]
+        return max(named, key=lambda each: len(each.name), default=Camera())
+
+    def count(self, rails: Rails, reviewed: Collection[int] = ()) -> tuple[Rails, list[Counted]]:
+        """The passages as they now stand, and the fish that have changed, by the time that they were last seen.
+
+        `rails` has each camera's recent passages. Two fish that were `reviewed` are never made one.
+        """
+        slopes = {name: slope_of(passages) for name, passages in rails.items() if passages}
+        rails = {name: self._linked(rails[name], slope, reviewed) for name, slope in slopes.items()}
+        chances = {each: self._chance(each, slopes[name], rails[name]) for name in rails for each in rails[name]}
+        fish = {name: [each for each in rails[name] if chances[each] >= 0.5] for name in rails}
+        pairs, counted = list(self._seen_by_both(fish)), []
+        for first, second, is_sure in pairs:
+            chances |= {} if is_sure else {first: 0.5, second: 0.5}
+        for group in _grouped(fish, [(first, second) for first, second, is_sure in pairs if is_sure], reviewed):
+            is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
+            if is_changed and (scores := self._scores(group)):
+                unfamiliar = all(self._is_unfamiliar(each, fish[each.camera]) for each in group)
+                outcome, confidence = _best_outcome([self._outcome(each, slopes[each.camera]) for each in group])
+                once = min(max(chances[each] for each in group), *(each.confidence for each in group))
+                verdict = Verdict(
+                    **vars(self._decision(group, scores, unfamiliar)),
+                    outcome=outcome,
+                    outcome_confidence=confidence and round(confidence, 3),
+                    count_confidence=round(float(once), 3),
+                    is_unfamiliar=unfamiliar,
+                )
+                counted.append(Counted(group, verdict, scores))
+        return rails, sorted(counted, key=lambda each: max(passage.end_s for passage in each.passages))
+
+    def _linked(self, passages: list[Passage], slope: Slope, reviewed: Collection[int]) -> list[Passage]:
+        new = [each for each in passages if each.is_new]
+        if not new or not self.manifest.tracking.is_at_a_rail:
+            return passages
+        first_s = min(each.start_s for each in new) - self.max_hidden_s
+        last_s = max(each.end_s for each in new) + self.max_hidden_s
+        near = {each: each.end_s >= first_s and each.start_s <= last_s for each in passages}
+        given = [each for each in passages if near[each]]
+        joined = linked(given, slope, self.max_hidden_s, self.manifest.counting.link, reviewed)
+        return sorted([*joined, *(each for each in passages if not near[each])], key=lambda each: each.start_s)
+
+    def _chance(self, passage: Passage, slope: Slope, others: list[Passage]) -> float:
+        if not passage.is_new:
+            return float(bool(passage.fish))
+        rules = self.config.tracking.rules(self.manifest.tracking)
+        chance = chance_of_a_fish(passage, slope, others, rules, self.manifest.counting, self.knows_fish)
+        return max(chance, 0.5) if passage.fish else chance
+
+    def _outcome(self, passage: Passage, slope: Slope) -> tuple[Outcome, float | None]:
+        return outcome_of(passage, slope, self.manifest.counting)
+
+    def _seen_by_both(self, fish: Rails) -> Iterator[tuple[Passage, Passage, bool]]:
+        """With whether it is sure that their cameras watch one line."""
+        for names in combinations(fish, 2):
+            lines = {line and line.casefold() for line in (self.camera(name).line for name in names)}
+            own, other = sorted((fish[name] for name in names), key=lambda side: -sum(each.is_new for each in side))
+            new = [place for place, each in enumerate(own) if each.is_new]
+            if not new or (len(lines) > 1 and None not in lines):
+                continue
+            own = own[max(min(new[0], new[-1] - REMEMBERED_FISH), 0) : new[-1] + 1 + REMEMBERED_FISH]
+            first_s, last_s = own[0].start_s - RIVAL_SHIFT_S, max(each.end_s for each in own) + RIVAL_SHIFT_S
+            other = [each for each in other if each.end_s > first_s and each.start_s < last_s]
+            if not other:
+                continue
+            alignment = align(own, other)
+            if (is_sure := None not in lines or alignment.is_proven) or alignment.support > SUSPICION:
+                yield from ((first, second, is_sure) for first, second in seen_by_both(own, other, alignment.shift_s))
+
+    def _scores(self, group: list[Passage]) -> Accumulator | None:
+        """Each observation has a say by its length. None if it was seen only with another taxonomy."""
+        taxonomy = self.manifest.taxonomy
+        own = [seen.observation for each in group for seen in each.seen if seen.taxonomy == taxonomy]
+        scores = Accumulator(len(taxonomy.groups), len(taxonomy.species_names))
+        for each in own:
+            if each.group_scores is not None and each.species_scores is not None:
+                scores.add_means(each.group_scores, each.species_scores, each.votes, each.frames)
+        return scores if own else None
+
+    def _fitted(self, is_grey: bool) -> Thresholds | None:
+        fitted = self.manifest.classifier.grey_thresholds if is_grey else self.manifest.classifier.thresholds
+        return (fitted and fitted[self.config.decision.method]) or None
+
+    def _is_unfamiliar(self, passage: Passage, fish: list[Passage]) -> bool:
+        """`fish` are those of its camera."""
+        if (fitted := self._fitted(passage.is_grey)) is None:
+            return True
+        alike = [each for each in fish if each.last.model == self.model and each.is_grey == passage.is_grey]
+        recent = sorted(alike, key=lambda each: abs(each.start_s - passage.start_s))[:RECENT_FISH]
+        figures = self.manifest.classifier.validation.get("fp32", {})
+        coverage = figures.get("grey_coverage" if passage.is_grey else "coverage", 0)
+        return is_too_unsure([each.species.max(initial=0) for each in recent], fitted.species, coverage)
+
+    def _decision(self, group: list[Passage], scores: Accumulator, is_unfamiliar: bool) -> Decision:
+        settings, in_colour = self.config.decision, self.manifest.classifier.thresholds
+        fitted = self._fitted(all(each.is_grey for each in group)) or in_colour[settings.method]
+        if is_unfamiliar:
+            fitted = Thresholds(species=NO_SPECIES, group=max(fitted.group, fitted.species))
+        evidence = weigh(scores, self.manifest.taxonomy, settings.method)
+        return decide(evidence, self.manifest.taxonomy, settings.thresholds({settings.method: fitted}))
+
+
+def _grouped(fish: Rails, pairs: list[tuple[Passage, Passage]], reviewed: Collection[int]) -> list[list[Passage]]:
+    """Those that are logged as one fish stay one. No pair may give a fish two passages on one camera."""
+    groups = {each: [each] for passages in fish.values() for each in passages}
+
+    def join(first: Passage, second: Passage) -> None:
+        if groups[first] is not groups[second]:
+            both = groups[first] + groups[second]
+            groups.update(dict.fromkeys(both, both))
+
+    by_id = defaultdict(list)
+    for passage in groups:
+        for number in passage.fish:
+            by_id[number].append(passage)
+            join(by_id[number][0], passage)
+    for first, second in pairs:
+        both = groups[first] + groups[second]
+        ids = {number for each in both for number in each.fish}
+        if len({each.camera for each in both}) == len(both) and sum(number in reviewed for number in ids) < 2:
+            join(first, second)
+    return list({id(group): group for group in groups.values()}.values())
+
+
+def _best_outcome(outcomes: list[tuple[Outcome, float | None]]) -> tuple[Outcome, float | None]:
+    """A camera that did not see a fish thrown back has no reason to doubt that it stayed."""
+    return max(outcomes, key=lambda each: (each[1] or 0) * (1.5 if each[0] == Outcome.DISCARDED else 1))
+
+
+def as_logged(passage: Passage, fish: int) -> Passage:
+    return replace(passage, fish=frozenset({fish}), is_new=False)

@@ -1,0 +1,18 @@
+"""Whether a camera's picture is like those that the classifier was trained on."""
+
+import math
+from collections.abc import Sequence
+
+# It is judged by the camera's last so many fish.
+RECENT_FISH = 16
+# Another boat always costs some coverage, so only this share of the validation's is expected.
+EXPECTED_SHARE = 0.85
+# The picture is unfamiliar once so few sure fish would come about less often than this.
+BY_CHANCE = 0.002
+
+
+def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: float) -> bool:
+    """`coverage` is the share of the validation's fish whose best species reached `threshold`."""
+    count, sure, expected = len(confidences), sum(each >= threshold for each in confidences), EXPECTED_SHARE * coverage
+    chances = (math.comb(count, n) * expected**n * (1 - expected) ** (count - n) for n in range(sure + 1))
+    return sum(chances) < BY_CHANCE

@@ -1,0 +1,90 @@
+"""Whether a passage is a fish, and what became of it."""
+
+import math
+
+import numpy as np
+
+from haulwatch.counting.clues import Clues, chance
+from haulwatch.counting.deck import Slope
+from haulwatch.counting.passages import END_SIGHTINGS, Passage
+from haulwatch.counting.paths import share_within
+from haulwatch.formats.terms import Outcome
+from haulwatch.formats.tuning import TrackingRules
+from haulwatch.formats.weights import Weights
+from haulwatch.species.decision import MAX_NO_FISH_SCORE
+
+# Away from a rail, a track's mean score must reach this share of the detection threshold.
+MIN_STRENGTH = 0.92
+# More sightings than this are no more proof of a fish, since a glove can be in view all day.
+ENOUGH_SIGHTINGS = 24
+# With no deck there is no telling a climb from a drift, so each passage is credited with this much.
+UNKNOWN_CLIMB = 0.5
+
+
+def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
+    """`others` are the same camera's passages."""
+    heights, has_deck = passage.heights(slope).clip(0, 1), passage.to_deck is not None
+    rivals = (each for each in others if each.start_s < passage.end_s and each.end_s > passage.start_s)
+    longer = (each for each in rivals if each.frames > passage.frames and each.is_plain)
+    climb = (heights - np.minimum.accumulate(heights)).max()
+    return {
+        "no_fish": passage.no_fish,
+        "strength": min(passage.strength - 1, 0.7),
+        "sightings": math.log(min(passage.frames, ENOUGH_SIGHTINGS)),
+        "climb": max(climb, UNKNOWN_CLIMB) if passage.is_cut_in or passage.is_cut_short or not has_deck else climb,
+        "first_height": 0 if passage.is_cut_in else heights[0],
+        "shadow": max((share_within(passage.path, each.path) for each in longer), default=0),
+    }
+
+
+def may_be_a_fish(passage: Passage, rules: TrackingRules) -> bool:
+    """False for a flicker, and for what was first seen on deck: that was counted when it came aboard."""
+    return passage.end_s - passage.start_s >= rules.min_seen_s and (passage.to_deck is None or passage.to_deck[0] > 0)
+
+
+def chance_of_a_fish(
+    passage: Passage, slope: Slope, others: list[Passage], rules: TrackingRules, weights: Weights, knows_fish: bool
+) -> float:
+    """A detector that `knows_fish` can tell one from a gull."""
+    if passage.is_given:
+        return 1.0
+    if not may_be_a_fish(passage, rules):
+        return 0.0
+    if knows_fish and rules.is_at_a_rail:
+        return chance(fish_clues(passage, slope, others), weights.fish)
+    is_plain = passage.strength >= MIN_STRENGTH and passage.no_fish <= MAX_NO_FISH_SCORE
+    return float(is_plain and (knows_fish or _rose_from_the_sea(passage)))
+
+
+def _rose_from_the_sea(passage: Passage) -> bool:
+    """Whether it came up from well off the deck, and at least a third of the way to it."""
+    if passage.to_deck is None:
+        return True
+    farthest = np.maximum.accumulate(passage.to_deck)
+    rises = farthest - passage.to_deck
+    return bool(((rises > np.maximum(0.7 * passage.size, farthest / 3)) & (farthest > 1.4 * passage.size)).any())
+
+
+def outcome_clues(passage: Passage, slope: Slope) -> Clues:
+    heights = passage.heights(slope)
+    # One stray box must not put a fish aboard.
+    peak, level = np.sort(heights)[-2:][0], heights.clip(0, 1)
+    return {
+        "last_height": level[-1],
+        "heading": np.clip(10 * (level[-1] - level[-END_SIGHTINGS:][0]), -1, 1),
+        "past_the_edge": np.clip(peak - 1, -0.5, 0.5),
+    }
+
+
+def outcome_of(passage: Passage, slope: Slope, weights: Weights) -> tuple[Outcome, float | None]:
+    """With its confidence."""
+    if passage.to_deck is None:
+        return Outcome.UNKNOWN, None
+    clues = outcome_clues(passage, slope)
+    has_fallen = clues["heading"] < 0 and clues["last_height"] < passage.heights(slope).max() / 2
+    if passage.is_cut_short and clues["last_height"] < 1 and not has_fallen:
+        return Outcome.UNKNOWN, None
+    aboard, landed = chance(clues, weights.aboard), chance(clues, weights.landed)
+    if aboard >= 0.5:
+        return Outcome.ABOARD, aboard
+    return Outcome.DISCARDED if landed > 0.5 else Outcome.DROPPED, (1 - aboard) * max(landed, 1 - landed)

@@ -1,0 +1,142 @@
+"""Which of one camera's passages are the same fish, seen again after it was hidden, sunk or carried off."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from haulwatch.counting.clues import Clues, log_odds
+from haulwatch.counting.deck import Slope
+from haulwatch.counting.passages import END_SIGHTINGS, Passage, species_agreement
+from haulwatch.counting.paths import is_same_fish
+from haulwatch.formats.weights import LinkWeights
+from haulwatch.video.boxes import best_pairs
+
+# One track may begin this long before another of the same fish has ended.
+MAX_OVERLAP_S = 1.0
+# Below this height a fish may have just come out of the sea.
+SURFACE = 0.35
+# The surest links are made first, since a longer passage has more to show of its fish.
+ROUNDS = (3.0, 0.0, 0.0)
+# A link that was not made, with log odds below these, casts no doubt.
+FAR_FETCHED = -4.0
+USUAL_LIKENESS = 0.75
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The pairs of positions that may be linked, and the clues to each."""
+
+    earlier: np.ndarray
+    later: np.ndarray
+    clues: Clues
+
+
+def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float) -> Candidates:
+    def each(value: str) -> np.ndarray:
+        return np.array([getattr(passage, value) for passage in passages])
+
+    start_s, end_s, is_free = each("start_s"), each("end_s"), ~each("is_given")
+    is_open = np.array([passage.is_new or not passage.fish for passage in passages])
+    hidden_s = start_s - end_s[:, None]
+    possible = (hidden_s <= max_hidden_s) & (hidden_s > -MAX_OVERLAP_S) & (is_open | is_open[:, None])
+    possible &= (start_s > start_s[:, None]) & (end_s > end_s[:, None]) & is_free & is_free[:, None]
+    a, b = possible.nonzero()
+    hidden_s = hidden_s[a, b]
+
+    heights = [passage.heights(slope).clip(0, 1) for passage in passages]
+    first, last, peak = np.array([(h[0], h[-1], h.max()) for h in heights]).T
+    # Nothing but a fish that was aboard goes from the deck down to the sea.
+    thrown = np.array([min(2 * max(h[0] - h[h.argmin()] - 0.1, 0), 1) * (h[0] > 0.5) for h in heights])[b]
+    thrown = thrown * ((last[a] - 0.5) / 0.5).clip(0, 1)
+    from_the_sea = np.where(each("is_cut_in"), 0.5, 1 - first / SURFACE)
+    from_the_sea = from_the_sea.clip(0, 1)[b]
+    size, species, no_fish = each("size"), each("species"), each("no_fish")
+    hidden = np.log1p(hidden_s.clip(0))
+    # Hooks keep their order, so a fish that is still on the line is not passed by the next.
+    hauled = each("is_plain") & (first < SURFACE) & (peak == 1)
+    overtaken = ((start_s[hauled] > start_s[a, None]) & (end_s[hauled] < start_s[b, None])).sum(1)
+    clues = {
+        "from_the_sea": from_the_sea,
+        "drifts": from_the_sea * (peak[b] < SURFACE) * (2 * peak[a]).clip(0, 1) * (peak[a] < 1),
+        "distance": np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b])) * (1 - thrown),
+        "hidden": hidden * (1 - thrown),
+        "overlap": (-hidden_s).clip(0),
+        "overtaken": overtaken.clip(0, 2) * (last[a] < 1) * (1 - thrown),
+        "thrown_back": thrown,
+        "aboard_for": hidden * thrown,
+        "size": np.abs(np.log(size[a] / size[b])).clip(0, 0.8),
+        "species": species_agreement(species[a], species[b], species * (1 - no_fish[:, None])),
+        "appearance": _likeness(passages, a, b) - USUAL_LIKENESS,
+        "no_fish": np.maximum(no_fish[a], no_fish[b]),
+    }
+    return Candidates(a, b, clues)
+
+
+def _distances(passages: list[Passage], a: np.ndarray, b: np.ndarray, hidden_s: np.ndarray) -> np.ndarray:
+    """From where each later one begins to where the earlier would be, if it had stopped or had gone on."""
+    firsts, lasts = (np.array([each.points[end] for each in passages]) for end in (0, -1))
+    tails = [(each.points[-END_SIGHTINGS:], each.path[-END_SIGHTINGS:, 1]) for each in passages]
+    velocities = np.array([(points[-1] - points[0]) / max(times[-1] - times[0], 1e-3) for points, times in tails])
+    offset, run = firsts[b] - lasts[a], velocities[a] * hidden_s.clip(-MAX_OVERLAP_S, 1)[:, None]
+    along = ((offset * run).sum(1) / np.maximum((run**2).sum(1), 1e-12)).clip(0, 1)
+    return np.hypot(*(offset - along[:, None] * run).T)
+
+
+def _likeness(passages: list[Passage], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Two models' appearances cannot be compared."""
+    lengths = np.array([len(each.appearance) for each in passages])
+    models, vectors = np.array([each.last.model for each in passages]), np.zeros((len(passages), lengths.max()))
+    for vector, passage in zip(vectors, passages, strict=True):
+        vector[: len(passage.appearance)] = passage.appearance
+    comparable = (models[a] == models[b]) & (lengths[a] == lengths[b]) & (lengths[a] > 0)
+    return np.where(comparable, (vectors[a] * vectors[b]).sum(1), USUAL_LIKENESS)
+
+
+def linked(
+    passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights, reviewed: Collection[int] = ()
+) -> list[Passage]:
+    """Each is followed by one other at most, chosen for the best odds overall. No two `reviewed` fish are joined."""
+    passages = _without_twins(sorted(passages, key=lambda each: each.start_s))
+    for least in (*ROUNDS, np.inf):
+        pairs, odds = candidates_among(passages, slope, max_hidden_s), np.full((len(passages),) * 2, -np.inf)
+        odds[pairs.earlier, pairs.later] = log_odds(pairs.clues, weights)
+        chosen = [pair for pair in _best_links(odds) if odds[pair] > least]
+        if least == np.inf or not (chosen or least):
+            break
+        chains: dict[int, Passage] = dict(enumerate(passages))
+        for earlier, later in sorted(chosen, reverse=True):
+            if sum(fish in reviewed for fish in chains[earlier].fish | chains[later].fish) < 2:
+                chains[earlier] = chains[earlier].joined(chains.pop(later), _confidence(odds, earlier, later, chosen))
+        passages = list(chains.values())
+    # What might have been the next sight of an earlier fish may have been counted twice.
+    rivals = np.where(odds > FAR_FETCHED, np.exp(odds.clip(max=0)), 0).max(0)
+    return [
+        replace(each, confidence=1 / (1 + rival)) if 1 / (1 + rival) < each.confidence else each
+        for each, rival in zip(passages, rivals.tolist(), strict=True)
+    ]
+
+
+def _best_links(odds: np.ndarray) -> list[tuple[int, int]]:
+    rows, columns = (np.flatnonzero((odds > 0).any(axis)) for axis in (1, 0))
+    return [(int(rows[r]), int(columns[c])) for r, c in best_pairs(odds[np.ix_(rows, columns)].clip(0))]
+
+
+def _confidence(odds: np.ndarray, earlier: int, later: int, chosen: list[tuple[int, int]]) -> float:
+    """Against no link, and against those that are still free to take the place of the earlier one."""
+    rivals = np.delete(odds[:, later], [row for row, _ in chosen])
+    return 1 / (1 + np.exp(np.append(rivals, 0) - odds[earlier, later]).sum())
+
+
+def _without_twins(passages: list[Passage]) -> list[Passage]:
+    """Where two files show the same seconds, what is in one place at one time is one thing."""
+    kept: list[Passage] = []
+    for passage in passages:
+        for place in (n for n, other in enumerate(kept) if other.end_s >= passage.start_s):
+            shared = ((a, b) for a in kept[place].seen for b in passage.seen if a.source != b.source)
+            if not (kept[place].fish and passage.fish) and any(is_same_fish(a.path, b.path) for a, b in shared):
+                kept[place] = kept[place].joined(passage, 1)
+                break
+        else:
+            kept.append(passage)
+    return kept

@@ -1,0 +1,211 @@
+"""Observations laid on one clock, and strung together as one camera's view of one thing.
+
+Places and sizes are in widths of the picture, so a change of resolution changes nothing.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from haulwatch.counting.deck import Deck, Slope
+from haulwatch.counting.observations import Observation
+from haulwatch.formats.config import Polygon
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.video.boxes import centres
+
+# A fish twists, and is partly hidden, so its size is that of its larger boxes.
+SIZE_SHARE = 0.75
+# Its way in and its way out are taken over this many sightings.
+END_SIGHTINGS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """An observation, under its `id` in the log. `source` is its video or boot, and `model` its bundle's hash.
+
+    `path` has rows as in `paths`, on the counting's clock. `to_deck` has a distance for each, or is None with no deck.
+    `species` has the chance of each of the counting's species, given that it is a fish, or zeros if that is not known.
+    """
+
+    id: int
+    observation: Observation
+    source: int | str
+    model: str
+    taxonomy: Taxonomy
+    path: np.ndarray
+    to_deck: np.ndarray | None
+    species: np.ndarray
+    no_fish: float
+
+    @classmethod
+    def of(
+        cls,
+        id: int,
+        observation: Observation,
+        source: int | str,
+        model: str,
+        taxonomy: Taxonomy,
+        rows: np.ndarray,
+        picture_size: tuple[int, int],
+        deck: Polygon | None,
+        species_names: list[str],
+    ) -> "Seen":
+        """`rows` is its path in pixels. `taxonomy` is that of its scores, and `species_names` are the counting's."""
+        width, height = picture_size
+        path = rows / (1, 1, width, width, width, width, 1)
+        to_deck = Deck(deck, (1, height / width)).distances(centres(path[:, 2:6])) if deck else None
+        species, no_fish = np.zeros(len(species_names)), 0.5
+        if observation.group_scores is not None and observation.species_scores is not None:
+            no_fish = 0 if taxonomy.no_fish is None else float(observation.group_scores[taxonomy.no_fish])
+            scores = dict(zip(taxonomy.species_names, observation.species_scores.tolist(), strict=True))
+            species = np.array([scores.get(name, 0) for name in species_names]) / max(1 - no_fish, 1e-6)
+        return cls(id, observation, source, model, taxonomy, path, to_deck, species, no_fish)
+
+    @property
+    def start_s(self) -> float:
+        return self.path[0, 1]
+
+    @property
+    def end_s(self) -> float:
+        return self.path[-1, 1]
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """`seen` is in order of time. `fish` are the ids under which any of it is logged, and `is_new` says that some of it
+    has not been weighed before. `confidence` is that of its least sure link, or of its being apart from the others.
+    """
+
+    seen: tuple[Seen, ...]
+    fish: frozenset[int] = frozenset()
+    is_new: bool = True
+    confidence: float = 1.0
+
+    def joined(self, other: "Passage", confidence: float) -> "Passage":
+        seen = tuple(sorted(self.seen + other.seen, key=lambda each: each.start_s))
+        least = min(self.confidence, other.confidence, confidence)
+        return Passage(seen, self.fish | other.fish, self.is_new or other.is_new, least)
+
+    @property
+    def camera(self) -> str:
+        return self.seen[0].observation.camera
+
+    @cached_property
+    def last(self) -> Seen:
+        return max(self.seen, key=lambda each: each.end_s)
+
+    @cached_property
+    def start_s(self) -> float:
+        return float(self.seen[0].start_s)
+
+    @cached_property
+    def end_s(self) -> float:
+        return float(self.last.end_s)
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.concatenate([each.path[:, 1] for each in self.seen]).argsort(kind="stable")
+
+    @cached_property
+    def path(self) -> np.ndarray:
+        return np.vstack([each.path for each in self.seen])[self._order]
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return centres(self.path[:, 2:6])
+
+    @cached_property
+    def to_deck(self) -> np.ndarray | None:
+        parts = [each.to_deck for each in self.seen if each.to_deck is not None]
+        return np.concatenate(parts)[self._order] if parts else None
+
+    @cached_property
+    def landed_s(self) -> float:
+        """When it first crossed the deck's edge, or else was last seen."""
+        on_deck = np.empty(0) if self.to_deck is None else self.path[self.to_deck <= 0, 1]
+        return float(on_deck[0]) if len(on_deck) else self.end_s
+
+    @cached_property
+    def size(self) -> float:
+        """The diagonal of its box."""
+        diagonals = np.sort(np.hypot(*(self.path[:, 4:6] - self.path[:, 2:4]).T))
+        return max(float(diagonals[int(SIZE_SHARE * len(diagonals))]), 1e-6)
+
+    @cached_property
+    def frames(self) -> int:
+        return sum(each.observation.frames for each in self.seen)
+
+    def _mean(self, values: list[float]) -> float:
+        return sum(value * each.observation.frames for value, each in zip(values, self.seen, strict=True)) / self.frames
+
+    @cached_property
+    def strength(self) -> float:
+        return self._mean([each.observation.strength or 1 for each in self.seen])
+
+    @cached_property
+    def no_fish(self) -> float:
+        return self._mean([each.no_fish for each in self.seen])
+
+    @cached_property
+    def species(self) -> np.ndarray:
+        summed = np.sum([each.species * (1 - each.no_fish) * each.observation.frames for each in self.seen], axis=0)
+        return summed / max(summed.sum(), 1e-9)
+
+    @cached_property
+    def appearance(self) -> np.ndarray:
+        """A unit vector, by the model that saw it last. Empty where that cannot tell fish apart."""
+        parts = [
+            each.observation.appearance * each.observation.frames
+            for each in self.seen
+            if each.model == self.last.model
+            and each.observation.appearance is not None
+            and len(each.observation.appearance)
+        ]
+        summed = np.sum(parts, axis=0) if parts else np.empty(0)
+        return summed / max(float(np.linalg.norm(summed)), 1e-9)
+
+    @property
+    def is_plain(self) -> bool:
+        """Plain enough to learn the lie of the rail from."""
+        return self.strength >= 1 and self.no_fish < 0.5
+
+    @property
+    def is_cut_in(self) -> bool:
+        return bool(self.seen[0].observation.is_cut_in)
+
+    @property
+    def is_cut_short(self) -> bool:
+        return bool(self.last.observation.is_cut_short)
+
+    @property
+    def is_grey(self) -> bool:
+        return all(each.observation.is_grey for each in self.seen)
+
+    @property
+    def is_given(self) -> bool:
+        return self.seen[0].observation.given_track is not None
+
+    def heights(self, slope: Slope) -> np.ndarray:
+        return slope.heights(self.points, self.to_deck)
+
+
+def slope_of(passages: list[Passage]) -> Slope:
+    """From one camera's passages, of which there must be one at least."""
+    plain = [each for each in passages if each.is_plain] or passages
+    least = sorted(each.size for each in plain)[len(plain) // 2] / 2
+    if passages[0].to_deck is not None:
+        return Slope.to_a_deck([each.to_deck.max() for each in plain if each.to_deck is not None], least)
+    firsts, lasts = (np.array([each.points[end] for each in plain]) for end in (0, -1))
+    return Slope.along(firsts, lasts, least)
+
+
+def species_agreement(first: np.ndarray, second: np.ndarray, everyone: np.ndarray) -> np.ndarray:
+    """The log of how much likelier two rows of species scores are if they are of one fish than of any two.
+
+    Where the catch is all one species, agreeing says nothing. Each array is (N, species), and 0 where not known.
+    """
+    mix = (everyone.sum(0) + 1 / max(everyone.shape[1], 1)) / (everyone.sum() + 1)
+    ratios = (first * second / mix).sum(-1)
+    # The classifier is sometimes sure and wrong.
+    return np.where(first.any(-1) & second.any(-1), np.log(0.9 * ratios + 0.1), 0)

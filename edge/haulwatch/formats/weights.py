@@ -1,0 +1,59 @@
+"""What each clue is worth to the counting, in log odds. Training fits them, starting from these.
+
+docs/counting.md says what each clue is. The defaults are round numbers, near those that suit a model on boats that it
+has never seen.
+"""
+
+from haulwatch.formats.documents import Document
+
+
+class LinkWeights(Document):
+    """That one passage is the next sight of another's fish."""
+
+    base: float = 5.0
+    from_the_sea: float = -3.5
+    drifts: float = 4.0
+    distance: float = -4.0
+    hidden: float = -1.5
+    overlap: float = -4.0
+    overtaken: float = -2.0
+    thrown_back: float = 1.0
+    aboard_for: float = -1.5
+    size: float = -5.0
+    species: float = 1.0
+    appearance: float = 4.0
+    no_fish: float = -4.5
+
+
+class FishWeights(Document):
+    """That a passage is a fish which has not been counted yet."""
+
+    base: float = -2.0
+    no_fish: float = -6.5
+    strength: float = 6.0
+    sightings: float = 0.7
+    climb: float = 3.5
+    first_height: float = -2.5
+    shadow: float = -3.5
+
+
+class AboardWeights(Document):
+    """That a fish ended aboard."""
+
+    base: float = -4.5
+    last_height: float = 8.0
+    heading: float = 1.5
+
+
+class LandedWeights(Document):
+    """That a fish which ended in the sea had been aboard."""
+
+    base: float = -2.0
+    past_the_edge: float = 10.0
+
+
+class Weights(Document):
+    link: LinkWeights = LinkWeights()
+    fish: FishWeights = FishWeights()
+    aboard: AboardWeights = AboardWeights()
+    landed: LandedWeights = LandedWeights()

@@ -1,0 +1,206 @@
+"""Observations into the log, and the fish that the counting makes of them.
+
+All that it remembers can be read from the log again, so counting goes on across files, restarts and models.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from haulwatch.counting.counter import REMEMBERED_FISH, Counted, Counter, as_logged
+from haulwatch.counting.observations import Picture
+from haulwatch.counting.passages import Passage, Seen
+from haulwatch.counting.paths import joined, shifted
+from haulwatch.formats.times import unix_s_of
+from haulwatch.position.clock import Moment
+from haulwatch.trip.log import Log
+from haulwatch.trip.media import store_media
+from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish
+from haulwatch.trip.records import Amendment, Count, Link, LoggedObservation, Merge, Setup, StoredFile, Video
+
+MAX_STILLS = 3
+# What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
+MAX_LOOSE = 200
+RECALLED_ABOARD = 500
+# A video's id or a boot's.
+Source = int | str
+
+
+@dataclass(frozen=True)
+class Change:
+    """A fish was counted or amended, and the fish in `merged` turned out to be this one."""
+
+    fish: int
+    record: Count
+    merged: list[int]
+    files: list[StoredFile]
+
+
+class Tally:
+    """After a rollback, or another writer's revision, make a new one.
+
+    `zeros` says where 0 seconds of each source lies on one clock, and `earlier` are the logged observations that may
+    yet be linked. Pictures are stored in `trip`, if there is one. `cut_clip` is given some of a fish's observations.
+    """
+
+    def __init__(
+        self,
+        log: Log,
+        counter: Counter,
+        zeros: Mapping[Source, float],
+        earlier: Iterable[int],
+        trip: Path | None,
+        cut_clip: Callable[[Sequence[Seen]], bytes],
+    ) -> None:
+        self.counter = counter
+        self.picture_fault: OSError | None = None
+        self._log, self._zeros, self._trip, self._cut_clip = log, zeros, trip, cut_clip
+        self._setups = cache(lambda number: log.find(Setup, id=number)[0])
+        self._stills: dict[int, list[Picture]] = {}
+        self._rails: dict[str, list[Passage]] = defaultdict(list)
+        self._reviewed, self._removed = reviewed_fish(log)
+        self._earlier = list(earlier)
+
+    def add(self, observation: LoggedObservation, stills: list[Picture]) -> int:
+        """Returns its id. It is counted when the tally is next settled."""
+        number = self._log.add(observation)
+        # As it reads back, so that a restart changes nothing.
+        [logged] = self._log.find(LoggedObservation, id=number)
+        # A version 1 log has no picture sizes, so the first that is seen now stands in for them.
+        self._recall(logged.size)
+        self._rails[logged.camera].append(Passage((self._seen(logged, logged.size),)))
+        self._stills[number] = stills
+        return number
+
+    def settle(self, setup: int, until_s: float = np.inf, keep_going: bool = False) -> list[Change]:
+        """Log the fish that were last seen before `until_s`. With `keep_going`, pictures that fail are left out."""
+        self.picture_fault = None
+        rails, counted = self.counter.count(self._rails, self._reviewed)
+        changes, logged = list[Change](), dict[Passage, Passage]()
+        for each in counted:
+            if max(passage.end_s for passage in each.passages) < until_s:
+                changes.append(self._log_fish(each, setup, keep_going))
+                logged |= {passage: as_logged(passage, changes[-1].fish) for passage in each.passages}
+        waiting = {passage for each in counted for passage in each.passages if passage not in logged}
+        for name, passages in rails.items():
+            self._rails[name] = self._remembered([logged.get(each, each) for each in passages], waiting, until_s)
+        kept = {seen.id for passages in self._rails.values() for each in passages for seen in each.seen}
+        self._stills = {number: stills for number, stills in self._stills.items() if number in kept}
+        return changes
+
+    def _remembered(self, passages: list[Passage], waiting: set[Passage], until_s: float) -> list[Passage]:
+        """What is not logged as a fish falls apart again, to be linked afresh when more is known."""
+        own = [each for each in passages if any(seen.id in self._stills for seen in each.seen)]
+        now_s = min(max((each.end_s for each in own), default=-np.inf), until_s)
+        oldest_s = now_s - self.counter.max_hidden_s
+        fish = [_as_new(each, each in waiting) for each in passages if each.fish]
+        old = [each for each in fish if each.end_s < oldest_s and not each.is_new]
+        loose = [
+            _as_new(each if len(each.seen) == 1 else Passage((seen,)), each in waiting or each.end_s >= until_s)
+            for each in passages
+            if not each.fish and (each in waiting or each.end_s >= oldest_s)
+            for seen in each.seen
+        ]
+        forgotten = {*old[:-REMEMBERED_FISH], *[each for each in loose if not each.is_new][:-MAX_LOOSE]}
+        return [each for each in fish + loose if each not in forgotten]
+
+    def _recall(self, size: tuple[int, int]) -> None:
+        """A fish comes whole, as far as it lies on this clock. One that a reviewer removed is left alone."""
+        if not self._earlier:
+            return
+        owners, self._earlier = {number: fish_of(self._log, number) for number in self._earlier}, []
+        wholes = [(fish, observations_of(self._log, fish)) for fish in set(owners.values()) - self._removed if fish]
+        for fish, numbers in [*wholes, *((None, [number]) for number, fish in owners.items() if fish is None)]:
+            by_camera = defaultdict(list)
+            for each in (self._log.find(LoggedObservation, id=number)[0] for number in numbers):
+                if (each.video or each.boot_id) in self._zeros:
+                    by_camera[each.camera].append(self._seen(each, size))
+            confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
+            for name, seen in by_camera.items():
+                ordered = tuple(sorted(seen, key=lambda each: each.start_s))
+                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), False, confidence))
+        for passages in self._rails.values():
+            passages.sort(key=lambda each: each.start_s)
+
+    def _seen(self, logged: LoggedObservation, size: tuple[int, int]) -> Seen:
+        source, setup = logged.video or logged.boot_id or "", self._setups(logged.setup)
+        rows = logged.boxes
+        if logged.later_boxes:
+            rows = joined([rows, *logged.later_boxes], 1 / self._log.find(Video, id=logged.video)[0].fps)
+        size = logged.size if logged.width_px else size
+        deck, species = self.counter.camera(logged.camera).deck, self.counter.manifest.taxonomy.species_names
+        rows = shifted(rows, 0, self._zeros[source])
+        return Seen.of(logged.id, logged, source, setup.bundle_sha256, setup.read_taxonomy(), rows, size, deck, species)
+
+    def _log_fish(self, counted: Counted, setup: int, keep_going: bool) -> Change:
+        log, ids = self._log, sorted(counted.fish, key=lambda number: (number not in self._reviewed, number))
+        fish, before = (ids[0], latest_count(log, ids[0])) if ids else (log.last_id(Count) + 1, None)
+        known = {number for each in ids for number in observations_of(log, each)}
+        fresh = [seen for seen in counted.seen if seen.id not in known]
+        main = next((p for p in counted.passages if fish in p.fish), max(counted.passages, key=lambda p: p.frames))
+        wants_a_clip = before is None or before.outcome != counted.verdict.outcome
+        files = self._store(fish, fresh, before is None, wants_a_clip, keep_going)
+        stills = [file for each in ids for file in log.find(StoredFile, fish=each)] + files
+        best = max((file for file in stills if file.kind == "still"), key=lambda file: file.merit or 0, default=None)
+        first = main.seen[0]
+        values: dict[str, Any] = vars(counted.verdict) | {
+            "observation": first.id,
+            "decided_by": setup,
+            "last_s": round(main.end_s - self._zeros[first.source], 3),
+            "sightings": sum(passage.frames for passage in counted.passages),
+            "pooled_groups": counted.scores.groups.mean,
+            "pooled_species": counted.scores.species.mean,
+            "still": best and best.path,
+            "clip": next((file.path for file in files if file.kind == "clip"), before and before.clip),
+        }
+        record = Amendment(**values, fish=fish) if before else Count(**values)
+        log.add(record)
+        for each in [
+            *(Merge(fish=number, same_as=fish) for number in ids[1:]),
+            *(Link(fish=fish, observation=seen.id) for seen in fresh if before or seen is not first),
+            *files,
+        ]:
+            log.add(each)
+        return Change(fish, record, ids[1:], files)
+
+    def _store(
+        self, fish: int, fresh: list[Seen], is_new: bool, wants_a_clip: bool, keep_going: bool
+    ) -> list[StoredFile]:
+        """A fish that has grown gets the best still of what is new, and a new clip if its outcome has changed."""
+        offered = [still for seen in fresh for still in self._stills.get(seen.id, [])]
+        stills = sorted(offered, key=lambda still: -still.merit)[: MAX_STILLS if is_new else 1]
+        own = [seen for seen in fresh if seen.id in self._stills]
+        self._stills.update((seen.id, []) for seen in own)
+        if self._trip is None:
+            return []
+        try:
+            return store_media(
+                self._trip, self._log, fish, stills, self._cut_clip(own) if own and wants_a_clip else b""
+            )
+        except OSError as error:
+            if not keep_going:
+                raise
+            self.picture_fault = error
+            return []
+
+
+def _as_new(passage: Passage, is_new: bool) -> Passage:
+    """The same object where it can be, since that has worked out its figures already."""
+    return passage if passage.is_new == is_new else replace(passage, is_new=is_new)
+
+
+def last_boots(log: Log, now: Moment) -> tuple[dict[Source, float], list[int]]:
+    """For a tally aboard: where 0 seconds of the last boots lies on this one's clock, and their last observations."""
+    query = "SELECT id, boot_id, start_s, utc FROM observations WHERE boot_id IS NOT NULL ORDER BY id DESC LIMIT ?"
+    rows = log.sql.execute(query, (RECALLED_ABOARD,)).fetchall()
+    zeros: dict[Source, float] = {now.boot_id: 0.0}
+    for _, boot, start_s, utc in rows:
+        # Time that seems to have stood still over a boot was not known.
+        if utc and now.utc and (time_s := now.time_s + unix_s_of(utc) - unix_s_of(now.utc)) < 0:
+            zeros.setdefault(boot, time_s - start_s)
+    return zeros, [number for number, boot, *_ in rows if boot in zeros]

@@ -1,0 +1,92 @@
+"""The labelled footage through the real pipeline, with the nets as they have just been trained."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from torch import nn
+
+from haulwatch.counting.passages import Seen
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.bundle import Bundle, Manifest, Net
+from haulwatch.formats.config import Camera, Config, Polygon, read_config
+from haulwatch.inference.model import Model
+from haulwatch.inference.runner import Graph, Outputs, Runner, joined
+from haulwatch.pipeline import Pipeline
+from haulwatch.replay.survey import camera_of
+from haulwatch.system.process import Stopwatch
+from haulwatch.system.progress import progress, say
+from haulwatch.video.batches import in_batches
+from haulwatch.video.files import VideoFile
+from haulwatch_model.data.sources import LabelledVideo
+from haulwatch_model.training.counting import Watched
+from haulwatch_model.training.device import predict
+
+CONFIG_FILE = "config.yaml"
+# Shared among the videos, from the start of each. There are only a few dozen weights to fit.
+MAX_FRAMES = 25_000
+
+
+class _TorchRunner(Runner):
+    runtime, on_gpu = "PyTorch", False
+
+    def __init__(self, bundle: Bundle, name: Net, net: nn.Module) -> None:
+        super().__init__(Graph.of(bundle, name, "fp32"))
+        self._net = net
+
+    def _compute(self, images: np.ndarray) -> Outputs:
+        return joined(predict(self._net, images))
+
+
+def deck_for(video: Path) -> Polygon | None:
+    """From the config that lies beside it, or else one folder up."""
+    for path in (folder / CONFIG_FILE for folder in video.absolute().parents[:2]):
+        if path.is_file():
+            config = read_config(path)
+            name = camera_of(video, config)
+            return next(camera.deck for camera in config.cameras if camera.name == name)
+    return None
+
+
+def decks_for(videos: Sequence[LabelledVideo]) -> list[Polygon | None]:
+    """A config that does not suit is no reason to stop, since most of the weights need no deck."""
+    decks: list[Polygon | None] = []
+    for video in videos:
+        try:
+            decks.append(deck_for(video.path))
+        except HaulwatchError as error:
+            say(f"No deck for {video.path.name}: {error}")
+            decks.append(None)
+    return decks
+
+
+def watched(
+    videos: Sequence[LabelledVideo], manifest: Manifest, classifier: nn.Module, detector: nn.Module
+) -> Iterator[Watched]:
+    """Of those whose labels are tracks in every frame. A video that cannot be read has been named already."""
+    bundle, taxonomy = Bundle(Path(), manifest, ""), manifest.taxonomy
+    tracked = [video for video in videos if video.labels.has_tracks]
+    with (
+        _TorchRunner(bundle, "classifier", classifier) as classifying,
+        _TorchRunner(bundle, "detector", detector) as detecting,
+        progress("Fitting the counting", len(tracked)) as advance,
+    ):
+        for video, deck in zip(tracked, decks_for(tracked), strict=True):
+            camera, labels = Camera(deck=deck), video.labels
+            pipeline = Pipeline(Model(bundle, classifying, detecting), Config(cameras=(camera,)))
+            with suppress(HaulwatchError), VideoFile(video.path) as file:
+                if labels.covers(np.arange(100), file.fps).all():
+                    frames = islice(file.frames(camera.name), MAX_FRAMES // len(tracked))
+                    observations = [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
+                    seen = [
+                        Seen.of(n, each, 0, "", taxonomy, each.boxes, each.size, deck, taxonomy.species_names)
+                        for n, each in enumerate(observations)
+                    ]
+                    tracks = [
+                        replace(each, frames=labels.video_frames(each.frames, file.fps)) for each in labels.tracks
+                    ]
+                    yield Watched.of(seen, tracks)
+            advance(1)

@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from haulwatch.counting.deck import Deck
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.tracking.track import MAX_PATH
+from haulwatch.trip.catch import read_catch
+from haulwatch.trip.members import observations_of
+from haulwatch.trip.reading import scratch_log
+from haulwatch.trip.records import Amendment, Revision
+from tests.scenes import DROPPED, LANDED, MANIFEST, TAXONOMY, THROWN, TOP, Thing, add, config_of, count, observe
+
+DUNKED = Thing([(0, 850), (1.2, 500), (2.2, 870), (3.4, 870), (5, 400), (6, 50)], hidden=(2.2, 3.4))
+GAFFED = Thing([(0, 850), (1.5, 400), (2.1, 820), (4.5, 820), (5.5, 400), (6.2, 50)], hidden=(1.6, 2.3))
+COVERED = Thing([(0, 850), (1.5, 400), (5, 400), (6, 50)], hidden=(1.4, 4.8))
+DISCARD = Thing(THROWN, hidden=(3, 7))
+SCENES = {
+    "landed": ([Thing(LANDED)], ["aboard"]),
+    "dropped": ([Thing(DROPPED)], ["dropped"]),
+    "behind the crew": ([Thing(LANDED, hidden=(1.3, 2.5))], ["aboard"]),
+    "long behind the crew": ([COVERED], ["aboard"]),
+    "lifted in unseen": ([Thing(LANDED, hidden=(2.2, 9))], ["aboard"]),
+    "dunked": ([DUNKED], ["aboard"]),
+    "gaffed": ([GAFFED], ["aboard"]),
+    "thrown back": ([DISCARD], ["discarded"]),
+    "thrown back after the next has landed": ([DISCARD, Thing(LANDED, 2.5, kind=1, x=700)], ["discarded", "aboard"]),
+    "it flops about on deck": ([Thing([*LANDED, (5, 200), (9, 100), (12, 200)], hidden=(5, 8))], ["aboard"]),
+    "one falls past the next": ([Thing(DROPPED), Thing(LANDED, 1.7, kind=1)], ["dropped", "aboard"]),
+    "another kind surfaces where one fell": ([Thing(DROPPED), Thing(LANDED, 3.5, kind=1)], ["dropped", "aboard"]),
+    "a larger one surfaces where one fell": ([Thing(DROPPED), Thing(LANDED, 4, side=170)], ["dropped", "aboard"]),
+    "its twin surfaces where one fell, later": ([Thing(DROPPED), Thing(LANDED, 12)], ["dropped", "aboard"]),
+    "its twin surfaces while it is hidden": ([COVERED, Thing(LANDED, 3.5, x=650)], ["aboard", "aboard"]),
+    "twins on every hook": ([Thing(LANDED, 2 * n) for n in range(6)], ["aboard"] * 6),
+    "it floats a while after the fall": ([Thing([*DROPPED, (6, 860)], hidden=(2.3, 3))], ["dropped"]),
+    "it is held at the surface and cut loose": ([Thing([(0, 850), (5, 800)], side=300)], ["dropped"]),
+    "a buoy comes up the line": ([Thing(LANDED, kind=None, score=0.55)], []),
+    "lying on deck": ([Thing([(0, 100), (8, 100)])], []),
+    "thrown over, and never seen to land": ([Thing([(0, 50), (1.2, 850)])], []),
+    "a flicker": ([Thing([(0, 700), (0.2, 700)])], []),
+    "too faint to start": ([Thing(LANDED, score=0.4)], []),
+}
+
+
+def outcomes(fish):
+    return [each.outcome for each in fish]
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(("fps", "speed"), [(5, 1), (15, 1), (30, 1), (15, 0.5), (15, 2)])
+@pytest.mark.parametrize("name", SCENES)
+def test_each_fish_is_counted_once_with_its_outcome(name, fps, speed, live):
+    scene, expected = SCENES[name]
+    assert outcomes(count(observe(scene, fps=fps, speed=speed), live=live)) == expected
+
+
+@pytest.mark.parametrize("turn", [lambda x, y: (y, x), lambda x, y: (x, 1000 - y), lambda x, y: (1000 - y, x)])
+def test_the_deck_may_lie_on_any_side(turn):
+    scene, expected = SCENES["thrown back after the next has landed"]
+    deck = [np.divide(turn(1000 * x, 1000 * y), 1000).tolist() for x, y in TOP]
+    assert outcomes(count(observe(scene, turn=turn), config_of(deck=deck))) == expected
+
+
+@pytest.mark.parametrize("name", [name for name, (_, expected) in SCENES.items() if "aboard" in expected])
+def test_counts_hold_with_no_deck_and_outcomes_are_unknown(name):
+    scene, expected = SCENES[name]
+    assert outcomes(count(observe(scene), config_of(deck=None))) == ["unknown"] * len(expected)
+
+
+def test_the_outcome_is_unknown_when_the_footage_ends_first():
+    assert outcomes(count(observe([Thing(LANDED)], span_s=(-1, 2)))) == ["unknown"]
+
+
+def test_the_pictures_border_is_no_edge_of_the_deck():
+    assert Deck(TOP, (1000, 1000)).distances(np.array([(500, 10), (5, 100), (5, 400)])).tolist() == [-240, -150, 150]
+
+
+def test_a_fish_that_hangs_for_minutes_is_one_observation_of_bounded_size():
+    [seen] = observe([Thing([(0, 600), (400, 600)])], span_s=(0, 400))
+    assert (seen.frames, seen.boxes[0, 0], seen.boxes[-1, 0]) == (6000, 0, 5999)
+    assert len(seen.boxes) <= MAX_PATH
+
+
+def test_aboard_a_fish_is_logged_at_once_and_amended_when_more_is_seen():
+    with scratch_log() as log:
+        changes = add(log, observe([DISCARD]), config_of(), live=True)
+        assert [(each.fish, each.record.outcome) for each in changes] == [(1, "aboard"), (1, "discarded")]
+        assert isinstance(changes[1].record, Amendment)
+        [fish] = read_catch(log).fish
+        assert (fish.id, round(fish.start_s), round(fish.end_s), observations_of(log, 1)) == ("1", 0, 8, [1, 2])
+
+
+def test_a_link_that_could_go_either_way_is_in_doubt_and_a_plain_fish_is_not():
+    twins = count(observe([Thing(LANDED), Thing(THROWN, 0.3, hidden=(3, 7), x=700)]))
+    assert [each.doubt for each in twins if each.outcome == "discarded"] == ["count"]
+    [alone] = count(observe([Thing(LANDED)]))
+    assert (alone.doubt, alone.count_confidence > 0.9, alone.outcome_confidence > 0.9) == (None, True, True)
+
+
+@given(st.sampled_from([COVERED, DUNKED, GAFFED, DISCARD]), st.floats(0.7, 5.5), st.floats(0, 0.6))
+def test_a_restart_with_a_short_gap_at_any_moment_doubles_nothing(thing, stop_s, lost_s):
+    with scratch_log() as log:
+        for span_s in ((-1, stop_s), (stop_s + lost_s, 12)):
+            add(log, observe([thing], span_s=span_s), config_of(), live=True)
+        assert outcomes(read_catch(log).fish) == ["discarded" if thing is DISCARD else "aboard"]
+
+
+def test_a_fish_is_followed_through_a_change_of_model_and_named_by_the_new_one():
+    groups = TAXONOMY.model_dump()["groups"]
+    groups[0]["name"] = "Renamed"
+    other = MANIFEST.model_copy(update={"taxonomy": Taxonomy(**TAXONOMY.model_dump() | {"groups": groups})})
+    first, second = observe([COVERED])
+    with scratch_log() as log:
+        add(log, [first], config_of(), live=True)
+        add(log, [replace(second, appearance=np.ones(3))], config_of(), live=True, model="another", manifest=other)
+        assert [(fish.group, fish.outcome) for fish in read_catch(log).fish] == [("Renamed", "aboard")]
+
+
+def test_a_reviewers_outcome_outlasts_an_amendment():
+    first, second = observe([DISCARD])
+    with scratch_log() as log:
+        add(log, [first], config_of())
+        log.add(Revision(action="outcome", reviewer="A", fish="1", outcome="dropped"))
+        add(log, [second], config_of())
+        assert [(fish.outcome, round(fish.end_s)) for fish in read_catch(log).fish] == [("dropped", 8)]
+
+
+def test_the_config_limits_how_long_a_fish_may_be_hidden():
+    assert outcomes(count(observe([DISCARD]), config_of(tracking={"max_hidden_s": 2}))) == ["aboard"]
