@@ -59,7 +59,10 @@ def align(own: list[Passage], other: list[Passage]) -> Alignment:
     if not shared.any():
         return Alignment()
     apart_s = (theirs[None] - ours[shared, None])[..., :2]
-    rates = np.maximum((np.abs(apart_s[..., 0]) < RIVAL_SHIFT_S).sum(1, keepdims=True), 1) / (2 * RIVAL_SHIFT_S)
+    # How often the other camera has a fish around then, over the time for which it has any.
+    around_s = np.clip([apart_s[..., 0].min(1), apart_s[..., 0].max(1)], -RIVAL_SHIFT_S, RIVAL_SHIFT_S)
+    nearby = (np.abs(apart_s[..., 0]) < RIVAL_SHIFT_S).sum(1)
+    rates = (np.maximum(nearby, 1) / np.maximum(around_s[1] - around_s[0], MAX_SHIFT_S))[:, None]
     odds = np.exp(_agreement(own, other)[shared]) / rates
     # Other things being equal, the clocks are more likely near than far.
     support = _support(apart_s, odds, _SHIFTS_S[_IS_POSSIBLE]) - np.abs(_SHIFTS_S[_IS_POSSIBLE]) / MAX_SHIFT_S

@@ -21,6 +21,7 @@ ROUNDS = (3.0, 0.0, 0.0)
 # A link that was not made, with log odds below these, casts no doubt.
 FAR_FETCHED = -4.0
 USUAL_LIKENESS = 0.75
+BRIEF_GAP_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -44,24 +45,30 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     a, b = possible.nonzero()
     hidden_s = hidden_s[a, b]
 
-    heights = [passage.heights(slope).clip(0, 1) for passage in passages]
-    first, last, peak = np.array([(h[0], h[-1], h.max()) for h in heights]).T
+    first, last, peak, descent, surface_s, fall = np.array([_course(passage, slope) for passage in passages]).T
     # Nothing but a fish that was aboard goes from the deck down to the sea.
-    thrown = np.array([min(2 * max(h[0] - h[h.argmin()] - 0.1, 0), 1) * (h[0] > 0.5) for h in heights])[b]
-    thrown = thrown * ((last[a] - 0.5) / 0.5).clip(0, 1)
-    from_the_sea = np.where(each("is_cut_in"), 0.5, 1 - first / SURFACE)
-    from_the_sea = from_the_sea.clip(0, 1)[b]
+    thrown = (2 * descent - 0.2).clip(0, 1)[b] * (first[b] > 0.5) * (2 * last[a] - 1).clip(0, 1)
+    # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
+    unwatched = np.where(each("is_cut_short")[a], (hidden_s / BRIEF_GAP_S).clip(0, 1), 1) / 2
+    from_the_sea = np.where(each("is_cut_in")[b], unwatched, (1 - first[b] / SURFACE).clip(0, 1))
+    # A fish on a hook comes straight up, where one that has fallen off lies at the surface.
+    surfaced = each("is_plain") & (first < SURFACE / 2) & (peak > SURFACE)
+    lingers = (surface_s[b] / max(np.median(surface_s[surfaced]) if surfaced.any() else 1, 0.1) - 1.2).clip(0, 1)
+    lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
+    drifts = from_the_sea * lingers * (peak[a] > SURFACE)
     size, species, no_fish = each("size"), each("species"), each("no_fish")
+    distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
     # Hooks keep their order, so a fish that is still on the line is not passed by the next.
     hauled = each("is_plain") & (first < SURFACE) & (peak == 1)
     overtaken = ((start_s[hauled] > start_s[a, None]) & (end_s[hauled] < start_s[b, None])).sum(1)
     clues = {
         "from_the_sea": from_the_sea,
-        "drifts": from_the_sea * (peak[b] < SURFACE) * (2 * peak[a]).clip(0, 1) * (peak[a] < 1),
-        "distance": np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b])) * (1 - thrown),
+        "drifts": drifts,
+        "fell_off": from_the_sea * (1 - 2 * lingers).clip(0) * fall[a],
+        "distance": distance * (1 - thrown) * (1 - drifts / 2),
         "hidden": hidden * (1 - thrown),
-        "overlap": (-hidden_s).clip(0),
+        "overlap": 1 - np.exp(hidden_s.clip(max=0) / 0.2),
         "overtaken": overtaken.clip(0, 2) * (last[a] < 1) * (1 - thrown),
         "thrown_back": thrown,
         "aboard_for": hidden * thrown,
@@ -71,6 +78,23 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
         "no_fish": np.maximum(no_fish[a], no_fish[b]),
     }
     return Candidates(a, b, clues)
+
+
+def _course(passage: Passage, slope: Slope) -> tuple[float, ...]:
+    """Its first, last and greatest height, how far it sank from the first, how long it stayed at the surface, and
+    whether it ended in a fall. That is 0 if it went down no faster than it came up, and 1 if three times as fast.
+    """
+    heights, times_s = passage.heights(slope).clip(0, 1), passage.path[:, 1]
+    risen = np.append(heights >= SURFACE, True).argmax().clip(max=len(heights) - 1)
+    fall = 0.0
+    if (drop := heights.max() - heights[-1]) > 0.15 and (rise := heights.max() - heights[0]) > 0.15:
+        # The middle of each way is timed, since a fish may wait at either end.
+        def seconds(levels: np.ndarray, moments_s: np.ndarray, span: float) -> float:
+            return abs(np.diff(np.interp(levels[0] + span * np.array([0.2, 0.8]), np.maximum.accumulate(levels), moments_s))[0])
+
+        ratio = (drop / max(seconds(heights[::-1], times_s[::-1], drop), 1e-3)) / (rise / max(seconds(heights, times_s, rise), 1e-3))
+        fall = float(np.clip(np.log(ratio) / np.log(3), 0, 1))
+    return heights[0], heights[-1], heights.max(), heights[0] - heights.min(), times_s[risen] - times_s[0], fall
 
 
 def _distances(passages: list[Passage], a: np.ndarray, b: np.ndarray, hidden_s: np.ndarray) -> np.ndarray:

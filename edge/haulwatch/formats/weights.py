@@ -11,15 +11,16 @@ class LinkWeights(Document):
     """That one passage is the next sight of another's fish."""
 
     base: float = 5.0
-    from_the_sea: float = -3.5
-    drifts: float = 4.0
-    distance: float = -4.0
+    from_the_sea: float = -4.0
+    drifts: float = 2.0
+    fell_off: float = -2.5
+    distance: float = -4.5
     hidden: float = -1.5
-    overlap: float = -4.0
+    overlap: float = -3.5
     overtaken: float = -2.0
     thrown_back: float = 1.0
     aboard_for: float = -1.5
-    size: float = -5.0
+    size: float = -5.5
     species: float = 1.0
     appearance: float = 4.0
     no_fish: float = -4.5
@@ -28,28 +29,28 @@ class LinkWeights(Document):
 class FishWeights(Document):
     """That a passage is a fish which has not been counted yet."""
 
-    base: float = -2.0
+    base: float = -1.5
     no_fish: float = -6.5
-    strength: float = 6.0
-    sightings: float = 0.7
-    climb: float = 3.5
-    first_height: float = -2.5
+    strength: float = 7.5
+    sightings: float = 0.6
+    climb: float = 4.0
+    first_height: float = -2.2
     shadow: float = -3.5
 
 
 class AboardWeights(Document):
     """That a fish ended aboard."""
 
-    base: float = -4.5
-    last_height: float = 8.0
-    heading: float = 1.5
+    base: float = -5.0
+    last_height: float = 9.0
+    heading: float = 1.0
 
 
 class LandedWeights(Document):
     """That a fish which ended in the sea had been aboard."""
 
-    base: float = -2.0
-    past_the_edge: float = 10.0
+    base: float = -1.0
+    past_the_edge: float = 11.0
 
 
 class Weights(Document):

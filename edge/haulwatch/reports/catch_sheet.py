@@ -108,6 +108,8 @@ class CatchSheet:
         # A kill can leave the note behind the file, or the last row torn. Such a file has only rows of our own.
         revision = re.search(rb",(\d{1,9})\r\n", content)
         catch = read_catch(log, int(revision[1]) if revision else None)
-        own = as_csv(_columns(catch), _rows(catch)).encode(ENCODING)
+        # An earlier release wrote fewer columns.
+        header = content.split(b"\r\n")[0].decode(ENCODING, "replace").split(",")
+        own = as_csv([name for name in _columns(catch) if name in header], _rows(catch)).encode(ENCODING)
         *lines, last = content.split(b"\r\n")
         return not (lines and set(lines) <= set(own.split(b"\r\n")) and b"\r\n" + last in own)

@@ -16,6 +16,8 @@ TENTATIVE_CLAIM = 0.2
 PATIENCE_S, LONGEST_STEP_S = 0.3, 1.6
 # Faint detections alone carry a track no longer than this, or it would settle on a stain.
 MAX_FAINT_S = 1.0
+# In body sizes a second.
+FAST = 2.5
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under the limit.
 MAX_COST = 6.0
@@ -78,6 +80,10 @@ class Tracker:
         # The logarithm gives heavy tails, since a gaffed fish jumps.
         costs = DISTANCE_COST * np.log1p((offsets**2).sum(2) / (2.4 * sizes**2 * variances))
         costs += UNCERTAINTY_COST * np.log(10 * variances)
+        # What was falling fast does not bounce. Whether that is it again, or the next fish, is for the counting.
+        speeds = np.array([[np.hypot(*track.motion.velocity)] for track in tracks]) / sizes
+        onward = (centres(boxes)[None] - np.array([[each.motion.centre] for each in tracks])) @ np.array([each.motion.velocity for each in tracks])[..., None]
+        costs += np.where((onward[..., 0] < 0) & (speeds > FAST), MAX_COST, 0)
         costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
         costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)
         likeness = np.array([track.appearance for track in tracks]) @ appearances.T if appearances.shape[1] else 0.75

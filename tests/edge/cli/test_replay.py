@@ -39,11 +39,13 @@ def test_catch_csv_has_its_columns_and_stills(trip):
         assert min(cv2.imread(str(trip / row["still"])).shape[:2]) > 50
 
 
-def test_the_track_file_has_every_frame_of_each_fish(trip):
+def test_the_track_file_has_each_fish_in_the_frames_that_show_it(haul, trip):
     tracks = read_labels(trip / "tracks/haul.csv").tracks
+    shown = sum(len(track.frames) for track in read_labels(haul[0].with_suffix(".csv")).tracks)
+    assert sum(len(track.frames) for track in tracks) == pytest.approx(shown, rel=0.08)
     for track, row in zip(tracks, read_csv(trip / "catch.csv"), strict=True):
         first, last = (round(float(row[name]) * 15) for name in ("start_s", "end_s"))
-        assert track.frames.tolist() == list(range(first, last + 1))
+        assert track.frames[[0, -1]].tolist() == [first, last]
         assert track.label == row["label"]
         assert track.attributes == {name: row[name] for name in ("level", "best_species", "outcome")}
 

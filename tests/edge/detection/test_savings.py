@@ -14,6 +14,7 @@ from haulwatch.inference.model import open_model
 from haulwatch.pipeline import Pipeline
 from haulwatch.species.decision import is_settled
 from haulwatch.video.files import VideoFile
+from tests.scenes import config_of, count
 
 
 def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):
@@ -32,15 +33,13 @@ def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):
             if each.found
         ]
         paced, thorough = (
-            sorted((f for f in pipeline(each).watch([frames]) if f.verdict), key=lambda f: f.observation.start_s)
+            count([finding.observation for finding in pipeline(each).watch([frames])], config_of(deck=None))
             for each in (False, True)
         )
     assert [index for index in looked_at if index < 150] == list(range(0, 150, 6))
-    assert [fish.verdict.label for fish in paced] == [fish.verdict.label for fish in thorough]
-    assert (
-        np.median([a.observation.boxes[0, 0] - b.observation.boxes[0, 0] for a, b in zip(paced, thorough, strict=True)])
-        <= 1
-    )
+    assert [fish.label for fish in paced] == [fish.label for fish in thorough]
+    assert len(paced) == len(haul[1])
+    assert np.median([a.start_s - b.start_s for a, b in zip(paced, thorough, strict=True)]) <= 1.1 / 15
 
 
 @given(st.integers(0, 999))

@@ -86,7 +86,7 @@ def test_two_reviewers_with_copies_of_one_catch_do_not_undo_each_other(copy, tmp
         ({"label": "Drawn halibot"}, "did you mean 'Drawn halibut'"),
         ({"id": "999"}, "no fish '999'"),
         ({"id": "1"}, "on line 2 too"),
-        ({"outcome": "kept"}, "aboard, dropped or unknown"),
+        ({"outcome": "kept"}, "aboard, dropped, unknown or discarded"),
         ({"start_s": "400"}, "another trip"),
         ({"review": "maybe"}, "should be confirm"),
         ({"id": "", "label": "", "group": "", "species": ""}, "needs a label"),

@@ -16,11 +16,11 @@ from tests.tampering import rewrite_chain, run_sql
 
 
 def tamper(trip, script):
-    """{n} in the script is the second fish's link, which is returned."""
+    """{n} in the script is the second fish's link. Returns that, and the first one's."""
     with closing(sqlite3.connect(trip / "log.sqlite")) as connection:
-        [(link,)] = connection.execute("SELECT link FROM chain WHERE kind = 'fish' AND record = 2")
+        [(first,), (link,)] = connection.execute("SELECT link FROM chain WHERE kind = 'fish' AND record <= 2")
         connection.executescript(script.format(n=link))
-    return link
+    return link, first
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def tamper(trip, script):
         ),
         (
             "UPDATE fish SET id = -id WHERE id < 3; UPDATE fish SET id = 3 + id WHERE id < 0",
-            "record 1 in fish (link 5) was changed",
+            "record 1 in fish (link {first}) was changed",
         ),
         ("INSERT INTO gaps (camera, source, cause) VALUES ('rail', '', 'overload')", "record 1 in gaps has no link"),
         ("UPDATE observations SET start_s = 0 WHERE id = 2", "record 2 in observations"),
@@ -51,8 +51,8 @@ def tamper(trip, script):
     ],
 )
 def test_the_first_record_that_was_tampered_with_is_named(copy, script, message):
-    link = tamper(copy, script)
-    assert message.format(n=link) in haulwatch("verify", copy, status=1).stderr
+    link, first = tamper(copy, script)
+    assert message.format(n=link, first=first) in haulwatch("verify", copy, status=1).stderr
 
 
 def test_a_changed_or_missing_still_is_named(copy):

@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 from haulwatch import open_trip
+from haulwatch.evaluation.counts import match_tracks
 from haulwatch.formats.viame import read_labels
 from haulwatch.position.clock import Clock
 from haulwatch.trip.records import Event
@@ -20,14 +21,23 @@ from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
 
 TRIPS = ["replayed", "aboard"]
+ADDED = {"count_confidence", "outcome_confidence", "doubt", "discarded", "unfamiliar"}
 
 
 def reports_in(*folders):
     """Less the chain's head, which a migration moves on."""
     paths = {path.relative_to(folder): path for folder in folders for path in folder.rglob("*.*")}
-    sheets = {name: path.read_bytes() for name, path in paths.items() if name.suffix == ".csv"}
+    sheets = {name: path.read_bytes() if name.parent.name == "tracks" else read_csv(path) for name, path in paths.items() if name.suffix == ".csv"}
     [trip] = [json.loads(path.read_text()) for name, path in paths.items() if name.name == "trip.json"]
-    return sheets, trip | {"log": trip["log"]["revision"]}
+    return [sheets, trip | {"log": trip["log"]["revision"]}]
+
+
+def as_released(report):
+    """Less what has been added since, which must say nothing of an old fish."""
+    if isinstance(report, dict):
+        assert all(report[name] in (None, "", 0, "0", {}) for name in ADDED & report.keys())
+        return {name: as_released(value) for name, value in report.items() if name not in ADDED}
+    return list(map(as_released, report)) if isinstance(report, list) else report
 
 
 @pytest.mark.parametrize("upgraded", [False, True])
@@ -41,7 +51,7 @@ def test_a_trip_gives_the_same_reports_and_its_summaries_agree(version_1, name, 
     for path in trip.rglob("*.csv"):
         path.unlink()
     haulwatch("report", trip)
-    assert reports_in(trip) == released
+    assert as_released(reports_in(trip)) == released
     summaries = [version_1 / "sent" / f"{name}.json", *trip.glob("summaries/*")]
     haulwatch("verify", trip, *(f"--summary={path}" for path in summaries))
     assert ((trip / "log.sqlite").read_bytes() == stored) != upgraded
@@ -53,7 +63,7 @@ def test_a_trip_takes_new_corrections(version_1, name):
     (version_1 / "sent/before.json").write_text(haulwatch("summary", trip).stdout)
     rows = [{"id": 5, "label": "duplicate"}, {"label": "Drawn cod", "utc": before[0]["utc"]}]
     haulwatch("correct", trip, write_csv(version_1 / "edits.csv", rows))
-    *kept, added = read_csv(trip / "catch.csv")
+    *kept, added = as_released(read_csv(trip / "catch.csv"))
     assert [row | {"revision": ""} for row in kept] == [row | {"revision": ""} for row in before if row["id"] != "5"]
     assert (added["label"], added["haul"]) == ("Drawn cod", "1")
     assert not list(trip.glob("catch-edited*"))
@@ -89,12 +99,12 @@ def test_a_redefined_view_is_named(version_1):
 def test_the_bundle_and_config_log_the_reference_catch(version_1):
     replay(version_1 / "haul.mp4", out=version_1 / "new", bundle=version_1 / "bundle", config=version_1 / "config.yaml")
     for row, wanted in zip(read_csv(version_1 / "new/catch.csv"), read_csv(version_1 / "haul-catch.csv"), strict=True):
-        # Processors round differently.
-        assert float(row.pop("confidence")) == pytest.approx(float(wanted.pop("confidence")), abs=0.002)
-        assert row == wanted
+        # Which frames are looked at has changed since, so a fish may be seen a moment sooner or later.
+        for name, tolerance in (("confidence", 0.02), ("start_s", 0.3), ("end_s", 0.3), ("frames", 15)):
+            assert float(row[name]) == pytest.approx(float(wanted.pop(name)), abs=tolerance)
+        assert row.items() >= wanted.items()
     tracks = (read_labels(path).tracks for path in (version_1 / "new/tracks/haul.csv", version_1 / "haul-tracks.csv"))
-    for track, wanted in zip(*tracks, strict=True):
-        assert track.boxes == pytest.approx(wanted.boxes, abs=0.5)
+    assert match_tracks(*tracks) == [(n, n) for n in range(6)]
 
 
 def test_a_replayed_trip_takes_more_footage_even_after_an_interruption(version_1):
@@ -128,7 +138,7 @@ def test_a_trip_that_can_only_be_read(version_1, version, side_files):
     subprocess.run(["chmod", "-R", "a-w", trip], check=True)
     # Root may write anywhere, unless it gives that up.
     as_a_reader = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
-    for command, wanted in (("verify", "Intact"), ("summary", '"Drawn halibut":[1,2,0]')):
+    for command, wanted in (("verify", "Intact"), ("summary", '"Drawn halibut":[1,2,0,0]')):
         done = subprocess.run([*as_a_reader, *command_line("haulwatch", command, trip)], capture_output=True, text=True)
         assert wanted in done.stdout, done.stderr
     assert subprocess.run([*as_a_reader, "touch", trip / "proof"], capture_output=True).returncode

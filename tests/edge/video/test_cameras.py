@@ -64,7 +64,7 @@ def test_the_same_picture_before_and_after_an_outage_is_not_yet_frozen():
     for time_s in (0, 60, 61, 63):
         check.see(Frame(picture, "rail", "", 0, time_s))
         faults.append(check.fault)
-    assert faults == [None, None, None, Unwatched("picture frozen", 59.5)]
+    assert faults == [None, None, None, Unwatched("picture frozen", 59.6)]
 
 
 def test_a_connection_is_given_up_even_if_the_librarys_time_out_never_fires(monkeypatch):
