@@ -21,6 +21,8 @@ ROUNDS = (3.0, 0.0, 0.0)
 # A link that was not made, with log odds below these, casts no doubt.
 FAR_FETCHED = -4.0
 USUAL_LIKENESS = 0.75
+# What goes down at the first of these, in times its speed on the way up, is being lowered. At the second it is falling.
+FALL_SPEEDS = 1.5, 2.3
 BRIEF_GAP_S = 5.0
 
 
@@ -50,12 +52,14 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     thrown = (2 * descent - 0.2).clip(0, 1)[b] * (first[b] > 0.5) * (2 * last[a] - 1).clip(0, 1)
     # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
     unwatched = np.where(each("is_cut_short")[a], (hidden_s / BRIEF_GAP_S).clip(0, 1), 1) / 2
-    from_the_sea = np.where(each("is_cut_in")[b], unwatched, (1 - first[b] / SURFACE).clip(0, 1))
+    depth = (1 - first[b] / SURFACE).clip(0, 1)
+    from_the_sea = np.where(each("is_cut_in")[b], unwatched, depth)
     # A fish on a hook comes straight up, where one that has fallen off lies at the surface.
     surfaced = each("is_plain") & (first < SURFACE / 2) & (peak > SURFACE)
-    lingers = (surface_s[b] / max(np.median(surface_s[surfaced]) if surfaced.any() else 1, 0.1) - 1.2).clip(0, 1)
+    usual_s = np.quantile(surface_s[surfaced], 0.4, method="lower") if surfaced.any() else 1
+    lingers = (surface_s[b] / max(usual_s, 0.1) - 1.3).clip(0, 1)
     lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
-    drifts = from_the_sea * lingers * (peak[a] > SURFACE)
+    drifts = depth * lingers * (peak[a] > SURFACE)
     size, species, no_fish = each("size"), each("species"), each("no_fish")
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
@@ -65,7 +69,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     clues = {
         "from_the_sea": from_the_sea,
         "drifts": drifts,
-        "fell_off": from_the_sea * (1 - 2 * lingers).clip(0) * fall[a],
+        "fell_off": (2 * depth).clip(0, 1) * (1 - 2 * lingers).clip(0) * fall[a],
         "distance": distance * (1 - thrown) * (1 - drifts / 2),
         "hidden": hidden * (1 - thrown),
         "overlap": 1 - np.exp(hidden_s.clip(max=0) / 0.2),
@@ -81,20 +85,20 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
 
 
 def _course(passage: Passage, slope: Slope) -> tuple[float, ...]:
-    """Its first, last and greatest height, how far it sank from the first, how long it stayed at the surface, and
-    whether it ended in a fall. That is 0 if it went down no faster than it came up, and 1 if three times as fast.
-    """
+    """Its first, last and greatest height, how far it sank from the first, its seconds at the surface, and its fall."""
     heights, times_s = passage.heights(slope).clip(0, 1), passage.path[:, 1]
-    risen = np.append(heights >= SURFACE, True).argmax().clip(max=len(heights) - 1)
-    fall = 0.0
-    if (drop := heights.max() - heights[-1]) > 0.15 and (rise := heights.max() - heights[0]) > 0.15:
-        # The middle of each way is timed, since a fish may wait at either end.
-        def seconds(levels: np.ndarray, moments_s: np.ndarray, span: float) -> float:
-            return abs(np.diff(np.interp(levels[0] + span * np.array([0.2, 0.8]), np.maximum.accumulate(levels), moments_s))[0])
-
-        ratio = (drop / max(seconds(heights[::-1], times_s[::-1], drop), 1e-3)) / (rise / max(seconds(heights, times_s, rise), 1e-3))
-        fall = float(np.clip(np.log(ratio) / np.log(3), 0, 1))
+    risen = min(np.append(heights >= SURFACE, True).argmax(), len(heights) - 1)
+    up, down = _climbing_speed(heights, times_s), _climbing_speed(heights[::-1], -times_s[::-1])
+    fall = np.interp(down / up, FALL_SPEEDS, (0, 1)) if up else 0
     return heights[0], heights[-1], heights.max(), heights[0] - heights.min(), times_s[risen] - times_s[0], fall
+
+
+def _climbing_speed(heights: np.ndarray, times_s: np.ndarray) -> float:
+    """Over the middle of the climb, since a fish may wait at either end. 0 where there is next to none."""
+    if (climb := heights.max() - heights[0]) < SURFACE / 2:
+        return 0
+    first_s, last_s = np.interp(heights[0] + climb * np.array([0.2, 0.8]), np.maximum.accumulate(heights), times_s)
+    return 0.6 * climb / max(last_s - first_s, 1e-3)
 
 
 def _distances(passages: list[Passage], a: np.ndarray, b: np.ndarray, hidden_s: np.ndarray) -> np.ndarray:

@@ -11,9 +11,9 @@ class LinkWeights(Document):
     """That one passage is the next sight of another's fish."""
 
     base: float = 5.0
-    from_the_sea: float = -4.0
-    drifts: float = 2.0
-    fell_off: float = -2.5
+    from_the_sea: float = -3.5
+    drifts: float = 2.5
+    fell_off: float = -4.0
     distance: float = -4.5
     hidden: float = -1.5
     overlap: float = -3.5
