@@ -141,7 +141,7 @@ def migration(folder: Path, rng: random.Random) -> Iterator[str]:
 
 
 def vessel_config(folder: Path, video: Path, cameras: int = 1) -> Path:
-    sources = [{"name": f"rail {n}", "source": str(video), "deck": DECK} for n in range(cameras)]
+    sources = [{"name": f"rail {n}", "line": n, "source": str(video), "deck": DECK} for n in range(cameras)]
     (folder / "config.yaml").write_text(json.dumps({"data_dir": "data", "bundle": str(BUNDLE), "cameras": sources}))
     return folder / "config.yaml"
 

@@ -40,7 +40,7 @@ SOAK_FISH, WARM_UP_FISH, SOAK_CAMERAS, SOAK_SPEED = 10_000, 1_000, 16, 3
 
 @contextmanager
 def daemon(folder: Path, video: Path, bundle: Path, count: int) -> Iterator[subprocess.Popen[str]]:
-    cameras = [{"name": f"camera {n}", "source": str(video.resolve()), "deck": DECK} for n in range(count)]
+    cameras = [{"name": f"camera {n}", "line": n, "source": str(video.resolve()), "deck": DECK} for n in range(count)]
     settings = {
         "data_dir": "data",
         "bundle": str(bundle.resolve()),
@@ -71,7 +71,7 @@ def cameras(folder: Path, video: Path, bundle: Path, count: int) -> dict[str, ob
         until_s, heard_s = time.monotonic() + (file.duration_s or 60) - 5, {}
     with daemon(folder, video, bundle, count) as process:
         for line in process.stdout or ():
-            heard_s[int(line.split()[1].rstrip(":"))] = time.monotonic()
+            heard_s[int(line.partition("fish ")[2].split()[0].rstrip(":"))] = time.monotonic()
             if time.monotonic() > until_s:
                 break
         resident_mb = memory_mb(process)
@@ -106,7 +106,7 @@ def soak(folder: Path) -> dict[str, object]:
                         target.mux(packet)
     sizes_mb = []
     with daemon(folder, folder / "fast.mkv", BUNDLE, SOAK_CAMERAS) as process:
-        for _ in zip(range(SOAK_FISH), process.stdout or (), strict=False):
+        for _ in itertools.islice((line for line in process.stdout or () if line.startswith("fish")), SOAK_FISH):
             sizes_mb.append(memory_mb(process))
     warm, last = (float(np.mean(sizes_mb[end - 200 : end])) for end in (WARM_UP_FISH, len(sizes_mb)))
     return {

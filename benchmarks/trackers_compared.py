@@ -89,7 +89,7 @@ def main() -> None:
     threshold, rules = bundle.manifest.detector.threshold, config.tracking.rules(bundle.manifest.tracking)
     traits = Traits((bundle.manifest.detector.width_px, bundle.manifest.detector.height_px), threshold)
     with best_runner(bundle, "detector", config.inference) as (runner, _, _):
-        detector = LearnedDetector(traits, runner, rules.faint_share)
+        detector = LearnedDetector(traits, runner, rules)
         videos = [
             (detect(v, detector), deck_of(v, config), read_labels(v.with_suffix(".csv")).tracks)
             for v in files_under(hauls, VIDEO_SUFFIXES)

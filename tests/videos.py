@@ -5,6 +5,9 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from haulwatch.demo.haul import DrawnFish
+from haulwatch.demo.sprites import draw_fish
+
 
 def numbered_video(path, times_ms, size=(64, 48), options=None):
     """Frame n is a flat grey of 4n."""
@@ -64,3 +67,33 @@ def nmea_log(path, fixes):
     ]
     path.write_text("\r\n".join(lines))
     return path
+
+
+def altered(source, target, change):
+    """Each RGB picture is passed through `change`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(source)) as reading, av.open(str(target), "w") as writing:
+        stream = writing.add_stream("libx264", reading.streams.video[0].average_rate, options={"preset": "veryfast"})
+        for number, frame in enumerate(reading.decode(video=0)):
+            picture = np.ascontiguousarray(change(frame.to_ndarray(format="rgb24")))
+            if number == 0:
+                stream.height, stream.width = picture.shape[:2]
+            writing.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        writing.mux(stream.encode())
+    return target
+
+
+def without_colour(picture):
+    return np.repeat(picture.mean(2, keepdims=True), 3, axis=2).astype(np.uint8)
+
+
+def drawn(species, outcome, times_s, heights):
+    sprite = draw_fish(species, np.random.default_rng(0))
+    return DrawnFish(species, outcome, sprite, 0.2, np.array(times_s), heights, 0.1, 0)
+
+
+# It lands at 3.5 s, is out of the picture until 7 s, and goes back over the side, while a cod comes aboard.
+BAD_DAY = [
+    drawn("Drawn yelloweye", "discarded", [1, 2.5, 3.6, 7, 8.6], (0.85, 0.42, -0.2, -0.2, 0.85)),
+    drawn("Drawn cod", "aboard", [3.5, 5, 6.1], (0.85, 0.42, -0.2)),
+]

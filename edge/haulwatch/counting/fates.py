@@ -27,11 +27,14 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
     rivals = (each for each in others if each.start_s < passage.end_s and each.end_s > passage.start_s)
     longer = (each for each in rivals if each.frames > passage.frames and each.is_plain)
     climb = (heights - np.minimum.accumulate(heights)).max()
+    if passage.is_cut_in or passage.is_cut_short or not has_deck:
+        climb = max(climb, UNKNOWN_CLIMB)
     return {
-        "no_fish": passage.no_fish,
-        "strength": min(passage.strength - 1, 0.7),
+        # A fish that is half hidden often looks like none, so a little doubt costs little.
+        "no_fish": passage.no_fish**2,
+        "strength": min(passage.strength - 1, 0.4),
         "sightings": math.log(min(passage.frames, ENOUGH_SIGHTINGS)),
-        "climb": max(climb, UNKNOWN_CLIMB) if passage.is_cut_in or passage.is_cut_short or not has_deck else climb,
+        "climb": climb * (1 - passage.no_fish),
         "first_height": 0 if passage.is_cut_in else heights[0],
         "shadow": max((share_within(passage.path, each.path) for each in longer), default=0),
     }

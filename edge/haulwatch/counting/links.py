@@ -49,17 +49,17 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
 
     first, last, peak, descent, surface_s, fall = np.array([_course(passage, slope) for passage in passages]).T
     # Nothing but a fish that was aboard goes from the deck down to the sea.
-    thrown = (2 * descent - 0.2).clip(0, 1)[b] * (first[b] > 0.5) * (2 * last[a] - 1).clip(0, 1)
+    thrown = (_ramp(descent, 0.1, 0.45) * _ramp(first, 0.6, 0.9))[b] * _ramp(last[a], 0.5, 1)
     # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
-    unwatched = np.where(each("is_cut_short")[a], (hidden_s / BRIEF_GAP_S).clip(0, 1), 1) / 2
-    depth = (1 - first[b] / SURFACE).clip(0, 1)
+    unwatched = np.where(each("is_cut_short")[a], _ramp(hidden_s, 0, BRIEF_GAP_S), 1) / 2
+    depth = 1 - _ramp(first[b], 0, SURFACE)
     from_the_sea = np.where(each("is_cut_in")[b], unwatched, depth)
     # A fish on a hook comes straight up, where one that has fallen off lies at the surface.
     surfaced = each("is_plain") & (first < SURFACE / 2) & (peak > SURFACE)
     usual_s = np.quantile(surface_s[surfaced], 0.4, method="lower") if surfaced.any() else 1
-    lingers = (surface_s[b] / max(usual_s, 0.1) - 1.3).clip(0, 1)
+    lingers = _ramp(surface_s[b] / max(usual_s, 0.1), 1.3, 2.3)
     lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
-    drifts = depth * lingers * (peak[a] > SURFACE)
+    drifts = depth * lingers * (peak[a] > SURFACE) * (last[a] < 1)
     size, species, no_fish = each("size"), each("species"), each("no_fish")
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
@@ -82,6 +82,10 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
         "no_fish": np.maximum(no_fish[a], no_fish[b]),
     }
     return Candidates(a, b, clues)
+
+
+def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    return ((values - low) / (high - low)).clip(0, 1)
 
 
 def _course(passage: Passage, slope: Slope) -> tuple[float, ...]:

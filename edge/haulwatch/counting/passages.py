@@ -18,6 +18,7 @@ from haulwatch.video.boxes import centres
 SIZE_SHARE = 0.75
 # Its way in and its way out are taken over this many sightings.
 END_SIGHTINGS = 4
+PLAIN_STRENGTH = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +169,7 @@ class Passage:
     @property
     def is_plain(self) -> bool:
         """Plain enough to learn the lie of the rail from."""
-        return self.strength >= 1 and self.no_fish < 0.5
+        return self.strength >= PLAIN_STRENGTH and self.no_fish < 0.5
 
     @property
     def is_cut_in(self) -> bool:

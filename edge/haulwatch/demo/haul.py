@@ -1,6 +1,7 @@
 """A drawn haul: cartoon fish come up a line past a crew member, among gulls and bait."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -95,11 +96,19 @@ class _Vessel:
 
 
 def draw_haul(
-    video: Path, seed: int, seconds: float, size: tuple[int, int] = (640, 360), fps: int = 15, fish: bool = True
+    video: Path,
+    seed: int,
+    seconds: float,
+    size: tuple[int, int] = (640, 360),
+    fps: int = 15,
+    fish: Sequence[DrawnFish] | None = None,
 ) -> list[DrawnFish]:
-    """Write the video and, beside it, its truth as VIAME CSV. A seed gives the same haul at any size and rate."""
+    """Write the video and, beside it, its truth as VIAME CSV. A seed gives the same haul at any size and rate.
+
+    `fish` take the place of those that the seed would give.
+    """
     rng = np.random.default_rng(seed)
-    vessel, planned = _Vessel(rng, size), _plan_fish(rng, seconds if fish else 0)
+    vessel, planned = _Vessel(rng, size), _plan_fish(rng, seconds) if fish is None else list(fish)
     video.parent.mkdir(parents=True, exist_ok=True)
     rows = []
     with av.open(str(video.absolute()), "w") as container:

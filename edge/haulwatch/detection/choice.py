@@ -20,7 +20,7 @@ def choose_detector(model: Model, config: Config) -> Detector:
     first: Detector = ForegroundDetector(_configured(FOREGROUND, config))
     if method != "foreground" and model.detector and (entry := manifest.detector):
         traits = Traits((entry.width_px, entry.height_px), entry.threshold)
-        first = LearnedDetector(_configured(traits, config), model.detector, rules.faint_share)
+        first = LearnedDetector(_configured(traits, config), model.detector, rules)
     elif method == "learned":
         raise HaulwatchError("detection.method is learned, but the bundle has no trained detector")
     if no_fish is not None and (rules.rescored or not first.traits.knows_fish):

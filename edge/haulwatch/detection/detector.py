@@ -25,7 +25,9 @@ class Detections:
         return self.boxes * np.array(size * 2)
 
     def at_least(self, score: float) -> "Detections":
-        kept = self.scores >= score
+        return self.where(self.scores >= score)
+
+    def where(self, kept: np.ndarray) -> "Detections":
         return Detections(self.boxes[kept], self.scores[kept], self.appearances[kept])
 
 

@@ -1,12 +1,13 @@
 """The trained detector, and the reading of its maps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from haulwatch.detection.detector import Detections, Traits
+from haulwatch.formats.tuning import TrackingRules
 from haulwatch.inference.runner import Runner
 from haulwatch.video.boxes import suppress
 from haulwatch.video.frames import Frame
@@ -45,17 +46,29 @@ RADIANS = 4.0
 WEIGHT = 0.8
 # Added to each level, or the noise in a black fish would pass for colour.
 DARK = 12
+# In levels, on average over the middle of a box.
+LEAST_CHANGE = 2.5
+
+
+def _middles(found: Detections, view: np.ndarray) -> Iterator[np.ndarray]:
+    """The middle of each box in the detector's input, whose first three channels are the picture."""
+    for left, top, right, bottom in found.in_pixels(view.shape[1::-1]).tolist():
+        rows = slice(int((3 * top + bottom) / 4), int((top + 3 * bottom) / 4) + 1)
+        yield view[rows, int((3 * left + right) / 4) : int((left + 3 * right) / 4) + 1]
+
+
+def without_scenery(found: Detections, view: np.ndarray) -> Detections:
+    """What is just as the background has it, such as a coil of rope, has not come up the line."""
+    changes = [
+        cv2.norm(each[..., :3], each[..., 3:], cv2.NORM_L1) / each[..., :3].size for each in _middles(found, view)
+    ]
+    return found.where(np.array(changes) >= LEAST_CHANGE)
 
 
 def with_tints(found: Detections, view: np.ndarray) -> Detections:
-    """`view` is the detector's input, whose first three channels are the picture."""
     if not len(found.scores):
         return found
-    levels = []
-    for left, top, right, bottom in found.in_pixels(view.shape[1::-1]).tolist():
-        rows = slice(int((3 * top + bottom) / 4), int((top + 3 * bottom) / 4) + 1)
-        columns = slice(int((3 * left + right) / 4), int((left + 3 * right) / 4) + 1)
-        levels.append(cv2.mean(np.ascontiguousarray(view[rows, columns, :3]))[:3])
+    levels = [cv2.mean(np.ascontiguousarray(each[..., :3]))[:3] for each in _middles(found, view)]
     logs = np.log(np.add(levels, DARK))
     angles = RADIANS * (logs - logs.mean(1, keepdims=True))
     appearances = np.hstack([found.appearances, WEIGHT / 3**0.5 * np.cos(angles), WEIGHT / 3**0.5 * np.sin(angles)])
@@ -64,15 +77,13 @@ def with_tints(found: Detections, view: np.ndarray) -> Detections:
 
 @dataclass(frozen=True)
 class LearnedDetector:
-    """Detections down to `faint_share` of the threshold are passed on."""
-
     traits: Traits
     runner: Runner
-    faint_share: float
+    rules: TrackingRules
 
     def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
-        faintest = self.faint_share * self.traits.threshold
-        return [
-            with_tints(read_maps(heat, shapes, appearances, faintest), view)
-            for view, heat, shapes, appearances in zip(views, *self.runner.run(np.stack(views)), strict=True)
-        ]
+        faintest, detections = self.rules.faint_share * self.traits.threshold, []
+        for view, *maps in zip(views, *self.runner.run(np.stack(views)), strict=True):
+            found = read_maps(maps[0], maps[1], maps[2], faintest)
+            detections.append(with_tints(without_scenery(found, view) if self.rules.is_at_a_rail else found, view))
+        return detections

@@ -33,6 +33,11 @@ class TrackingRules(Document):
     rescored: bool = False
 
     @property
+    def start_share(self) -> float:
+        """Of the threshold, for a detection that starts a track. At a rail the counting weeds out what is false."""
+        return 0.75 if self.is_at_a_rail else 1
+
+    @property
     def is_at_a_rail(self) -> bool:
         return not self.rescored
 

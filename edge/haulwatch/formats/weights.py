@@ -16,11 +16,11 @@ class LinkWeights(Document):
     fell_off: float = -4.0
     distance: float = -4.5
     hidden: float = -1.5
-    overlap: float = -3.5
-    overtaken: float = -2.0
-    thrown_back: float = 1.0
+    overlap: float = -3.0
+    overtaken: float = -1.5
+    thrown_back: float = 0.5
     aboard_for: float = -1.5
-    size: float = -5.5
+    size: float = -5.0
     species: float = 1.0
     appearance: float = 4.0
     no_fish: float = -4.5
@@ -29,13 +29,13 @@ class LinkWeights(Document):
 class FishWeights(Document):
     """That a passage is a fish which has not been counted yet."""
 
-    base: float = -1.5
-    no_fish: float = -6.5
-    strength: float = 7.5
+    base: float = -1.2
+    no_fish: float = -7.5
+    strength: float = 6.5
     sightings: float = 0.6
-    climb: float = 4.0
-    first_height: float = -2.2
-    shadow: float = -3.5
+    climb: float = 3.5
+    first_height: float = -2.5
+    shadow: float = -3.0
 
 
 class AboardWeights(Document):
@@ -49,7 +49,7 @@ class AboardWeights(Document):
 class LandedWeights(Document):
     """That a fish which ended in the sea had been aboard."""
 
-    base: float = -1.0
+    base: float = -1.5
     past_the_edge: float = 11.0
 
 

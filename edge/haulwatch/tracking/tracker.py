@@ -13,24 +13,24 @@ from haulwatch.video.boxes import areas, best_pairs, centres
 MAX_TRACKS = 100
 TENTATIVE_CLAIM = 0.2
 # A track ends once it has been missed for the first. No two of its sightings are farther apart than the second.
-PATIENCE_S, LONGEST_STEP_S = 0.3, 1.6
+PATIENCE_S, LONGEST_STEP_S = 0.2, 1.6
 # Faint detections alone carry a track no longer than this, or it would settle on a stain.
 MAX_FAINT_S = 1.0
 # In body sizes a second.
 FAST = 2.5
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under the limit.
-MAX_COST = 6.0
+MAX_COST = 5.0
 DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, APPEARANCE_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 7.5, 2.0
 
 
 class Tracker:
-    """A detection that reaches `threshold` may start a track. A fainter one may only carry one on."""
+    """A detection that reaches its `threshold` may start a track. A fainter one may only carry one on."""
 
     def __init__(self, rules: TrackingRules, threshold: float) -> None:
         self._tracks: list[Track] = []
         self._rules = rules
-        self.threshold = threshold
+        self.threshold = rules.start_share * threshold
         self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
@@ -82,7 +82,9 @@ class Tracker:
         costs += UNCERTAINTY_COST * np.log(10 * variances)
         # What was falling fast does not bounce. Whether that is it again, or the next fish, is for the counting.
         speeds = np.array([[np.hypot(*track.motion.velocity)] for track in tracks]) / sizes
-        onward = (centres(boxes)[None] - np.array([[each.motion.centre] for each in tracks])) @ np.array([each.motion.velocity for each in tracks])[..., None]
+        onward = (centres(boxes)[None] - np.array([[each.motion.centre] for each in tracks])) @ np.array(
+            [each.motion.velocity for each in tracks]
+        )[..., None]
         costs += np.where((onward[..., 0] < 0) & (speeds > FAST), MAX_COST, 0)
         costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
         costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)

@@ -23,7 +23,7 @@ from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackScenes, detections_in
 
 # Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
-STEPS_A_BOX, STEPS = 0.6, (300, 6500)
+STEPS_A_BOX, STEPS = 0.5, (300, 5500)
 MAX_SEARCHED_SCENES = 3000
 
 

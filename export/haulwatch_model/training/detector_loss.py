@@ -23,9 +23,9 @@ FISH_A_STRETCH = 3
 OTHER_WINDOWS_A_STRETCH = 3
 # This share of batches shows fish from so close that one fills half the picture, in fewer and larger windows.
 CLOSE_SHARE, CLOSE_ZOOM, CLOSE_STRETCHES = 0.08, (2.0, 6.0), 2
-PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.8
+PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.55
 # The share of that flotsam which never moves, and of the windows in which nothing does. A hooked fish always sways.
-SCENERY_SHARE, STILL_SHARE_AT_A_RAIL, STILL_SHARE = 0.4, 0.02, 0.1
+SCENERY_SHARE, STILL_SHARE_AT_A_RAIL, STILL_SHARE = 0.3, 0.02, 0.1
 APPEARANCE_APART_S = 4.0
 APPEARANCE_TEMPERATURE = 0.15
 

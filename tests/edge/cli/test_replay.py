@@ -58,7 +58,7 @@ def test_counts_hold_at_another_size_and_rate(haul, tmp_path, size, fps):
 
 
 def test_gulls_bait_and_crew_are_no_catch(tmp_path):
-    draw_haul(tmp_path / "empty.mp4", seed=3, seconds=30, fish=False)
+    draw_haul(tmp_path / "empty.mp4", seed=3, seconds=30, fish=[])
     replay(tmp_path / "empty.mp4", out=tmp_path / "trip")
     assert catch(tmp_path / "trip") == Counter()
     assert (tmp_path / "trip/tracks/empty.csv").exists()

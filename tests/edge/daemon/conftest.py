@@ -31,7 +31,7 @@ class Vessel:
 
     def configure(self, *sources, camera=None, **settings):
         cameras = [
-            {"name": f"cam{n}", "source": str(each), "deck": DECK, **(camera or {})}
+            {"name": f"cam{n}", "line": n, "source": str(each), "deck": DECK, **(camera or {})}
             for n, each in enumerate(sources, 1)
         ]
         defaults = {"data_dir": "data", "bundle": str(BUNDLE), "cameras": cameras, "inference": {"runtime": "cpu"}}
@@ -86,6 +86,11 @@ class Vessel:
 
     @property
     def announced(self):
+        """The fish, each as it was first announced."""
+        return [line for line in self.printed if line.startswith("fish")]
+
+    @property
+    def printed(self):
         return (self.folder / "out").read_text().splitlines()
 
     @property
@@ -136,9 +141,9 @@ class Footage:
     def __init__(self, folder):
         self.haul, self.sea, self.large_haul = (folder / f"{name}.mp4" for name in ("haul", "sea", "large"))
         self.catch = [(fish.species, fish.outcome) for fish in draw_haul(self.haul, 2, 10, SIZE, fps=10)]
-        draw_haul(self.sea, 2, 4, SIZE, fps=10, fish=False)
+        draw_haul(self.sea, 2, 4, SIZE, fps=10, fish=[])
         draw_haul(self.large_haul, 2, 10, (640, 480), fps=10)
-        draw_haul(folder / "large-sea.mp4", 2, 6, (640, 480), fps=10, fish=False)
+        draw_haul(folder / "large-sea.mp4", 2, 6, (640, 480), fps=10, fish=[])
         growing = (self.sea, folder / "large-sea.mp4", self.large_haul, folder / "large-sea.mp4")
         self.growing = [remuxed(each, each.with_suffix(".ts")) for each in growing]
         with VideoFile(self.sea) as video:

@@ -20,6 +20,7 @@ from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch, read_csv
 from tests.rtsp import PASSWORD, free_port
+from tests.videos import BAD_DAY, altered, without_colour
 
 pytestmark = pytest.mark.live
 
@@ -240,3 +241,28 @@ def test_reports_and_corrections_while_it_runs_lose_and_double_no_fish(vessel, f
     vessel.stop()
     assert vessel.catch() == footage.catch[1:]
     assert (vessel.data / "report.html").exists()
+
+
+def test_a_fish_is_announced_when_it_lands_and_amended_when_it_is_thrown_back(vessel, tmp_path):
+    draw_haul(tmp_path / "haul.mp4", 2, 11, (480, 270), fps=10, fish=BAD_DAY)
+    vessel.configure(tmp_path / "haul.mp4", tmp_path / "haul.mp4", camera={"line": "one"})
+    vessel.start()
+    for name in ("cam1", "cam2"):
+        vessel.wait_for("video ended", name)
+    vessel.wait_until(lambda: json.loads((vessel.data / "status.json").read_text())["fish"] == 2)
+    vessel.stop()
+    assert [line.split(", ")[1:3] for line in vessel.announced] == [[fish.species, "aboard"] for fish in BAD_DAY]
+    assert vessel.printed[-1].startswith("amended fish 1: ")
+    assert [(row["label"], row["outcome"]) for row in vessel.fish] == [(f.species, f.outcome) for f in BAD_DAY]
+    assert vessel.query("SELECT id, outcome FROM current_fish ORDER BY id") == [(1, "discarded"), (2, "aboard")]
+    assert vessel.fish[0]["clip"] == "clips/000/000001-2.mp4"
+    assert not list(vessel.data.glob("catch-edited*"))
+
+
+def test_the_status_says_when_a_picture_is_unfamiliar(vessel, footage, tmp_path, version_1):
+    vessel.configure(altered(footage.haul, tmp_path / "grey.mp4", without_colour), bundle=str(version_1 / "bundle"))
+    vessel.start()
+    page = vessel.data / "status.html"
+    vessel.wait_until(lambda: page.exists() and "picture is unfamiliar" in page.read_text())
+    assert json.loads(vessel.command("status", "--json").stdout)["cameras"]["cam1"]["unfamiliar"]
+    vessel.stop()

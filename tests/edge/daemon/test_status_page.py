@@ -21,7 +21,7 @@ STATUS = {
     "position": "57.50000, -152.25000",
     "fish": 3,
     "catch": {"Sablefish": 3},
-    "cameras": {"rail": {"state": "watching", "detail": "", "fps": 15.0}},
+    "cameras": {"rail": {"state": "watching", "detail": "", "fps": 15.0, "unfamiliar": False}},
 }
 QUIET = (
     "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync"

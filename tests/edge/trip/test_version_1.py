@@ -27,7 +27,11 @@ ADDED = {"count_confidence", "outcome_confidence", "doubt", "discarded", "unfami
 def reports_in(*folders):
     """Less the chain's head, which a migration moves on."""
     paths = {path.relative_to(folder): path for folder in folders for path in folder.rglob("*.*")}
-    sheets = {name: path.read_bytes() if name.parent.name == "tracks" else read_csv(path) for name, path in paths.items() if name.suffix == ".csv"}
+    sheets = {
+        name: path.read_bytes() if name.parent.name == "tracks" else read_csv(path)
+        for name, path in paths.items()
+        if name.suffix == ".csv"
+    }
     [trip] = [json.loads(path.read_text()) for name, path in paths.items() if name.name == "trip.json"]
     return [sheets, trip | {"log": trip["log"]["revision"]}]
 

@@ -1,0 +1,98 @@
+"""Fish that are seen more than once, and pictures that the model does not know, through the real commands."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from haulwatch import count_video, open_trip
+from haulwatch.demo.haul import draw_haul
+from haulwatch.demo.showing import BUNDLE, CONFIG
+from haulwatch.formats.viame import read_labels
+from tests.commands import as_drawn, catch, figures, haulwatch, read_csv, replay, write_csv
+from tests.tampering import run_sql
+from tests.videos import BAD_DAY, altered, pieces, without_colour
+
+DECK = [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
+
+
+@pytest.fixture(scope="module")
+def bad_day(tmp_path_factory):
+    video = tmp_path_factory.mktemp("bad day") / "haul.mp4"
+    draw_haul(video, 2, 10, (480, 270), fish=BAD_DAY)
+    return video
+
+
+def test_a_discard_is_one_fish_with_no_boxes_while_it_is_out_of_sight(bad_day, tmp_path):
+    printed = replay(bad_day, out=tmp_path).stdout
+    assert "Discarded" in printed
+    assert catch(tmp_path) == as_drawn(BAD_DAY)
+    [thrown] = [each for each in read_labels(tmp_path / "tracks/haul.csv").tracks if each.label == "Drawn yelloweye"]
+    assert np.diff(thrown.frames).max() == pytest.approx(4 * 15, abs=8)
+    assert {row["label"]: row["discarded"] for row in read_csv(tmp_path / "hauls.csv")}["Drawn yelloweye"] == "1"
+    assert figures("score", tmp_path, "--truth", bad_day.with_suffix(".csv"))["clean"] == 2
+    assert [fish.outcome for fish in count_video(bad_day, BUNDLE, CONFIG)] == ["aboard", "discarded"]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+@pytest.mark.parametrize("cuts", [[(0, 30), (30, 150)], [(0, 75), (75, 150)], [(0, 60), (105, 150)]])
+def test_files_that_are_replayed_apart_are_linked_in_either_order_and_across_a_hole(bad_day, tmp_path, cuts, order):
+    files = pieces(bad_day, [tmp_path / f"20270301_1200{first // 15:02}.mp4" for first, _ in cuts], cuts)
+    for place in order:
+        replay(files[place], out=tmp_path / "trip")
+    assert [fish.outcome for fish in open_trip(tmp_path / "trip").fish if "yellow" in fish.label] == ["discarded"]
+    assert sum("cod" in fish.label for fish in open_trip(tmp_path / "trip").fish) <= 1
+    haulwatch("verify", tmp_path / "trip")
+
+
+@pytest.fixture(scope="module")
+def two_cameras(tmp_path_factory):
+    """The second sees the same line mirrored and larger, and its clock is three seconds ahead."""
+    folder = tmp_path_factory.mktemp("two cameras")
+    fish = draw_haul(fore := folder / "fore_20270301120000.mp4", 7, 34, (480, 270), fps=10)
+    draw_haul(folder / "larger.mp4", 7, 34, (640, 360), fps=10)
+    aft = altered(folder / "larger.mp4", folder / "aft_20270301120003.mp4", lambda picture: picture[:, ::-1])
+    (folder / "config.yaml").write_text(json.dumps({"cameras": [{"name": n, "deck": DECK} for n in ("fore", "aft")]}))
+    return fore, aft, folder / "config.yaml", fish
+
+
+def test_two_cameras_on_one_line_give_one_catch_with_the_best_views_of_both(two_cameras, tmp_path):
+    *videos, config, fish = two_cameras
+    replay(*videos, out=tmp_path, config=config)
+    assert catch(tmp_path) == as_drawn(fish)
+    assert all(each.still.endswith("-4.jpg") or each.still.endswith("-3.jpg") for each in open_trip(tmp_path).fish)
+    ids = [[track.id for track in read_labels(tmp_path / f"tracks/{each.stem}.csv").tracks] for each in videos]
+    assert ids[0] == ids[1] == list(range(1, len(fish) + 1))
+    haulwatch("verify", tmp_path)
+
+
+def test_a_review_outlasts_the_second_camera(two_cameras, tmp_path):
+    fore, aft, config, fish = two_cameras
+    replay(fore, out=(trip := tmp_path / "trip"), config=config)
+    edits = [{"id": 1, "label": "Rockfishes"}, {"id": 2, "label": "not a fish"}]
+    haulwatch("correct", trip, write_csv(tmp_path / "edits.csv", edits))
+    replay(aft, out=trip, config=config)
+    assert [(each.id, each.label) for each in open_trip(trip).fish if each.reviewer] == [("1", "Rockfishes")]
+    assert len(open_trip(trip).fish) == len(fish) - 1
+
+
+def test_a_picture_that_a_kill_left_beside_an_earlier_fish_is_cleared(bad_day, tmp_path):
+    replay(bad_day, out=tmp_path)
+    shutil.copy(tmp_path / "stills/000/000001.jpg", left := tmp_path / "stills/000/000001-4.jpg")
+    (tmp_path / ".writing").write_text("3\nstills/000/000001-4.jpg\nstills/000/000001.jpg\n")
+    haulwatch("verify", tmp_path)
+    replay(bad_day, out=tmp_path)
+    assert not left.exists()
+    haulwatch("verify", tmp_path)
+
+
+def test_a_model_that_has_only_seen_colour_names_no_species_without_it(haul, version_1, tmp_path):
+    grey = altered(haul[0], tmp_path / "grey.mp4", without_colour)
+    printed = replay(grey, out=(trip := tmp_path / "trip"), bundle=version_1 / "bundle").stdout
+    rows = read_csv(trip / "catch.csv")
+    assert len(rows) >= len(haul[1]) - 1
+    assert {(row["species"], row["doubt"]) for row in rows} == {("", "unfamiliar picture")}
+    assert "rail: its picture is unfamiliar" in printed
+    assert json.loads((trip / "trip.json").read_text())["unfamiliar"] == {"rail": len(rows)}
+    assert run_sql(trip, "SELECT DISTINCT doubt FROM current_fish") == [("unfamiliar picture",)]
