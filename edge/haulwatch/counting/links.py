@@ -91,7 +91,7 @@ def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
 def _course(passage: Passage, slope: Slope) -> tuple[float, ...]:
     """Its first, last and greatest height, how far it sank from the first, its seconds at the surface, and its fall."""
     heights, times_s = passage.heights(slope).clip(0, 1), passage.path[:, 1]
-    risen = min(np.append(heights >= SURFACE, True).argmax(), len(heights) - 1)
+    risen = min(int(np.append(heights >= SURFACE, True).argmax()), len(heights) - 1)
     up, down = _climbing_speed(heights, times_s), _climbing_speed(heights[::-1], -times_s[::-1])
     fall = np.interp(down / up, FALL_SPEEDS, (0, 1)) if up else 0
     return heights[0], heights[-1], heights.max(), heights[0] - heights.min(), times_s[risen] - times_s[0], fall

@@ -20,7 +20,7 @@ MAX_FAINT_S = 1.0
 FAST = 2.5
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under the limit.
-MAX_COST = 5.0
+MAX_COST = 5.5
 DISTANCE_COST, UNCERTAINTY_COST, SIZE_COST, APPEARANCE_COST, FAINTNESS_COST = 2.2, 1.5, 2.5, 7.5, 2.0
 
 

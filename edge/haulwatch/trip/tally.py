@@ -80,7 +80,7 @@ class Tally:
     def settle(self, setup: int, until_s: float = np.inf, keep_going: bool = False) -> list[Change]:
         """Log the fish that were last seen before `until_s`. With `keep_going`, pictures that fail are left out."""
         self.picture_fault = None
-        rails, counted = self.counter.count(self._rails, self._reviewed)
+        rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
             if max(passage.end_s for passage in each.passages) < until_s:
@@ -110,11 +110,11 @@ class Tally:
         return [each for each in fish + loose if each not in forgotten]
 
     def _recall(self, size: tuple[int, int]) -> None:
-        """A fish comes whole, as far as it lies on this clock. One that a reviewer removed is left alone."""
+        """A fish comes whole, as far as it lies on this clock."""
         if not self._earlier:
             return
         owners, self._earlier = {number: fish_of(self._log, number) for number in self._earlier}, []
-        wholes = [(fish, observations_of(self._log, fish)) for fish in set(owners.values()) - self._removed if fish]
+        wholes = [(fish, observations_of(self._log, fish)) for fish in set(owners.values()) if fish]
         for fish, numbers in [*wholes, *((None, [number]) for number, fish in owners.items() if fish is None)]:
             by_camera = defaultdict(list)
             for each in (self._log.find(LoggedObservation, id=number)[0] for number in numbers):

@@ -41,7 +41,7 @@ SCENES = {
     "lying on deck": ([Thing([(0, 100), (8, 100)])], []),
     "thrown over, and never seen to land": ([Thing([(0, 50), (1.2, 850)])], []),
     "a flicker": ([Thing([(0, 700), (0.2, 700)])], []),
-    "too faint to start": ([Thing(LANDED, score=0.4)], []),
+    "too faint to start": ([Thing(LANDED, score=0.35)], []),
 }
 
 

@@ -9,15 +9,17 @@ from haulwatch.trip.current import Follower, altered_tables, write_current
 from haulwatch.trip.reading import scratch_log
 from tests.scenes import LANDED, THROWN, Thing, add, config_of, observe
 
+STARTS_S = (0, 3.3, 9.1, 12.2, 19.4, 23.9, 26.5, 34.8, 40.1)
+
 
 @settings(max_examples=6)
 @given(st.lists(st.booleans(), min_size=9, max_size=9), st.sampled_from([2, 5, 300]))
 def test_a_sheet_that_follows_amendments_and_merges_is_the_one_written_afresh(tmp_path_factory, thrown, tail_rows):
     things = [
-        Thing(THROWN if is_thrown else LANDED, 4 * n + n * n % 3, (3, 7), n % 3, x=300 + 400 * (n % 2))
-        for n, is_thrown in enumerate(thrown)
+        Thing(THROWN if is_thrown else LANDED, start_s, (3, 7), n % 3, x=300 + 400 * (n % 2))
+        for n, (is_thrown, start_s) in enumerate(zip(thrown, STARTS_S, strict=True))
     ]
-    seen = [each for camera in ("fore", "aft") for each in observe(things, camera, (-1, 45), fps=8)]
+    seen = [each for camera in ("fore", "aft") for each in observe(things, camera, (-1, 50), fps=8)]
     followed, afresh = tmp_path_factory.mktemp("followed"), tmp_path_factory.mktemp("afresh")
     with scratch_log() as log, pytest.MonkeyPatch.context() as patch:
         patch.setattr(catch_sheet, "TAIL_ROWS", tail_rows)
