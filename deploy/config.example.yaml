@@ -12,6 +12,8 @@ cameras:
     source: rtsp://camera.local/stream
     # Corners in fractions of the picture, from its top left. A fish that leaves by this polygon is aboard.
     deck: [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
+    # With several cameras: those with the same line watch the same fish. Left out, the footage decides.
+    # line: main
     # Blacked out in every still. A camera with any stores no clips.
     # privacy:
     #   - [[0.7, 0], [1, 0], [1, 0.3], [0.7, 0.3]]

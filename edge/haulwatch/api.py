@@ -80,15 +80,15 @@ def count_video(
     ):
         setup = Setup.of(model.bundle, settings, model.description, model.reason)
         writer = StretchWriter(log, stretch, setup, counter_for(model, settings))
-        follower, counted = Follower(log), 0
+        follower, yielded = Follower(log), set[str]()
         for event in events:
             if isinstance(event, Ending):
                 writer.end(event)
             else:
                 writer.add(event)
             if news := follower.news():
-                new = news.catch.fish[counted * news.is_whole :]
-                counted += len(new)
+                new = [fish for fish in news.catch.fish if fish.id not in yielded]
+                yielded.update(fish.id for fish in new)
                 yield from new
         gaps = read_gaps(log, TripClock(log))
     for gap in gaps:

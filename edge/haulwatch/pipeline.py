@@ -89,7 +89,8 @@ class Pipeline:
     def _finding(self, candidate: Candidate) -> Finding:
         observation = candidate.as_observation(self.traits.threshold, self._config.decision.method)
         privacy = self._cameras[candidate.camera].privacy
-        return Finding(observation, [still.as_picture(privacy) for still in candidate.stills])
+        stills = [still.as_picture(privacy) for still in candidate.stills]
+        return Finding(observation, stills, min(observation.end_s, candidate.others_since_s))
 
     def switch(self, model: Model) -> None:
         """After a RunnerFault, carry the open tracks on with the same bundle on new runners, and `watch` again."""

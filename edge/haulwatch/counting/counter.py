@@ -66,7 +66,9 @@ class Counter:
         named = [each for each in self.config.cameras if f"{name} ".startswith(f"{each.name} ")]
         return max(named, key=lambda each: len(each.name), default=Camera())
 
-    def count(self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()) -> tuple[Rails, list[Counted]]:
+    def count(
+        self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()
+    ) -> tuple[Rails, list[Counted]]:
         """The passages as they now stand, and the fish that have changed, by the time that they were last seen.
 
         `rails` has each camera's recent passages. Two fish that were `reviewed` are never made one. One that
@@ -95,13 +97,18 @@ class Counter:
                 counted.append(Counted(group, verdict, scores))
         return rails, sorted(counted, key=lambda each: max(passage.end_s for passage in each.passages))
 
-    def _linked(self, passages: list[Passage], slope: Slope, reviewed: Collection[int], removed: Collection[int]) -> list[Passage]:
+    def _linked(
+        self, passages: list[Passage], slope: Slope, reviewed: Collection[int], removed: Collection[int]
+    ) -> list[Passage]:
         new = [each for each in passages if each.is_new]
         if not new or not self.manifest.tracking.is_at_a_rail:
             return passages
         first_s = min(each.start_s for each in new) - self.max_hidden_s
         last_s = max(each.end_s for each in new) + self.max_hidden_s
-        near = {each: each.end_s >= first_s and each.start_s <= last_s and each.fish.isdisjoint(removed) for each in passages}
+        near = {
+            each: each.end_s >= first_s and each.start_s <= last_s and each.fish.isdisjoint(removed)
+            for each in passages
+        }
         given = [each for each in passages if near[each]]
         joined = linked(given, slope, self.max_hidden_s, self.manifest.counting.link, reviewed)
         return sorted([*joined, *(each for each in passages if not near[each])], key=lambda each: each.start_s)

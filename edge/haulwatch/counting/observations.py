@@ -71,7 +71,11 @@ class Picture:
 
 @dataclass(frozen=True)
 class Finding:
-    """What the pipeline gives for each track. The best still comes first."""
+    """What the pipeline gives for each track. The best still comes first.
+
+    No observation that is still to come from its camera began before `complete_to_s`.
+    """
 
     observation: Observation
     stills: list[Picture]
+    complete_to_s: float

@@ -20,7 +20,8 @@ View = tuple[float, Window]
 class Candidate:
     """`views` wait to be classified. `scored` has the moments of the first few that were, with their scores.
 
-    `size` is that of the picture in which its boxes lie. `Observation` explains the rest.
+    `size` is that of the picture in which its boxes lie. `others_since_s` is when the oldest track that was open at its
+    end began. `Observation` explains the rest.
     """
 
     camera: str
@@ -33,6 +34,7 @@ class Candidate:
     scored: list[tuple[float, np.ndarray, np.ndarray]] = field(default_factory=list)
     stills: list[Still] = field(default_factory=list)
     cut_short: bool = False
+    others_since_s: float = np.inf
     _offered: int = 0
     _stride: int = 1
 

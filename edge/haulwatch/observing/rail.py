@@ -66,7 +66,9 @@ class Rail:
         return Candidate(self._camera.name, self._size, track, Accumulator(*self._classes), is_grey(frame), cut_in)
 
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
-        closed = [self._candidates.pop(track) for track in tracks]
-        for candidate in closed:
+        closed = []
+        for track in tracks:
+            closed.append(candidate := self._candidates.pop(track))
             candidate.cut_short = cut_short
+            candidate.others_since_s = min((other.path[0].time_s for other in self._candidates), default=np.inf)
         return [candidate for candidate in closed if not self._tracker.is_tentative(candidate.track)]

@@ -63,7 +63,8 @@ class StretchWriter:
         self._tally.add(self._observation(placed), placed.finding.stills)
         if (now_s := placed.finding.observation.end_s) >= self._settled_s + SETTLE_INTERVAL_S:
             self._settled_s = now_s
-            self._tally.settle(self._setup, now_s - self._tally.counter.max_hidden_s)
+            complete_to_s = max(placed.finding.complete_to_s, now_s - REACH_S)
+            self._tally.settle(self._setup, complete_to_s - self._tally.counter.max_hidden_s)
 
     def end(self, ending: Ending) -> int:
         """Returns the number of files that could not be read in full."""

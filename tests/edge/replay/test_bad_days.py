@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.viame import read_labels
 from tests.commands import as_drawn, catch, figures, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
-from tests.videos import BAD_DAY, altered, pieces, without_colour
+from tests.videos import BAD_DAY, altered, drawn, pieces, without_colour
 
 DECK = [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
 
@@ -96,3 +97,12 @@ def test_a_model_that_has_only_seen_colour_names_no_species_without_it(haul, ver
     assert "rail: its picture is unfamiliar" in printed
     assert json.loads((trip / "trip.json").read_text())["unfamiliar"] == {"rail": len(rows)}
     assert run_sql(trip, "SELECT DISTINCT doubt FROM current_fish") == [("unfamiliar picture",)]
+
+
+def test_the_api_waits_for_a_fish_that_is_long_in_view_after_it_was_hidden(tmp_path):
+    times_s, heights = [1, 2.5, 2.6, 3.6, 3.7, 70, 71.5], (0.85, 0.6, 9, 9, 0.6, 0.6, -0.2)
+    others = [drawn("Drawn cod", "dropped", [at_s, at_s + 1, at_s + 2], (0.95, 0.8, 0.95)) for at_s in (35, 66)]
+    fish = [drawn("Drawn yelloweye", "aboard", times_s, heights), *(replace(each, sideways=0.4) for each in others)]
+    draw_haul(tmp_path / "haul.mp4", 2, 73, (384, 216), fps=8, fish=fish)
+    counted = [each for each in count_video(tmp_path / "haul.mp4", BUNDLE, CONFIG) if "yelloweye" in each.label]
+    assert [(each.outcome, round(each.start_s)) for each in counted] == [("aboard", 1)]
