@@ -101,8 +101,8 @@ def config_of(*cameras, deck=TOP, **settings):
 def add(log, observations, config, live=False, model="a model", manifest=MANIFEST):
     """As one run of the daemon would, or else all at once. Returns the changes."""
     setup = log.add_setup(replace(Setup.of(replace(DEMO, manifest=manifest), config, "", ""), bundle_sha256=model))
-    earlier = [each.id for each in log.find(LoggedObservation)]
-    tally, changes = Tally(log, Counter(manifest, config, model, True), {"boot": 0}, earlier, None, None), []
+    tally, changes = Tally(log, Counter(manifest, config, model, True), {"boot": 0}, None, None), []
+    tally.recall(each.id for each in log.find(LoggedObservation))
     for each in sorted(observations, key=lambda each: each.end_s):
         tally.add(LoggedObservation(**vars(each), setup=setup, boot_id="boot"), [])
         changes += tally.settle(setup) if live else []

@@ -30,6 +30,9 @@ from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.boxes import centres
 from haulwatch.video.frames import Batch, Break, Frame
 
+# Such a track is hardly ever part of a fish, so only one of its stills is encoded.
+SURELY_NO_FISH = 0.8
+
 
 def counter_for(model: Model, config: Config) -> Counter:
     return Counter(model.bundle.manifest, config, model.bundle.sha256, choose_detector(model, config).traits.knows_fish)
@@ -89,7 +92,9 @@ class Pipeline:
     def _finding(self, candidate: Candidate) -> Finding:
         observation = candidate.as_observation(self.traits.threshold, self._config.decision.method)
         privacy = self._cameras[candidate.camera].privacy
-        stills = [still.as_picture(privacy) for still in candidate.stills]
+        no_fish = self._manifest.taxonomy.no_fish
+        is_junk = no_fish is not None and candidate.scores.groups.mean[no_fish] > SURELY_NO_FISH and not self._given
+        stills = [still.as_picture(privacy) for still in candidate.stills[: 1 if is_junk else None]]
         return Finding(observation, stills, min(observation.end_s, candidate.others_since_s))
 
     def switch(self, model: Model) -> None:

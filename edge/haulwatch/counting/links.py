@@ -69,7 +69,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     clues = {
         "from_the_sea": from_the_sea,
         "drifts": drifts,
-        "fell_off": (2 * depth).clip(0, 1) * (1 - 2 * lingers).clip(0) * fall[a],
+        "fell_off": fall[a] * (1 - _ramp(first[b], SURFACE, 0.6)) * (1 - _ramp(lingers, 0, 0.5)),
         "distance": distance * (1 - thrown) * (1 - drifts / 2),
         "hidden": hidden * (1 - thrown),
         "overlap": 1 - np.exp(hidden_s.clip(max=0) / 0.2),

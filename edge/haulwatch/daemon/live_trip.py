@@ -110,7 +110,9 @@ class LiveTrip:
         tally, self._tally, revision = self._tally, None, log.last_id(Revision)
         if tally is None or tally.counter is not counter or revision != self._tallied_revision:
             self._tallied_revision = revision
-            return Tally(log, counter, *last_boots(log, self._clock.now()), self._trip, self._clip)
+            zeros, earlier = last_boots(log, self._clock.now())
+            tally = Tally(log, counter, zeros, self._trip, self._clip)
+            tally.recall(earlier)
         return tally
 
     def _clip(self, seen: Sequence[Seen]) -> bytes:

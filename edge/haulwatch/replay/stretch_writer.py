@@ -1,5 +1,6 @@
 """Adding a played stretch to the log."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,24 +52,19 @@ class StretchWriter:
         for file in stretch.files:
             self._videos.append(self._add_video(file, continues=self._videos[-1] if self._videos else before))
         zeros = self._zeros(before, after)
-        earlier = [
-            number
-            for video, zero_s in zeros.items()
-            for number in observations_between(log, video, -REACH_S - zero_s, stretch.seconds + REACH_S - zero_s)
-        ]
-        self._tally = Tally(log, counter, dict[Source, float](zeros.items()), earlier, trip, self._clip)
-        self._settled_s = 0.0
+        self._others = {video: zero_s for video, zero_s in zeros.items() if video < self._videos[0].id}
+        self._tally = Tally(log, counter, dict[Source, float](zeros.items()), trip, self._clip)
+        self._settled_s, self._recalled_s = 0.0, -REACH_S
 
     def add(self, placed: Placed) -> None:
         self._tally.add(self._observation(placed), placed.finding.stills)
         if (now_s := placed.finding.observation.end_s) >= self._settled_s + SETTLE_INTERVAL_S:
-            self._settled_s = now_s
             complete_to_s = max(placed.finding.complete_to_s, now_s - REACH_S)
-            self._tally.settle(self._setup, complete_to_s - self._tally.counter.max_hidden_s)
+            self._settle(now_s, complete_to_s - self._tally.counter.max_hidden_s)
 
     def end(self, ending: Ending) -> int:
         """Returns the number of files that could not be read in full."""
-        self._tally.settle(self._setup)
+        self._settle(self._stretch.seconds, math.inf)
         damaged = 0
         for file, video, gaps in zip(self._stretch.files, self._videos, ending.gaps, strict=True):
             for gap in gaps:
@@ -82,6 +78,13 @@ class StretchWriter:
             track_file = self._stretch.files[0].recording.track_file
             say(f"{track_file}: {ending.unseen_tracks} track(s) lie past the footage's end")
         return max(damaged, bool(ending.unseen_tracks))
+
+    def _settle(self, now_s: float, until_s: float) -> None:
+        for video, zero_s in self._others.items():
+            span_s = self._recalled_s - zero_s, now_s + REACH_S - zero_s
+            self._tally.recall(observations_between(self._log, video, *span_s))
+        self._settled_s, self._recalled_s = now_s, now_s + REACH_S
+        self._tally.settle(self._setup, until_s)
 
     def _neighbour(self, earlier: bool) -> Video | None:
         """The logged video that adjoins the stretch, whether or not this command was given it."""

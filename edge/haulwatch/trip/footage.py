@@ -45,7 +45,8 @@ def videos_between(log: Log, first_unix_s: float, last_unix_s: float) -> list[Vi
 
 
 def observations_between(log: Log, video: int, first_s: float, last_s: float) -> list[int]:
-    query = "SELECT id FROM observations WHERE video = ? AND end_s > ? AND start_s < ?"
+    """Those that began then."""
+    query = "SELECT id FROM observations WHERE video = ? AND start_s >= ? AND start_s < ?"
     return [number for (number,) in log.sql.execute(query, (video, first_s, last_s))]
 
 

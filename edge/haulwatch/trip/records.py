@@ -115,7 +115,7 @@ class LoggedObservation(Observation, Record):
     `later_boxes` has its path in each further video that it was followed into.
     """
 
-    table, indexed = "observations", ("video",)
+    table, indexed = "observations", ("video, start_s",)
 
     setup: int
     video: int | None = None

@@ -27,6 +27,8 @@ MAX_STILLS = 3
 # What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
 MAX_LOOSE = 200
 RECALLED_ABOARD = 500
+# An observation comes only when it ends, so what it may follow is kept this much longer.
+LATE_S = 120.0
 # A video's id or a boot's.
 Source = int | str
 
@@ -44,8 +46,7 @@ class Change:
 class Tally:
     """After a rollback, or another writer's revision, make a new one.
 
-    `zeros` says where 0 seconds of each source lies on one clock, and `earlier` are the logged observations that may
-    yet be linked. Pictures are stored in `trip`, if there is one. `cut_clip` is given some of a fish's observations.
+    `zeros` says where 0 seconds of each source lies on one clock. Pictures are stored in `trip`, if there is one. `cut_clip` is given some of a fish's observations.
     """
 
     def __init__(
@@ -53,7 +54,6 @@ class Tally:
         log: Log,
         counter: Counter,
         zeros: Mapping[Source, float],
-        earlier: Iterable[int],
         trip: Path | None,
         cut_clip: Callable[[Sequence[Seen]], bytes],
     ) -> None:
@@ -64,7 +64,13 @@ class Tally:
         self._stills: dict[int, list[Picture]] = {}
         self._rails: dict[str, list[Passage]] = defaultdict(list)
         self._reviewed, self._removed = reviewed_fish(log)
-        self._earlier = list(earlier)
+        self._known: set[int] = set()
+        self._to_recall: list[int] = []
+        self._size, self._latest_s = (1, 1), -np.inf
+
+    def recall(self, observations: Iterable[int]) -> None:
+        """Logged ones, which the next fish may be linked to."""
+        self._to_recall += observations
 
     def add(self, observation: LoggedObservation, stills: list[Picture]) -> int:
         """Returns its id. It is counted when the tally is next settled."""
@@ -72,14 +78,18 @@ class Tally:
         # As it reads back, so that a restart changes nothing.
         [logged] = self._log.find(LoggedObservation, id=number)
         # A version 1 log has no picture sizes, so the first that is seen now stands in for them.
-        self._recall(logged.size)
-        self._rails[logged.camera].append(Passage((self._seen(logged, logged.size),)))
+        self._size = logged.size
+        self._rails[logged.camera].append(passage := Passage((self._seen(logged),)))
+        self._latest_s = max(self._latest_s, passage.end_s)
         self._stills[number] = stills
         return number
 
     def settle(self, setup: int, until_s: float = np.inf, keep_going: bool = False) -> list[Change]:
         """Log the fish that were last seen before `until_s`. With `keep_going`, pictures that fail are left out."""
         self.picture_fault = None
+        if not self._stills:
+            return []
+        self._read_back()
         rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
@@ -90,14 +100,13 @@ class Tally:
         for name, passages in rails.items():
             self._rails[name] = self._remembered([logged.get(each, each) for each in passages], waiting, until_s)
         kept = {seen.id for passages in self._rails.values() for each in passages for seen in each.seen}
+        self._known &= kept
         self._stills = {number: stills for number, stills in self._stills.items() if number in kept}
         return changes
 
     def _remembered(self, passages: list[Passage], waiting: set[Passage], until_s: float) -> list[Passage]:
         """What is not logged as a fish falls apart again, to be linked afresh when more is known."""
-        own = [each for each in passages if any(seen.id in self._stills for seen in each.seen)]
-        now_s = min(max((each.end_s for each in own), default=-np.inf), until_s)
-        oldest_s = now_s - self.counter.max_hidden_s
+        oldest_s = min(self._latest_s, until_s) - self.counter.max_hidden_s - LATE_S
         fish = [_as_new(each, each in waiting) for each in passages if each.fish]
         old = [each for each in fish if each.end_s < oldest_s and not each.is_new]
         loose = [
@@ -109,17 +118,16 @@ class Tally:
         forgotten = {*old[:-REMEMBERED_FISH], *[each for each in loose if not each.is_new][:-MAX_LOOSE]}
         return [each for each in fish + loose if each not in forgotten]
 
-    def _recall(self, size: tuple[int, int]) -> None:
+    def _read_back(self) -> None:
         """A fish comes whole, as far as it lies on this clock."""
-        if not self._earlier:
-            return
-        owners, self._earlier = {number: fish_of(self._log, number) for number in self._earlier}, []
+        owners = {number: fish_of(self._log, number) for number in self._to_recall if number not in self._known}
+        self._to_recall = []
         wholes = [(fish, observations_of(self._log, fish)) for fish in set(owners.values()) if fish]
         for fish, numbers in [*wholes, *((None, [number]) for number, fish in owners.items() if fish is None)]:
             by_camera = defaultdict(list)
             for each in (self._log.find(LoggedObservation, id=number)[0] for number in numbers):
                 if (each.video or each.boot_id) in self._zeros:
-                    by_camera[each.camera].append(self._seen(each, size))
+                    by_camera[each.camera].append(self._seen(each))
             confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
             for name, seen in by_camera.items():
                 ordered = tuple(sorted(seen, key=lambda each: each.start_s))
@@ -127,12 +135,13 @@ class Tally:
         for passages in self._rails.values():
             passages.sort(key=lambda each: each.start_s)
 
-    def _seen(self, logged: LoggedObservation, size: tuple[int, int]) -> Seen:
+    def _seen(self, logged: LoggedObservation) -> Seen:
+        self._known.add(logged.id)
         source, setup = logged.video or logged.boot_id or "", self._setups(logged.setup)
         rows = logged.boxes
         if logged.later_boxes:
             rows = joined([rows, *logged.later_boxes], 1 / self._log.find(Video, id=logged.video)[0].fps)
-        size = logged.size if logged.width_px else size
+        size = logged.size if logged.width_px else self._size
         deck, species = self.counter.camera(logged.camera).deck, self.counter.manifest.taxonomy.species_names
         rows = shifted(rows, 0, self._zeros[source])
         return Seen.of(logged.id, logged, source, setup.bundle_sha256, setup.read_taxonomy(), rows, size, deck, species)
