@@ -14,6 +14,7 @@ from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Sighting
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.trip.catch import read_catch
+from haulwatch.trip.fish_writer import FishWriter
 from haulwatch.trip.reading import scratch_log
 from haulwatch.trip.records import LoggedObservation, Setup
 from haulwatch.trip.tally import Tally
@@ -101,7 +102,7 @@ def config_of(*cameras, deck=TOP, **settings):
 def add(log, observations, config, live=False, model="a model", manifest=MANIFEST):
     """As one run of the daemon would, or else all at once. Returns the changes."""
     setup = log.add_setup(replace(Setup.of(replace(DEMO, manifest=manifest), config, "", ""), bundle_sha256=model))
-    tally, changes = Tally(log, Counter(manifest, config, model, True), {"boot": 0}, None, None), []
+    tally, changes = Tally(FishWriter(log), Counter(manifest, config, model, True), {"boot": 0}), []
     tally.recall(each.id for each in log.find(LoggedObservation))
     for each in sorted(observations, key=lambda each: each.end_s):
         tally.add(LoggedObservation(**vars(each), setup=setup, boot_id="boot"), [])

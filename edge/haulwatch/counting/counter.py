@@ -13,7 +13,7 @@ from itertools import combinations
 from haulwatch.counting.deck import Slope
 from haulwatch.counting.familiarity import RECENT_FISH, is_too_unsure
 from haulwatch.counting.fates import chance_of_a_fish, outcome_of
-from haulwatch.counting.lines import RIVAL_SHIFT_S, SUSPICION, align, seen_by_both
+from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage, Seen, slope_of
@@ -72,16 +72,17 @@ class Counter:
         """The passages as they now stand, and the fish that have changed, by the time that they were last seen.
 
         `rails` has each camera's recent passages. Two fish that were `reviewed` are never made one. One that
-        was `removed` takes in another camera's view of it, but nothing else.
+        was `removed` takes in another camera's new view of it, and is merged with nothing.
         """
         slopes = {name: slope_of(passages) for name, passages in rails.items() if passages}
         rails = {name: self._linked(rails[name], slope, reviewed, removed) for name, slope in slopes.items()}
         chances = {each: self._chance(each, slopes[name], rails[name]) for name in rails for each in rails[name]}
         fish = {name: [each for each in rails[name] if chances[each] >= 0.5] for name in rails}
-        pairs, counted = list(self._seen_by_both(fish)), []
-        for first, second, is_sure in pairs:
-            chances |= {} if is_sure else {first: 0.5, second: 0.5}
-        for group in _grouped(fish, [(first, second) for first, second, is_sure in pairs if is_sure], reviewed):
+        pairs, counted = list[Pair](), []
+        for same, doubted in self._compared(fish):
+            pairs += same
+            chances |= dict.fromkeys(doubted, 0.5)
+        for group in _grouped(fish, pairs, reviewed, removed):
             is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
             if is_changed and (scores := self._scores(group)):
                 unfamiliar = all(self._is_unfamiliar(each, fish[each.camera]) for each in group)
@@ -123,8 +124,8 @@ class Counter:
     def _outcome(self, passage: Passage, slope: Slope) -> tuple[Outcome, float | None]:
         return outcome_of(passage, slope, self.manifest.counting)
 
-    def _seen_by_both(self, fish: Rails) -> Iterator[tuple[Passage, Passage, bool]]:
-        """With whether it is sure that their cameras watch one line."""
+    def _compared(self, fish: Rails) -> Iterator[tuple[list[Pair], list[Passage]]]:
+        """Each two cameras that may share a line, around the fish that are new."""
         for names in combinations(fish, 2):
             lines = {line and line.casefold() for line in (self.camera(name).line for name in names)}
             own, other = sorted((fish[name] for name in names), key=lambda side: -sum(each.is_new for each in side))
@@ -134,11 +135,8 @@ class Counter:
             own = own[max(min(new[0], new[-1] - REMEMBERED_FISH), 0) : new[-1] + 1 + REMEMBERED_FISH]
             first_s, last_s = own[0].start_s - RIVAL_SHIFT_S, max(each.end_s for each in own) + RIVAL_SHIFT_S
             other = [each for each in other if each.end_s > first_s and each.start_s < last_s]
-            if not other:
-                continue
-            alignment = align(own, other)
-            if (is_sure := None not in lines or alignment.is_proven) or alignment.support > SUSPICION:
-                yield from ((first, second, is_sure) for first, second in seen_by_both(own, other, alignment.shift_s))
+            if other:
+                yield compare(own, other, is_one_line=None not in lines)
 
     def _scores(self, group: list[Passage]) -> Accumulator | None:
         """Each observation has a say by its length. None if it was seen only with another taxonomy."""
@@ -173,7 +171,9 @@ class Counter:
         return decide(evidence, self.manifest.taxonomy, settings.thresholds({settings.method: fitted}))
 
 
-def _grouped(fish: Rails, pairs: list[tuple[Passage, Passage]], reviewed: Collection[int]) -> list[list[Passage]]:
+def _grouped(
+    fish: Rails, pairs: list[Pair], reviewed: Collection[int], removed: Collection[int]
+) -> list[list[Passage]]:
     """Those that are logged as one fish stay one. No pair may give a fish two passages on one camera."""
     groups = {each: [each] for passages in fish.values() for each in passages}
 
@@ -190,7 +190,8 @@ def _grouped(fish: Rails, pairs: list[tuple[Passage, Passage]], reviewed: Collec
     for first, second in pairs:
         both = groups[first] + groups[second]
         ids = {number for each in both for number in each.fish}
-        if len({each.camera for each in both}) == len(both) and sum(number in reviewed for number in ids) < 2:
+        may_merge = len(ids) < 2 or (ids.isdisjoint(removed) and sum(number in reviewed for number in ids) < 2)
+        if may_merge and len({each.camera for each in both}) == len(both):
             join(first, second)
     return list({id(group): group for group in groups.values()}.values())
 

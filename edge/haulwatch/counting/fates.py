@@ -17,7 +17,7 @@ from haulwatch.species.decision import MAX_NO_FISH_SCORE
 MIN_STRENGTH = 0.92
 # More sightings than this are no more proof of a fish, since a glove can be in view all day.
 ENOUGH_SIGHTINGS = 24
-# With no deck there is no telling a climb from a drift, so each passage is credited with this much.
+# With no deck, or where the footage ends, there is no telling a climb from a drift. This much is then credited.
 UNKNOWN_CLIMB = 0.5
 
 
@@ -27,7 +27,7 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
     rivals = (each for each in others if each.start_s < passage.end_s and each.end_s > passage.start_s)
     longer = (each for each in rivals if each.frames > passage.frames and each.is_plain)
     climb = (heights - np.minimum.accumulate(heights)).max()
-    if passage.is_cut_in or passage.is_cut_short or not has_deck:
+    if passage.is_cut_short or not has_deck:
         climb = max(climb, UNKNOWN_CLIMB)
     return {
         # A fish that is half hidden often looks like none, so a little doubt costs little.

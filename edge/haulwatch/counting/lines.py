@@ -19,10 +19,15 @@ SPREAD_S = 0.25
 MISSED = 0.15
 # In log odds. Two lines reach this by chance about once in 100,000 tries, and one line after some six fish.
 PROOF = 15.0
-# From here on, what would be a pair is in doubt.
-SUSPICION = 6.0
+# From here on, what would be a pair is in doubt. Where the line is known, the second is enough to trust a shift.
+SUSPICION, ENOUGH_FOR_A_SHIFT = 6.0, 9.0
+# Until then, the clocks are taken to be within this of each other.
+USUAL_SHIFT_S = 3.0
+# Below this, cameras that are said to share a line do not seem to.
+DISAGREEMENT = -5.0
 _SHIFTS_S = np.arange(-RIVAL_SHIFT_S, RIVAL_SHIFT_S + SHIFT_STEP_S / 2, SHIFT_STEP_S)
 _IS_POSSIBLE = np.abs(_SHIFTS_S) <= MAX_SHIFT_S
+Pair = tuple[Passage, Passage]
 
 
 def _moments(passages: list[Passage]) -> np.ndarray:
@@ -45,14 +50,18 @@ def _support(apart_s: np.ndarray, odds: np.ndarray, shifts_s: np.ndarray) -> np.
 
 @dataclass(frozen=True)
 class Alignment:
-    """`shift_s` is how far the other camera's clock seems ahead, and `support` the log odds that it is one line."""
+    """`shift_s` is how far the other camera's clock seems ahead, and `support` the log odds that it is one line.
+
+    `small_shift_s` is the best of the usual shifts.
+    """
 
     shift_s: float = 0.0
+    small_shift_s: float = 0.0
     support: float = 0.0
     is_proven: bool = False
 
 
-def align(own: list[Passage], other: list[Passage]) -> Alignment:
+def _align(own: list[Passage], other: list[Passage]) -> Alignment:
     ours, theirs = _moments(own), _moments(other)
     # The other camera says nothing of the fish from before it began, or of those that it has yet to log.
     shared = (ours[:, 0] > theirs[:, 0].min() - MAX_SHIFT_S) & (ours[:, 0] < theirs[:, 0].max() + MAX_SHIFT_S)
@@ -67,13 +76,15 @@ def align(own: list[Passage], other: list[Passage]) -> Alignment:
     # Other things being equal, the clocks are more likely near than far.
     support = _support(apart_s, odds, _SHIFTS_S[_IS_POSSIBLE]) - np.abs(_SHIFTS_S[_IS_POSSIBLE]) / MAX_SHIFT_S
     shift_s = float(_SHIFTS_S[_IS_POSSIBLE][support.argmax()])
+    is_usual = np.abs(_SHIFTS_S[_IS_POSSIBLE]) <= USUAL_SHIFT_S
+    shifts_s = shift_s, float(_SHIFTS_S[_IS_POSSIBLE][is_usual][support[is_usual].argmax()])
     if support.max() < PROOF:
-        return Alignment(shift_s, support.max())
+        return Alignment(*shifts_s, support.max())
     by_chance = _support(apart_s, odds, _SHIFTS_S[np.abs(_SHIFTS_S - shift_s) > 4 * SPREAD_S]).max()
-    return Alignment(shift_s, support.max(), support.max() - by_chance >= PROOF)
+    return Alignment(*shifts_s, support.max(), support.max() - by_chance >= PROOF)
 
 
-def seen_by_both(own: list[Passage], other: list[Passage], shift_s: float) -> list[tuple[Passage, Passage]]:
+def _pairs(own: list[Passage], other: list[Passage], shift_s: float, must_agree: bool) -> list[Pair]:
     """Of two cameras on one line. Pairs that are logged as one fish already are left out."""
     ours, theirs = _moments(own)[:, None], _moments(other)[None] - shift_s
     together_s = np.minimum(ours[..., 2], theirs[..., 2]) - np.maximum(ours[..., 0], theirs[..., 0])
@@ -81,6 +92,24 @@ def seen_by_both(own: list[Passage], other: list[Passage], shift_s: float) -> li
     together = (together_s / np.maximum(shorter_s, SPREAD_S)).clip(0, 1)
     in_step = np.exp(-np.abs(ours - theirs) / (2 * SPREAD_S)).sum(2)
     gains = np.where(together_s > -1, 2 * together + 2 * in_step + _agreement(own, other) / 2 - 1, 0).clip(0)
+    gains *= _agreement(own, other) > (-1 if must_agree else -np.inf)
     is_paired = np.array([[bool(a.fish & b.fish) for b in other] for a in own])
     pairs = best_pairs(np.where(is_paired.any(1, keepdims=True) | is_paired.any(0), 0, gains))
     return [(own[row], other[column]) for row, column in pairs]
+
+
+def compare(own: list[Passage], other: list[Passage], is_one_line: bool) -> tuple[list[Pair], list[Passage]]:
+    """Of two cameras' fish: the pairs that are one fish, and the fish that are in doubt.
+
+    `is_one_line` is the config's word. That says nothing of the clocks, nor that both cameras saw the same minutes.
+    """
+    found = _align(own, other)
+    if found.is_proven or (is_one_line and found.support >= ENOUGH_FOR_A_SHIFT):
+        return _pairs(own, other, found.shift_s, must_agree=False), []
+    if not is_one_line:
+        likely = _pairs(own, other, found.shift_s, must_agree=True) if found.support > SUSPICION else []
+        return [], [each for pair in likely for each in pair]
+    if found.support < DISAGREEMENT:
+        return [], own
+    pairs = _pairs(own, other, found.small_shift_s, must_agree=True)
+    return pairs, [each for pair in pairs for each in pair if abs(found.small_shift_s) > 4 * SPREAD_S]

@@ -47,7 +47,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     a, b = possible.nonzero()
     hidden_s = hidden_s[a, b]
 
-    first, last, peak, descent, surface_s, fall = np.array([_course(passage, slope) for passage in passages]).T
+    first, last, peak, descent, surface_s, up, down = np.array([_course(passage, slope) for passage in passages]).T
     # Nothing but a fish that was aboard goes from the deck down to the sea.
     thrown = (_ramp(descent, 0.1, 0.45) * _ramp(first, 0.6, 0.9))[b] * _ramp(last[a], 0.5, 1)
     # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
@@ -60,7 +60,8 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     lingers = _ramp(surface_s[b] / max(usual_s, 0.1), 1.3, 2.3)
     lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
     drifts = depth * lingers * (peak[a] > SURFACE) * (last[a] < 1)
-    size, species, no_fish = each("size"), each("species"), each("no_fish")
+    fall = _ramp(down / np.where(up > 0, up, np.median(up[up > 0]) if up.any() else np.inf), *FALL_SPEEDS)
+    size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
     # Hooks keep their order, so a fish that is still on the line is not passed by the next.
@@ -79,6 +80,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
         "size": np.abs(np.log(size[a] / size[b])).clip(0, 0.8),
         "species": species_agreement(species[a], species[b], species * (1 - no_fish[:, None])),
         "appearance": _likeness(passages, a, b) - USUAL_LIKENESS,
+        "faint": (1 - np.minimum(strength[a], strength[b])).clip(0),
         "no_fish": np.maximum(no_fish[a], no_fish[b]),
     }
     return Candidates(a, b, clues)
@@ -89,12 +91,11 @@ def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _course(passage: Passage, slope: Slope) -> tuple[float, ...]:
-    """Its first, last and greatest height, how far it sank from the first, its seconds at the surface, and its fall."""
+    """Its first, last and greatest height, how far it sank from the first, its time at the surface, and two speeds."""
     heights, times_s = passage.heights(slope).clip(0, 1), passage.path[:, 1]
     risen = min(int(np.append(heights >= SURFACE, True).argmax()), len(heights) - 1)
     up, down = _climbing_speed(heights, times_s), _climbing_speed(heights[::-1], -times_s[::-1])
-    fall = np.interp(down / up, FALL_SPEEDS, (0, 1)) if up else 0
-    return heights[0], heights[-1], heights.max(), heights[0] - heights.min(), times_s[risen] - times_s[0], fall
+    return heights[0], heights[-1], heights.max(), heights[0] - heights.min(), times_s[risen] - times_s[0], up, down
 
 
 def _climbing_speed(heights: np.ndarray, times_s: np.ndarray) -> float:

@@ -18,11 +18,12 @@ from haulwatch.reports.spreadsheets import write_gaps
 from haulwatch.system.progress import say
 from haulwatch.trip.current import Follower, News
 from haulwatch.trip.disk_budget import DiskBudget
+from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Amendment, Event, LoggedObservation, Revision, Setup
 from haulwatch.trip.summary import add_daily_summary, day_began, write_last_summary
-from haulwatch.trip.tally import Change, Tally, last_boots
+from haulwatch.trip.tally import Tally, last_boots
 from haulwatch.trip.writing import LOSSES, TripWriter
 from haulwatch.video.clips import ClipCutter, Piece
 
@@ -93,8 +94,9 @@ class LiveTrip:
                 running=seen.running.round(3),
             )
             self._latest = tally.add(observation, live.finding.stills), live.footage
-            changes = tally.settle(observation.setup, keep_going=True)
-            if (fault := tally.picture_fault) and not self._media_fault:
+            tally.writer.picture_fault = None
+            changes = tally.settle(observation.setup)
+            if (fault := tally.writer.picture_fault) and not self._media_fault:
                 log.add(Event(kind="pictures not stored", detail=fault.strerror or "", **vars(self._clock.now())))
             announcements = [line for change in changes for line in self._announcements(log, change)]
         self._tally, self._latest = tally, (0, None)
@@ -111,7 +113,7 @@ class LiveTrip:
         if tally is None or tally.counter is not counter or revision != self._tallied_revision:
             self._tallied_revision = revision
             zeros, earlier = last_boots(log, self._clock.now())
-            tally = Tally(log, counter, zeros, self._trip, self._clip)
+            tally = Tally(FishWriter(log, self._trip, self._clip, may_fail=True), counter, zeros)
             tally.recall(earlier)
         return tally
 

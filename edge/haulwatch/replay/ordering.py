@@ -4,10 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.replay.survey import Survey
+from haulwatch.replay.survey import Survey, time_and_series
 from haulwatch.trip.footage import MAX_JOIN_S
+from haulwatch.trip.records import Video
 
 # Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
 REPEAT_BOUNDS_S = (1.0, 30.0)
@@ -78,8 +80,12 @@ def _chained(files: list[Survey]) -> list[Run]:
 
 
 def _may_follow(earlier: Survey, later: Survey) -> bool:
-    overlap_s = earlier.end_unix_s - (later.unix_s or 0)
-    return overlap_s < max(REPEAT_BOUNDS_S[0], min(REPEAT_BOUNDS_S[1], earlier.seconds / 2, later.seconds / 2))
+    return _is_a_repeat(earlier.end_unix_s - (later.unix_s or 0), earlier.seconds, later.seconds)
+
+
+def _is_a_repeat(overlap_s: float, *lengths_s: float) -> bool:
+    """Whether one camera's files of those lengths may overlap by that much."""
+    return overlap_s < max(REPEAT_BOUNDS_S[0], min(REPEAT_BOUNDS_S[1], min(lengths_s) / 2))
 
 
 def _lanes(files: list[Survey]) -> list[list[Survey]]:
@@ -103,7 +109,40 @@ def _lanes(files: list[Survey]) -> list[list[Survey]]:
 
 
 def _words(survey: Survey) -> set[str]:
-    return set(re.findall(r"[^\W_]+", _outline(survey.series.removesuffix(survey.path.suffix))))
+    return _words_in(survey.series, survey.path)
+
+
+def _words_in(series: str, path: Path) -> set[str]:
+    return set(re.findall(r"[^\W_]+", _outline(series.removesuffix(path.suffix))))
+
+
+def beside_the_logged(runs: list[Run], logged: Sequence[Video]) -> list[Run]:
+    """Named as if the logged videos had been given too: a series keeps its camera, and another at its time is apart."""
+    dated = [
+        (video, _words_in(time_and_series(Path(video.path))[1], Path(video.path)))
+        for video in logged
+        if video.unix_s is not None
+    ]
+
+    def name_for(file: Survey) -> str:
+        words, own = _words(file), f"{file.configured_camera} "
+        same = (video.camera for video, its in dated if its == words and f"{video.camera} ".startswith(own))
+        rivals = (its for video, its in dated if video.camera == file.camera and _is_another_view(file, video))
+        if camera := next(same, None):
+            return camera
+        rival = next(rivals, None)
+        return file.camera if rival is None else f"{file.camera} {' '.join(sorted(words - rival)) or 2}"
+
+    def named(run: Run) -> Run:
+        camera = run[0].camera if run[0].unix_s is None else name_for(run[0])
+        return [replace(each, camera=camera) for each in run]
+
+    return list(map(named, runs))
+
+
+def _is_another_view(file: Survey, video: Video) -> bool:
+    overlap_s = min(file.end_unix_s, (video.unix_s or 0) + video.seconds) - max(file.unix_s or 0, video.unix_s or 0)
+    return video.head != file.fingerprint.head and not _is_a_repeat(overlap_s, file.seconds, video.seconds)
 
 
 def _runs_of(lane: list[Survey]) -> list[Run]:

@@ -16,7 +16,7 @@ from haulwatch.inference.model import Model
 from haulwatch.pipeline import counter_for
 from haulwatch.position.nmea import Fix
 from haulwatch.position.track import Place, by_time
-from haulwatch.replay.ordering import in_runs
+from haulwatch.replay.ordering import Run, beside_the_logged, in_runs
 from haulwatch.replay.playing import Ending, play
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.stretch_writer import StretchWriter
@@ -83,11 +83,13 @@ def replay(
     runs = in_runs(_without_copies(surveys), choices.unix_s, choices.consecutive)
     if choices.zone is None and any(each.utc_trust == "file name" for run in runs for each in run):
         say("Times in file names are taken as UTC. If they are not, give --timezone, and a new --out.")
+    _warn_of_undated_lines(runs, config)
     fixes = _dated(choices.fixes, [each for run in runs for each in run if each.unix_s is not None])
     with claim(trip), log_errors(trip), closing(TripWriter(trip)) as writer:
         writer.require_unsealed()
         with writer.transaction() as log:
             _require_same_vessel(log, config, trip)
+            runs = beside_the_logged(runs, current_videos(log))
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
             add_unreadable(log, unreadable)
             add_fixes(log, fixes)
@@ -122,6 +124,13 @@ def _log_stretch(
                     result.frames, result.faults = result.frames + event.frames, result.faults + adding.end(event)
                 else:
                     adding.add(event)
+
+
+def _warn_of_undated_lines(runs: list[Run], config: Config) -> None:
+    lines = {camera.name: camera.line.casefold() for camera in config.cameras if camera.line}
+    for name in dict.fromkeys(run[0].configured_camera for run in runs if run[0].unix_s is None):
+        if list(lines.values()).count(lines.get(name, "")) > 1:
+            say(f"{name}: its files have no times, so its line's fish may be counted twice. Give --start.")
 
 
 def _require_same_vessel(log: Log, config: Config, trip: Path) -> None:

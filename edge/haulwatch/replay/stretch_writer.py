@@ -14,6 +14,7 @@ from haulwatch.replay.playing import Ending, Placed
 from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
 from haulwatch.system.progress import say
+from haulwatch.trip.fish_writer import FishWriter
 from haulwatch.trip.footage import (
     add_gap_in_video,
     current_videos,
@@ -53,7 +54,7 @@ class StretchWriter:
             self._videos.append(self._add_video(file, continues=self._videos[-1] if self._videos else before))
         zeros = self._zeros(before, after)
         self._others = {video: zero_s for video, zero_s in zeros.items() if video < self._videos[0].id}
-        self._tally = Tally(log, counter, dict[Source, float](zeros.items()), trip, self._clip)
+        self._tally = Tally(FishWriter(log, trip, self._clip), counter, dict[Source, float](zeros.items()))
         self._settled_s, self._recalled_s = 0.0, -REACH_S
 
     def add(self, placed: Placed) -> None:

@@ -72,18 +72,22 @@ def survey(recording: Recording, camera: str, zone: tzinfo | None) -> Survey:
     if not frames:
         raise UnreadableVideo(f"{recording.path}: cannot be read as a video: it holds no pictures", exit_status=1)
     seconds = footage.duration_s or (last_s - first_s + 1 / footage.fps if first_s <= last_s else frames / footage.fps)
-    name = "/".join(recording.path.absolute().parts[-1 - NAMING_FOLDERS :])
-    own_name = time_in(recording.path.name, zone or timezone.utc)
-    named = (own_name[0], name.removesuffix(recording.path.name) + own_name[1]) if own_name else None
-    unix_s, series = named or _time_in_folders(name, recording, zone) or (None, name)
+    unix_s, series = time_and_series(recording.path, zone)
     start = _likeliest_start(unix_s, time_in(written, timezone.utc), zone)
     return Survey(recording, camera, camera, series, fingerprint, footage.fps, frames, seconds, *start, unfinished)
 
 
-def _time_in_folders(name: str, recording: Recording, zone: tzinfo | None) -> tuple[float, str] | None:
+def time_and_series(path: Path, zone: tzinfo | None = None) -> tuple[float | None, str]:
+    name = "/".join(path.absolute().parts[-1 - NAMING_FOLDERS :])
+    own_name = time_in(path.name, zone or timezone.utc)
+    named = (own_name[0], name.removesuffix(path.name) + own_name[1]) if own_name else None
+    return named or _time_in_folders(name, path, zone) or (None, name)
+
+
+def _time_in_folders(name: str, path: Path, zone: tzinfo | None) -> tuple[float, str] | None:
     """A folder's date goes with a time in the file's name. A folder's own time says nothing of each file in it."""
     found = time_in(name, zone or timezone.utc)
-    return found if found and not found[1].endswith(f"/{recording.path.name}") else None
+    return found if found and not found[1].endswith(f"/{path.name}") else None
 
 
 def _likeliest_start(

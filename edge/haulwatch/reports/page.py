@@ -29,7 +29,7 @@ MAX_TRACK_POINTS = 3000
 _SHOWN = (
     "id", "model_label", "confidence", "outcome", "haul", "camera", "source", "video", "start_s", "end_s", "utc",
     "latitude", "longitude", "review", "reviewer", "origin", "is_named_by_reviewer", "level", "label", "group", "catch",
-    "doubt", "count_confidence", "outcome_confidence",
+    "frames", "doubt", "count_confidence", "outcome_confidence",
 )  # fmt: skip
 
 

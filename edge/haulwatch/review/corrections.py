@@ -1,8 +1,10 @@
 """Reading a reviewer's corrections: the review page's file, or catch.csv edited in a spreadsheet."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timezone
 from functools import cache
@@ -19,7 +21,8 @@ from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import REMOVALS, Action, Revision, Video
+from haulwatch.trip.members import survivors
+from haulwatch.trip.records import REMOVALS, Action, Amendment, Revision, Video
 
 MAX_FAULTS_SHOWN = 10
 _ACTIONS: dict[str, Action] = {
@@ -47,11 +50,12 @@ def _outcome_in(cell: str) -> Outcome | None:
 
 def read_corrections(path: Path, log: Log, reviewer: str, wider: Taxonomy | None = None) -> list[Revision]:
     """What the file adds to the log. Any faulty row refuses the whole file. `wider` has names that the model lacks."""
-    now = read_catch(log)
-    records_at = cache(lambda revision: {each.id: each for each in read_catch(log, revision).with_removed})
+    now, rows, merged = read_catch(log), list(read_records(path, ["id"])), survivors(log)
+    frames = _frames_in([row for _, row in rows], merged)
+    records_at = cache(lambda revision: {each.id: each for each in read_catch(log, revision, frames).with_removed})
     reader = _RowReader(current_videos(log), now, {each.id: each for each in now.with_removed}, reviewer, wider)
     revisions, faults, lines = [], [], dict[str, int]()
-    for line, row in read_records(path, ["id"]):
+    for line, row in rows:
         try:
             if not {"action", "review", "outcome", *_NAME_COLUMNS} & set(row):
                 raise HaulwatchError(f"{path}: has no column named label, species, group, outcome or action")
@@ -62,8 +66,10 @@ def read_corrections(path: Path, log: Log, reviewer: str, wider: Taxonomy | None
                 raise ValueError(f"fish {name} is on line {lines[name]} too; for a missed fish, leave the id blank")
             # An edit is what differs from the catch as it stood when this copy was made, not as it stands now.
             written_at = whole_number_in(row["revision"], "revision") if row.get("revision") else now.revision
-            revision = reader.read(name, row, reader.records if written_at >= now.revision else records_at(written_at))
-            revisions += [revision] if revision else []
+            is_current = written_at >= now.revision and not (merged or log.last_id(Amendment))
+            as_written = reader.records if is_current else records_at(min(written_at, now.revision))
+            if revision := reader.read(name, row, as_written):
+                revisions += _since_merges(revision, as_written, reader.records, merged)
         except ValueError as error:
             faults.append(f"{path}, line {line}: {error}")
     if faults:
@@ -71,6 +77,27 @@ def read_corrections(path: Path, log: Log, reviewer: str, wider: Taxonomy | None
             "\n".join([f"nothing was applied, as {len(faults)} row(s) need mending:", *faults[:MAX_FAULTS_SHOWN]])
         )
     return list(_not_yet_logged(revisions, log.find(Revision), reader.records))
+
+
+def _frames_in(rows: list[dict[str, str]], merged: dict[int, int]) -> dict[int, float]:
+    """A fish's frames grow with each amendment, so they tell which state of it a row was copied from."""
+    frames: dict[int, float] = dict.fromkeys(merged, math.inf)
+    for row in rows:
+        with suppress(ValueError):
+            frames[whole_number_in(row["id"], "id")] = whole_number_in(row.get("frames", ""), "frames")
+    return frames
+
+
+def _since_merges(
+    revision: Revision, as_written: dict[str, Fish], now: dict[str, Fish], merged: dict[int, int]
+) -> list[Revision]:
+    """Where the counting has merged two fish since the copy was made, marking either as a duplicate is done already."""
+    name = revision.fish or ""
+    if name.isdigit() and int(name) in merged:
+        return [] if revision.action == "duplicate" else [replace(revision, fish=str(merged[int(name)]))]
+    if revision.action == "duplicate" and name.isdigit() and int(name) in merged.values():
+        return [revision] if as_written[name].frames == now[name].frames else []
+    return [revision]
 
 
 def _not_yet_logged(revisions: list[Revision], logged: list[Revision], records: dict[str, Fish]) -> Iterator[Revision]:
@@ -107,9 +134,9 @@ class _RowReader:
             raise ValueError(f"{said!r} should be confirm, relabel, duplicate, not a fish or missed")
         if not name:
             return self._missed(row, outcome or Outcome.UNKNOWN)
-        if name not in self.records:
+        if name not in self.records and name not in as_written:
             raise ValueError(f"this trip has no fish {row['id']!r}; for a missed fish, leave the id blank")
-        was = as_written.get(name, self.records[name])
+        was = as_written.get(name) or self.records[name]
         if was.model_label and row.get("start_s") and abs(_seconds_in(row["start_s"]) - (was.start_s or 0)) > 1:
             raise ValueError(f"fish {name} begins at {was.start_s} s in this trip; is the file from another trip?")
         action = _action_in(said) if "action" in row or _action_in(said) != was.review else None

@@ -1,5 +1,6 @@
 """The catch as it stands: what was counted, under the latest thresholds, with every correction applied."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
@@ -47,16 +48,19 @@ class Catch:
         return [each for each in self.with_removed if not each.is_removed]
 
 
-def read_catch(log: Log, revision: int | None = None) -> Catch:
-    """As it stood after that many revisions, or now."""
-    return CatchReader(log, revision).read_all()
+def read_catch(log: Log, revision: int | None = None, frames: Mapping[int, float] | None = None) -> Catch:
+    """As it stood after that many revisions, or now.
+
+    Each fish in `frames` is as it stood when it had been seen in that many, even if it has been merged since.
+    """
+    return CatchReader(log, revision, frames).read_all()
 
 
 class CatchReader:
     """Call `read_all` once. After that `read_new` follows a growing log, at a cost that does not grow with it."""
 
-    def __init__(self, log: Log, revision: int | None = None) -> None:
-        self._log, self._link = log, log.head.link
+    def __init__(self, log: Log, revision: int | None = None, frames: Mapping[int, float] | None = None) -> None:
+        self._log, self._link, self._frames = log, log.head.link, frames or {}
         setups = log.find(Setup)
         self._taxonomies = {setup.id: setup.read_taxonomy() for setup in setups}
         self._pauses_s = {setup.id: setup.read_settings()["haul_pause_s"] for setup in setups}
@@ -122,7 +126,10 @@ class CatchReader:
         return self.clock.at(row["video"] or row["boot_id"], row["start_s"])
 
     def _counted(self, part: Log) -> Iterator[Fish]:
-        latest, merged = {row["number"]: row for row in self._rows(part, _COLUMNS)}, survivors(part)
+        latest, merged = dict[int, Mapping[str, Any]](), survivors(part).keys() - self._frames
+        for row in self._rows(part, _COLUMNS):
+            if (number := row["number"]) not in latest or row["sightings"] <= self._frames.get(number, math.inf):
+                latest[number] = row
         for number, row in sorted(latest.items()):
             if number in merged or row["video"] in self._replaced:
                 continue

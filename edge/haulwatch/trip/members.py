@@ -26,11 +26,19 @@ def latest_count(log: Log, fish: int) -> Count:
     return log.last(Amendment, fish=fish) or log.find(Count, id=fish)[0]
 
 
+def _counted_as(log: Log, observation: int) -> list[int]:
+    query = "SELECT id FROM fish WHERE observation = :id UNION ALL SELECT fish FROM links WHERE observation = :id"
+    return [survivor(log, number) for (number,) in log.sql.execute(query, {"id": observation}).fetchall()]
+
+
+def was_counted(log: Log, observation: int) -> bool:
+    return bool(_counted_as(log, observation))
+
+
 def fish_of(log: Log, observation: int) -> int | None:
     """None where it is in no fish, or in one that went with a replaced video."""
-    query = "SELECT id FROM fish WHERE observation = :id UNION ALL SELECT fish FROM links WHERE observation = :id"
     replaced = replaced_videos(log)
-    for fish in (survivor(log, number) for (number,) in log.sql.execute(query, {"id": observation}).fetchall()):
+    for fish in _counted_as(log, observation):
         if (
             not replaced
             or log.row(LoggedObservation.table, latest_count(log, fish).observation)["video"] not in replaced

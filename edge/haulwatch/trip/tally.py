@@ -4,26 +4,23 @@ All that it remembers can be read from the log again, so counting goes on across
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cache
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from haulwatch.counting.counter import REMEMBERED_FISH, Counted, Counter, as_logged
+from haulwatch.counting.counter import REMEMBERED_FISH, Counter, as_logged
 from haulwatch.counting.observations import Picture
 from haulwatch.counting.passages import Passage, Seen
 from haulwatch.counting.paths import joined, shifted
 from haulwatch.formats.times import unix_s_of
 from haulwatch.position.clock import Moment
+from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import store_media
-from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish
-from haulwatch.trip.records import Amendment, Count, Link, LoggedObservation, Merge, Setup, StoredFile, Video
+from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish, was_counted
+from haulwatch.trip.records import LoggedObservation, Setup, Video
 
-MAX_STILLS = 3
 # What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
 MAX_LOOSE = 200
 RECALLED_ABOARD = 500
@@ -33,35 +30,17 @@ LATE_S = 120.0
 Source = int | str
 
 
-@dataclass(frozen=True)
-class Change:
-    """A fish was counted or amended, and the fish in `merged` turned out to be this one."""
-
-    fish: int
-    record: Count
-    merged: list[int]
-    files: list[StoredFile]
-
-
 class Tally:
     """After a rollback, or another writer's revision, make a new one.
 
-    `zeros` says where 0 seconds of each source lies on one clock. Pictures are stored in `trip`, if there is one. `cut_clip` is given some of a fish's observations.
+    `zeros` says where 0 seconds of each source lies on one clock.
     """
 
-    def __init__(
-        self,
-        log: Log,
-        counter: Counter,
-        zeros: Mapping[Source, float],
-        trip: Path | None,
-        cut_clip: Callable[[Sequence[Seen]], bytes],
-    ) -> None:
-        self.counter = counter
-        self.picture_fault: OSError | None = None
-        self._log, self._zeros, self._trip, self._cut_clip = log, zeros, trip, cut_clip
+    def __init__(self, writer: FishWriter, counter: Counter, zeros: Mapping[Source, float]) -> None:
+        self.writer, self.counter = writer, counter
+        self._log = log = writer.log
+        self._zeros = zeros
         self._setups = cache(lambda number: log.find(Setup, id=number)[0])
-        self._stills: dict[int, list[Picture]] = {}
         self._rails: dict[str, list[Passage]] = defaultdict(list)
         self._reviewed, self._removed = reviewed_fish(log)
         self._known: set[int] = set()
@@ -81,27 +60,26 @@ class Tally:
         self._size = logged.size
         self._rails[logged.camera].append(passage := Passage((self._seen(logged),)))
         self._latest_s = max(self._latest_s, passage.end_s)
-        self._stills[number] = stills
+        self.writer.stills[number] = stills
         return number
 
-    def settle(self, setup: int, until_s: float = np.inf, keep_going: bool = False) -> list[Change]:
-        """Log the fish that were last seen before `until_s`. With `keep_going`, pictures that fail are left out."""
-        self.picture_fault = None
-        if not self._stills:
+    def settle(self, setup: int, until_s: float = np.inf) -> list[Change]:
+        """Log the fish that were last seen before `until_s`."""
+        if not self.writer.stills:
             return []
         self._read_back()
         rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
             if max(passage.end_s for passage in each.passages) < until_s:
-                changes.append(self._log_fish(each, setup, keep_going))
+                changes.append(self.writer.write(each, setup, self._reviewed, self._zeros))
                 logged |= {passage: as_logged(passage, changes[-1].fish) for passage in each.passages}
         waiting = {passage for each in counted for passage in each.passages if passage not in logged}
         for name, passages in rails.items():
             self._rails[name] = self._remembered([logged.get(each, each) for each in passages], waiting, until_s)
         kept = {seen.id for passages in self._rails.values() for each in passages for seen in each.seen}
         self._known &= kept
-        self._stills = {number: stills for number, stills in self._stills.items() if number in kept}
+        self.writer.stills = {number: stills for number, stills in self.writer.stills.items() if number in kept}
         return changes
 
     def _remembered(self, passages: list[Passage], waiting: set[Passage], until_s: float) -> list[Passage]:
@@ -129,9 +107,11 @@ class Tally:
                 if (each.video or each.boot_id) in self._zeros:
                     by_camera[each.camera].append(self._seen(each))
             confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
+            # Its fish went with a video that was replaced, so it has to be counted again.
+            is_new = fish is None and was_counted(self._log, numbers[0])
             for name, seen in by_camera.items():
                 ordered = tuple(sorted(seen, key=lambda each: each.start_s))
-                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), False, confidence))
+                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), is_new, confidence))
         for passages in self._rails.values():
             passages.sort(key=lambda each: each.start_s)
 
@@ -145,57 +125,6 @@ class Tally:
         deck, species = self.counter.camera(logged.camera).deck, self.counter.manifest.taxonomy.species_names
         rows = shifted(rows, 0, self._zeros[source])
         return Seen.of(logged.id, logged, source, setup.bundle_sha256, setup.read_taxonomy(), rows, size, deck, species)
-
-    def _log_fish(self, counted: Counted, setup: int, keep_going: bool) -> Change:
-        log, ids = self._log, sorted(counted.fish, key=lambda number: (number not in self._reviewed, number))
-        fish, before = (ids[0], latest_count(log, ids[0])) if ids else (log.last_id(Count) + 1, None)
-        known = {number for each in ids for number in observations_of(log, each)}
-        fresh = [seen for seen in counted.seen if seen.id not in known]
-        main = next((p for p in counted.passages if fish in p.fish), max(counted.passages, key=lambda p: p.frames))
-        wants_a_clip = before is None or before.outcome != counted.verdict.outcome
-        files = self._store(fish, fresh, before is None, wants_a_clip, keep_going)
-        stills = [file for each in ids for file in log.find(StoredFile, fish=each)] + files
-        best = max((file for file in stills if file.kind == "still"), key=lambda file: file.merit or 0, default=None)
-        first = main.seen[0]
-        values: dict[str, Any] = vars(counted.verdict) | {
-            "observation": first.id,
-            "decided_by": setup,
-            "last_s": round(main.end_s - self._zeros[first.source], 3),
-            "sightings": sum(passage.frames for passage in counted.passages),
-            "pooled_groups": counted.scores.groups.mean,
-            "pooled_species": counted.scores.species.mean,
-            "still": best and best.path,
-            "clip": next((file.path for file in files if file.kind == "clip"), before and before.clip),
-        }
-        record = Amendment(**values, fish=fish) if before else Count(**values)
-        log.add(record)
-        for each in [
-            *(Merge(fish=number, same_as=fish) for number in ids[1:]),
-            *(Link(fish=fish, observation=seen.id) for seen in fresh if before or seen is not first),
-            *files,
-        ]:
-            log.add(each)
-        return Change(fish, record, ids[1:], files)
-
-    def _store(
-        self, fish: int, fresh: list[Seen], is_new: bool, wants_a_clip: bool, keep_going: bool
-    ) -> list[StoredFile]:
-        """A fish that has grown gets the best still of what is new, and a new clip if its outcome has changed."""
-        offered = [still for seen in fresh for still in self._stills.get(seen.id, [])]
-        stills = sorted(offered, key=lambda still: -still.merit)[: MAX_STILLS if is_new else 1]
-        own = [seen for seen in fresh if seen.id in self._stills]
-        self._stills.update((seen.id, []) for seen in own)
-        if self._trip is None:
-            return []
-        try:
-            return store_media(
-                self._trip, self._log, fish, stills, self._cut_clip(own) if own and wants_a_clip else b""
-            )
-        except OSError as error:
-            if not keep_going:
-                raise
-            self.picture_fault = error
-            return []
 
 
 def _as_new(passage: Passage, is_new: bool) -> Passage:

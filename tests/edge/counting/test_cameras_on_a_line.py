@@ -85,3 +85,28 @@ def test_a_merge_keeps_the_fish_that_was_reviewed_and_never_joins_two_that_were(
         fish = read_catch(log).fish
     assert [each.id for each in fish if each.reviewer] == ["2", "3", "4"]
     assert len(fish) == FISH + 1
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_cameras_on_one_line_that_saw_different_minutes_have_nothing_merged(seed, live):
+    things = line(seed)
+    fish = count(both(things[:7], things[7:]), config_of(("fore", "a"), ("aft", "a")), live)
+    assert len(fish) == FISH
+
+
+def test_clocks_too_far_apart_put_the_fish_in_doubt():
+    things = line(1)
+    fish = count(both(things, things, 16), config_of(("fore", "a"), ("aft", "a")))
+    assert sum(each.doubt == "count" for each in fish) >= FISH
+
+
+def test_a_duplicate_that_a_reviewer_removed_takes_no_real_fish_with_it():
+    things, config = line(1), config_of("fore", "aft")
+    observations = sorted(both(things, things, 1), key=lambda each: each.end_s)
+    with scratch_log() as log:
+        add(log, observations[:4], config, live=True)
+        for number in "24":
+            log.add(Revision(action="duplicate", reviewer="A", fish=number))
+        add(log, observations[4:], config, live=True)
+        assert len(read_catch(log).fish) == FISH

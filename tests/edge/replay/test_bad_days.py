@@ -13,7 +13,7 @@ from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.viame import read_labels
 from tests.commands import as_drawn, catch, figures, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
-from tests.videos import BAD_DAY, altered, drawn, pieces, without_colour
+from tests.videos import BAD_DAY, altered, drawn, pieces, remuxed, without_colour
 
 DECK = [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
 
@@ -106,3 +106,41 @@ def test_the_api_waits_for_a_fish_that_is_long_in_view_after_it_was_hidden(tmp_p
     draw_haul(tmp_path / "haul.mp4", 2, 73, (384, 216), fps=8, fish=fish)
     counted = [each for each in count_video(tmp_path / "haul.mp4", BUNDLE, CONFIG) if "yelloweye" in each.label]
     assert [(each.outcome, round(each.start_s)) for each in counted] == [("aboard", 1)]
+
+
+def test_cameras_that_the_config_does_not_name_are_one_catch_when_replayed_apart(two_cameras, tmp_path):
+    *videos, _, fish = two_cameras
+    for video in videos:
+        replay(video, out=tmp_path)
+    assert catch(tmp_path) == as_drawn(fish)
+    assert run_sql(tmp_path, "SELECT camera FROM videos") == [("rail",), ("rail aft",)]
+
+
+def test_a_copy_of_the_sheet_from_before_merges_and_amendments_changes_only_what_was_edited(two_cameras, tmp_path):
+    *videos, config, fish = two_cameras
+    parts = [
+        pieces(video, [tmp_path / f"{name}_202703011200{at_s + n:02}.mp4" for n in (0, 6)], [(0, 60), (60, 340)])
+        for video, name, at_s in zip(videos, ("fore", "aft"), (0, 3), strict=True)
+    ]
+    replay(*(first for first, _ in parts), out=(trip := tmp_path / "trip"), config=config)
+    rows = read_csv(trip / "catch.csv")
+    fore, aft = ([row for row in rows if row["camera"] == name] for name in ("fore", "aft"))
+    replay(*(rest for _, rest in parts), out=trip, config=config)
+    assert len(fore) == len(aft) >= 3 and catch(trip) == as_drawn(fish)
+    fore[0]["label"], aft[1]["label"], aft[2]["note"] = "duplicate", "duplicate", "Torn fin"
+    haulwatch("correct", trip, write_csv(tmp_path / "edits.csv", rows))
+    assert catch(trip) == as_drawn(fish)
+    assert [(each.id, each.note) for each in open_trip(trip).fish if each.reviewer] == [(fore[2]["id"], "Torn fin")]
+
+
+def test_replacing_a_copy_that_was_cut_short_keeps_what_the_other_camera_saw(bad_day, tmp_path):
+    config, trip = tmp_path / "config.yaml", tmp_path / "trip"
+    config.write_text(json.dumps({"cameras": [{"name": n, "deck": DECK, "line": "a"} for n in ("fore", "aft")]}))
+    aft = altered(bad_day, tmp_path / "aft_20270301120000.mp4", lambda picture: picture[:, ::-1])
+    whole = remuxed(bad_day, tmp_path / "whole.ts").read_bytes()
+    for share, others in ((0.4, [aft]), (0.6, [])):
+        (fore := tmp_path / "fore_20270301120000.ts").write_bytes(whole[: int(share * len(whole) / 188) * 188])
+        for video in (fore, *others):
+            replay(video, out=trip, config=config)
+    assert run_sql(trip, "SELECT count(replaces) FROM videos") == [(1,)]
+    assert catch(trip) == as_drawn(BAD_DAY)

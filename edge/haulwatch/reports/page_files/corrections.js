@@ -45,9 +45,9 @@ function saveCorrections() {
     byId("reviewer").focus();
     return;
   }
-  const columns = ["id", "action", "label", "outcome", "reviewer", "reviewed_utc", "source", "start_s"];
+  const columns = ["id", "action", "label", "outcome", "reviewer", "reviewed_utc", "source", "start_s", "frames"];
   const cell = (value) => `"${String(value ?? "").replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
-  const rows = [...corrections].map(([each, made]) => ({ id: each.id, source: each.source, start_s: each.start_s, ...made, reviewer: made.reviewer || reviewer }));
+  const rows = [...corrections].map(([each, made]) => ({ id: each.id, source: each.source, start_s: each.start_s, frames: each.frames, ...made, reviewer: made.reviewer || reviewer }));
   const lines = [columns.join(","), ...rows.map((row) => columns.map((name) => cell(row[name])).join(","))];
   const name = `corrections-${reviewer.replace(/[^\p{L}\p{N}]+/gu, "-")}.csv`;
   make("a", { href: URL.createObjectURL(new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" })), download: name }).click();
