@@ -33,3 +33,17 @@ def run(program: str, *arguments: object) -> Done:
     if done.returncode > 1 or "Traceback" in done.stderr:
         sys.exit(done.stderr)
     return Done(done.stdout, done.stderr, time.perf_counter() - started, int(done.stderr.split()[-1]) // 1000)
+
+
+def as_last_announced(printed: list[str]) -> list[str]:
+    """A daemon's fish, each as its last amendment has it. An id that is announced afresh is another fish."""
+    fish: list[str] = []
+    for line in printed:
+        if line.startswith("fish"):
+            fish.append(line)
+            continue
+        opening = f"fish {line.split()[2].rstrip(':')}:"
+        # A kill may have come between the fish's commit and its announcement.
+        place = max((n for n, each in enumerate(fish) if each.startswith(opening)), default=len(fish))
+        fish[place : place + 1] = [line.removeprefix("amended ")] if line.startswith("amended") else []
+    return fish

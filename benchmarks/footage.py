@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import cycle, groupby, islice
 from pathlib import Path
+from typing import Literal
 
 import av
 import cv2
@@ -23,6 +24,7 @@ class Variant:
     height_px: int = 720
     gain: float = 1
     mirrored: bool = False
+    colours: Literal["same", "none", "negative"] = "same"
     file_s: int | None = None
     codec: str = "libx264"
 
@@ -75,6 +77,10 @@ def remake(video: Path, variant: Variant, folder: Path, seconds: float = np.inf)
 
     def change(picture: np.ndarray) -> np.ndarray:
         picture = cv2.convertScaleAbs(cv2.resize(picture, size), alpha=variant.gain)
+        if variant.colours == "none":
+            picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        elif variant.colours == "negative":
+            picture = cv2.bitwise_not(picture)
         return cv2.flip(picture, 1) if variant.mirrored else picture
 
     rows: dict[int, list[list[object]]] = {}

@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
 from pathlib import Path
 
+from benchmarks.commands import as_last_announced
 from haulwatch import Cause, open_trip
 from haulwatch.cli.main import main as run_haulwatch
 from haulwatch.cli.tables import print_table
@@ -172,8 +173,10 @@ def daemon(folder: Path, rng: random.Random) -> Iterator[str]:
         if command.kill():
             if (trip / "log.sqlite").exists():
                 verify(trip)
-                announced = command.printed.read_text().splitlines()
-                assert len(set(announced)) == len(announced) and set(announced) <= set(announcements(trip))
+                # A kill may have come between an amendment's commit and its announcement, so only the ids must agree.
+                announced = [line.split(":")[0] for line in as_last_announced(command.printed.read_text().splitlines())]
+                assert len(set(announced)) == len(announced)
+                assert set(announced) <= {line.split(":")[0] for line in announcements(trip)}
                 assert not list(trip.glob("damaged-*")) + list(trip.glob("catch-edited-*"))
                 check_each_run(trip, [float(fish.times_s[0]) for fish in drawn])
             yield "while logging a fish" if (trip / ".writing").exists() else "between fish"
@@ -245,7 +248,7 @@ def trip_end_at_sea(folder: Path, rng: random.Random) -> Iterator[str]:
         command.run()
         trips = [trip for trip in stick.iterdir() if verify(trip, list(trip.glob("summaries/*")), key.public)]
         logged = sorted(line for trip in trips for line in announcements(trip))
-        assert logged == sorted(watching.printed.read_text().splitlines())
+        assert logged == sorted(as_last_announced(watching.printed.read_text().splitlines()))
         assert len(logged) == 4 * len(drawn)
         gaps = [gap for trip in trips for gap in open_trip(trip).gaps]
         times_s = [fish.start_s or 0 for trip in trips for fish in open_trip(trip).fish]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
-from haulwatch.counting.passages import Seen
+from haulwatch.counting.passages import Passage, Seen
 from haulwatch.counting.paths import rounded
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
@@ -49,7 +49,8 @@ class LiveTrip:
     its picture was, at its last fish.
     """
 
-    def __init__(self, config: Config, clock: Clock) -> None:
+    def __init__(self, config: Config, clock: Clock, inherited: Sequence[Passage] = ()) -> None:
+        self._inherited = list(inherited)
         self._config, self._trip, self._clock = config, config.data_dir, clock
         self.writer = TripWriter(self._trip, clock)
         with ExitStack() as on_failure:
@@ -72,6 +73,11 @@ class LiveTrip:
         self._follower: Follower | None = None
         self._media_fault = False
         self._has_summary_file = False
+
+    @property
+    def last_passages(self) -> list[Passage]:
+        """For the next trip to inherit, since a fish may be on the line as this one ends."""
+        return self._tally.sealed if self._tally else self._inherited
 
     def write(self, job: Callable[[Log], object]) -> None:
         with self.writer.transaction() as log:
@@ -115,6 +121,7 @@ class LiveTrip:
             zeros, earlier = last_boots(log, self._clock.now())
             tally = Tally(FishWriter(log, self._trip, self._clip, may_fail=True), counter, zeros)
             tally.recall(earlier)
+            tally.inherit(self._inherited)
         return tally
 
     def _clip(self, seen: Sequence[Seen]) -> bytes:

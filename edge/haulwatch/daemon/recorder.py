@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 
+from haulwatch.counting.passages import Passage
 from haulwatch.daemon.live_trip import LiveFinding, LiveTrip, signing_key
 from haulwatch.daemon.models import ModelStore
 from haulwatch.errors import HaulwatchError
@@ -45,6 +46,7 @@ class Recorder:
         self._claim.enter_context(claim(config.data_dir))
         self._has_written = self._owes_an_account = False
         self._jobs: queue.Queue[Job | None] = queue.Queue(MAX_BACKLOG)
+        self._inherited: list[Passage] = []
         self._unrecorded: list[tuple[str, str]] = []
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
@@ -153,7 +155,7 @@ class Recorder:
     def _open(self) -> LiveTrip:
         if self._owes_an_account:
             self._account_for_the_removal()
-        trip = LiveTrip(self._config, self._clock)
+        trip = LiveTrip(self._config, self._clock, self._inherited)
         with ExitStack() as on_failure:
             on_failure.callback(trip.writer.close)
             if self._has_written and not running_since(trip.writer.log):
@@ -180,7 +182,7 @@ class Recorder:
             rescue.put_log_back(self.trip.writer)
             self._owes_an_account = True
         else:
-            self.loss = ""
+            self.loss, self._inherited = "", self.trip.last_passages if self.trip else []
         self._close()
 
     def _account_for_the_removal(self) -> None:

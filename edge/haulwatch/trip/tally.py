@@ -51,6 +51,23 @@ class Tally:
         """Logged ones, which the next fish may be linked to."""
         self._to_recall += observations
 
+    @property
+    def sealed(self) -> list[Passage]:
+        """Its fish, for the tally of the next trip. Their ids are negated, since that log has none of them."""
+        return [
+            Passage(
+                tuple(replace(seen, id=-abs(seen.id)) for seen in each.seen), frozenset({-abs(min(each.fish))}), False
+            )
+            for passages in self._rails.values()
+            for each in passages
+            if each.fish
+        ]
+
+    def inherit(self, sealed: list[Passage]) -> None:
+        """What is linked to one of those is not counted again, though its trip can no longer be amended."""
+        for passage in sealed:
+            self._rails[passage.camera].append(passage)
+
     def add(self, observation: LoggedObservation, stills: list[Picture]) -> int:
         """Returns its id. It is counted when the tally is next settled."""
         number = self._log.add(observation)
@@ -71,7 +88,9 @@ class Tally:
         rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
-            if max(passage.end_s for passage in each.passages) < until_s:
+            if min(each.fish, default=0) < 0:
+                logged |= {passage: replace(passage, fish=each.fish, is_new=False) for passage in each.passages}
+            elif max(passage.end_s for passage in each.passages) < until_s:
                 changes.append(self.writer.write(each, setup, self._reviewed, self._zeros))
                 logged |= {passage: as_logged(passage, changes[-1].fish) for passage in each.passages}
         waiting = {passage for each in counted for passage in each.passages if passage not in logged}

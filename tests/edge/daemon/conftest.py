@@ -10,6 +10,7 @@ import av
 import numpy as np
 import pytest
 
+from benchmarks.commands import as_last_announced
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.video.files import VideoFile
@@ -86,8 +87,7 @@ class Vessel:
 
     @property
     def announced(self):
-        """The fish, each as it was first announced."""
-        return [line for line in self.printed if line.startswith("fish")]
+        return as_last_announced(self.printed)
 
     @property
     def printed(self):

@@ -36,10 +36,11 @@ def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
     vessel.wait_until(lambda: vessel.states()[-1] == "watching")
     vessel.stop()
 
-    logged = [f"fish {row['id']}: cam1, {row['label']}, {row['outcome']}, {row['utc']}" for row in vessel.fish]
-    assert len(set(vessel.announced)) == len(vessel.announced) > 3
-    assert set(vessel.announced) <= set(logged)
-    assert len(logged) == vessel.query("SELECT count(*) FROM fish")[0][0]
+    # A kill may have come between an amendment's commit and its announcement, so only the ids must agree.
+    announced, logged = [line.split(":")[0] for line in vessel.announced], [f"fish {row['id']}" for row in vessel.fish]
+    assert len(set(announced)) == len(announced) > 3
+    assert set(announced) <= set(logged)
+    assert len(logged) == vessel.query("SELECT count(*) FROM fish WHERE id NOT IN (SELECT fish FROM merges)")[0][0]
     # Fish reach the deck at least 0.3 s apart, so two ends closer than that would be one fish twice.
     ends = sorted(float(row["end_s"]) for row in vessel.fish if row["outcome"] == "aboard")
     assert all(later - earlier > 0.15 for earlier, later in pairwise(ends))

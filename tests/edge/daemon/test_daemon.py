@@ -251,7 +251,8 @@ def test_a_fish_is_announced_when_it_lands_and_amended_when_it_is_thrown_back(ve
         vessel.wait_for("video ended", name)
     vessel.wait_until(lambda: json.loads((vessel.data / "status.json").read_text())["fish"] == 2)
     vessel.stop()
-    assert [line.split(", ")[1:3] for line in vessel.announced] == [[fish.species, "aboard"] for fish in BAD_DAY]
+    first = [line for line in vessel.printed if line.startswith("fish")]
+    assert [line.split(", ")[1:3] for line in first] == [[fish.species, "aboard"] for fish in BAD_DAY]
     assert vessel.printed[-1].startswith("amended fish 1: ")
     assert [(row["label"], row["outcome"]) for row in vessel.fish] == [(f.species, f.outcome) for f in BAD_DAY]
     assert vessel.query("SELECT id, outcome FROM current_fish ORDER BY id") == [(1, "discarded"), (2, "aboard")]

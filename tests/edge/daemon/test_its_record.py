@@ -8,10 +8,12 @@ import time
 import pytest
 
 from haulwatch import open_trip
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.formats.times import text_of
 from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
+from tests.videos import drawn
 
 pytestmark = pytest.mark.live
 
@@ -204,3 +206,16 @@ def test_check_warns_of_a_key_that_would_be_copied_with_the_data(vessel, footage
     vessel.configure(footage.sea, key_dir="data/keys", bundle=None)
     results = json.loads(vessel.command("check", "--json", status=1).stdout)
     assert [each["verdict"] for each in results if each["subject"] == "signing key"] == ["warning"]
+
+
+def test_a_fish_that_is_hidden_while_the_trip_ends_is_not_counted_again(vessel, tmp_path):
+    hidden = drawn("Drawn cod", "aboard", [1, 2, 2.1, 7, 7.1, 8.6], (0.85, 0.6, 9, 9, 0.6, -0.2))
+    draw_haul(tmp_path / "haul.mp4", 2, 10, (480, 270), fps=10, fish=[hidden])
+    vessel.configure(tmp_path / "haul.mp4")
+    vessel.start()
+    vessel.wait_until(lambda: vessel.announced)
+    vessel.command("trip", "end")
+    vessel.wait_for("video ended")
+    vessel.stop()
+    assert len(vessel.announced) == 1
+    assert vessel.fish == []
