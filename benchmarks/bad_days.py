@@ -52,7 +52,7 @@ def main() -> None:
         for video in sorted(hauls.glob("*.mp4")) if not (scratch / name).exists() else ():
             make(video, scratch / name)
     for bundle in bundles:
-        rows, by_event = {}, {}
+        rows, by_event = {}, dict[str, object]()
         for name, folder in {"as it is": hauls, **{name: scratch / name for name in FORMS}}.items():
             with replayed(folder, bundle, read_config(config)) as trip:
                 figures, doubts = score(trip, folder), [fish.doubt for fish in open_trip(trip).fish]

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.weights import Weights
 from haulwatch_model.run_folder import RunFolder
 
 RELEASED = Path(__file__).parents[1] / "version_1/run"
@@ -14,6 +15,9 @@ def test_the_released_run_opens_whole():
     stored = yaml.safe_load((RELEASED / "run.yaml").read_text())
     rules = stored["detector"]["tracking"] = stored["detector"].pop("following")
     rules["detection_interval_s"] = rules.pop("look_interval_s")
+    # The tracker's patience has given way to the counting, which starts from its defaults.
+    rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
+    stored["classifier"]["grey_thresholds"] = None
     assert RunFolder(RELEASED).read().model_dump(mode="json") == stored | {"version": 2}
 
 

@@ -60,7 +60,9 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     lingers = _ramp(surface_s[b] / max(usual_s, 0.1), 1.3, 2.3)
     lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
     drifts = depth * lingers * (peak[a] > SURFACE) * (last[a] < 1)
-    fall = _ramp(down / np.where(up > 0, up, np.median(up[up > 0]) if up.any() else np.inf), *FALL_SPEEDS)
+    haste = down / np.where(up > 0, up, np.median(up[up > 0]) if up.any() else np.inf)
+    # A fish that is being lowered slows before it turns, so a turn with no pause is more likely the next fish.
+    fall = _ramp(haste[a] * (1.25 - _ramp(hidden_s, 0.15, 0.4) / 4), *FALL_SPEEDS)
     size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
@@ -70,7 +72,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     clues = {
         "from_the_sea": from_the_sea,
         "drifts": drifts,
-        "fell_off": fall[a] * (1 - _ramp(first[b], SURFACE, 0.6)) * (1 - _ramp(lingers, 0, 0.5)),
+        "fell_off": fall * (1 - _ramp(first[b], SURFACE, 0.6)) * (1 - _ramp(lingers, 0, 0.5)),
         "distance": distance * (1 - thrown) * (1 - drifts / 2),
         "hidden": hidden * (1 - thrown),
         "overlap": 1 - np.exp(hidden_s.clip(max=0) / 0.2),

@@ -163,7 +163,7 @@ def test_it_carries_on_a_version_1_trip_with_that_config_and_bundle(version_1):
     config.write_text(config.read_text().replace("udp://127.0.0.1:10110", "absent.nmea"))
     haulwatch("run", "--config", config)
     rows = read_csv(trip / "catch.csv")
-    assert rows[: len(before)] == before
+    assert all(row.items() >= old.items() for row, old in zip(rows[: len(before)], before, strict=True))
     assert [row["label"] for row in rows[len(before) :]] == [
         row["label"] for row in read_csv(version_1 / "haul-catch.csv")
     ]

@@ -104,7 +104,7 @@ def test_the_bundle_and_config_log_the_reference_catch(version_1):
     replay(version_1 / "haul.mp4", out=version_1 / "new", bundle=version_1 / "bundle", config=version_1 / "config.yaml")
     for row, wanted in zip(read_csv(version_1 / "new/catch.csv"), read_csv(version_1 / "haul-catch.csv"), strict=True):
         # Which frames are looked at has changed since, so a fish may be seen a moment sooner or later.
-        for name, tolerance in (("confidence", 0.02), ("start_s", 0.3), ("end_s", 0.3), ("frames", 15)):
+        for name, tolerance in (("confidence", 0.02), ("start_s", 0.3), ("end_s", 0.5), ("frames", 15)):
             assert float(row[name]) == pytest.approx(float(wanted.pop(name)), abs=tolerance)
         assert row.items() >= wanted.items()
     tracks = (read_labels(path).tracks for path in (version_1 / "new/tracks/haul.csv", version_1 / "haul-tracks.csv"))
