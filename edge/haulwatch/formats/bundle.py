@@ -73,8 +73,8 @@ def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(detector, dict) or "following" not in detector:
         return stored
     rules = renamed(detector["following"], "look_interval_s", "detection_interval_s")
-    # At a rail this was the tracker's patience, which the counting has made needless.
-    if isinstance(rules, dict) and not rules.get("rescored"):
+    # At a rail this was the tracker's patience, which the counting has made needless. Values are still text here.
+    if isinstance(rules, dict) and str(rules.get("rescored")).lower() != "true":
         rules = {name: value for name, value in rules.items() if name != "max_hidden_s"}
     return stored | {"detector": renamed(detector, "following", "tracking") | {"tracking": rules}}
 
