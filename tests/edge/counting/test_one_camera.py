@@ -130,3 +130,15 @@ def test_a_reviewers_outcome_outlasts_an_amendment():
 
 def test_the_config_limits_how_long_a_fish_may_be_hidden():
     assert outcomes(count(observe([DISCARD]), config_of(tracking={"max_hidden_s": 2}))) == ["aboard"]
+
+
+@pytest.mark.parametrize(("unsure", "is_unfamiliar"), [(1, False), (10, True)])
+def test_where_most_fish_are_unsure_even_the_sure_ones_get_no_species(unsure, is_unfamiliar):
+    def blurred(seen):
+        species = np.full(len(TAXONOMY.species_names), 1 / len(TAXONOMY.species_names))
+        return replace(seen, species_scores=species)
+
+    seen = list(observe([Thing(LANDED, 4 * n) for n in range(12)], span_s=(-1, 50)))
+    fish = count([*map(blurred, seen[:unsure]), *seen[unsure:]])
+    assert [each.doubt == "unfamiliar picture" for each in fish] == [is_unfamiliar] * 12
+    assert (fish[-1].species is None) == is_unfamiliar
