@@ -8,6 +8,7 @@ A fish only ever grows. It may take in a later observation, or another fish, and
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 from haulwatch.counting.deck import Slope
@@ -20,7 +21,7 @@ from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Outcome
-from haulwatch.formats.tuning import Thresholds
+from haulwatch.formats.tuning import Thresholds, TrackingRules
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.species.decision import Decision, decide, weigh
 
@@ -57,9 +58,13 @@ class Counter:
     model: str
     knows_fish: bool
 
+    @cached_property
+    def _rules(self) -> TrackingRules:
+        return self.config.tracking.rules(self.manifest.tracking)
+
     @property
     def max_hidden_s(self) -> float:
-        return self.config.tracking.rules(self.manifest.tracking).max_hidden_s
+        return self._rules.max_hidden_s
 
     def camera(self, name: str) -> Camera:
         """Replay adds to a camera's name where one folder holds the files of several."""
@@ -86,7 +91,8 @@ class Counter:
             is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
             if is_changed and (scores := self._scores(group)):
                 unfamiliar = all(self._is_unfamiliar(each, fish[each.camera]) for each in group)
-                outcome, confidence = _best_outcome([self._outcome(each, slopes[each.camera]) for each in group])
+                outcomes = [outcome_of(each, slopes[each.camera], self.manifest.counting) for each in group]
+                outcome, confidence = _best_outcome(outcomes)
                 once = min(max(chances[each] for each in group), *(each.confidence for each in group))
                 verdict = Verdict(
                     **vars(self._decision(group, scores, unfamiliar)),
@@ -117,12 +123,8 @@ class Counter:
     def _chance(self, passage: Passage, slope: Slope, others: list[Passage]) -> float:
         if not passage.is_new:
             return float(bool(passage.fish))
-        rules = self.config.tracking.rules(self.manifest.tracking)
-        chance = chance_of_a_fish(passage, slope, others, rules, self.manifest.counting, self.knows_fish)
+        chance = chance_of_a_fish(passage, slope, others, self._rules, self.manifest.counting, self.knows_fish)
         return max(chance, 0.5) if passage.fish else chance
-
-    def _outcome(self, passage: Passage, slope: Slope) -> tuple[Outcome, float | None]:
-        return outcome_of(passage, slope, self.manifest.counting)
 
     def _compared(self, fish: Rails) -> Iterator[tuple[list[Pair], list[Passage]]]:
         """Each two cameras that may share a line, around the fish that are new."""

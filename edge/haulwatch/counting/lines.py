@@ -91,8 +91,9 @@ def _pairs(own: list[Passage], other: list[Passage], shift_s: float, must_agree:
     shorter_s = np.minimum(ours[..., 2] - ours[..., 0], theirs[..., 2] - theirs[..., 0])
     together = (together_s / np.maximum(shorter_s, SPREAD_S)).clip(0, 1)
     in_step = np.exp(-np.abs(ours - theirs) / (2 * SPREAD_S)).sum(2)
-    gains = np.where(together_s > -1, 2 * together + 2 * in_step + _agreement(own, other) / 2 - 1, 0).clip(0)
-    gains *= _agreement(own, other) > (-1 if must_agree else -np.inf)
+    agreement = _agreement(own, other)
+    gains = np.where(together_s > -1, 2 * together + 2 * in_step + agreement / 2 - 1, 0).clip(0)
+    gains *= agreement > (-1 if must_agree else -np.inf)
     is_paired = np.array([[bool(a.fish & b.fish) for b in other] for a in own])
     pairs = best_pairs(np.where(is_paired.any(1, keepdims=True) | is_paired.any(0), 0, gains))
     return [(own[row], other[column]) for row, column in pairs]
