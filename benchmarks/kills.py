@@ -28,7 +28,7 @@ from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.times import text_of
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.reading import read_as_stored, read_log
-from haulwatch.trip.records import Event, LoggedObservation
+from haulwatch.trip.records import Amendment, Count, Event, LoggedObservation, Merge
 from haulwatch.trip.verify import verify
 
 VERSION_1 = Path(__file__).parents[1] / "tests" / "version_1"
@@ -154,6 +154,21 @@ def announcements(trip: Path) -> list[str]:
     ]
 
 
+def check_announcements(trip: Path, printed: list[str]) -> None:
+    """Each line must be a record. The last amendment may have none, since a kill can come before it is printed."""
+    ids = [line.split(":")[0] for line in printed if line.startswith("fish")]
+    assert len(set(ids)) == len(ids)
+    with read_log(trip) as log:
+        seen = {each.id: each for each in log.find(LoggedObservation)}
+        said = [(f"fish {each.id}", each) for each in log.find(Count)]
+        said += [(f"amended fish {each.fish}", each) for each in log.find(Amendment)]
+        lines = {f"merged fish {each.fish} into {each.same_as}" for each in log.find(Merge)}
+    for opening, each in said:
+        first = seen[each.observation]
+        lines.add(f"{opening}: {first.camera}, {each.label}, {each.outcome}, {first.utc}")
+    assert set(printed) <= lines
+
+
 def daemon(folder: Path, rng: random.Random) -> Iterator[str]:
     """Each run plays the same video. Each of its fish must be logged once, or else lie in the gap that follows."""
     drawn = draw_haul(video := folder / "haul.mp4", seed=2, seconds=10, size=SIZE, fps=FPS)
@@ -173,10 +188,7 @@ def daemon(folder: Path, rng: random.Random) -> Iterator[str]:
         if command.kill():
             if (trip / "log.sqlite").exists():
                 verify(trip)
-                # A kill may have come between an amendment's commit and its announcement, so only the ids must agree.
-                announced = [line.split(":")[0] for line in as_last_announced(command.printed.read_text().splitlines())]
-                assert len(set(announced)) == len(announced)
-                assert set(announced) <= {line.split(":")[0] for line in announcements(trip)}
+                check_announcements(trip, command.printed.read_text().splitlines())
                 assert not list(trip.glob("damaged-*")) + list(trip.glob("catch-edited-*"))
                 check_each_run(trip, [float(fish.times_s[0]) for fish in drawn])
             yield "while logging a fish" if (trip / ".writing").exists() else "between fish"

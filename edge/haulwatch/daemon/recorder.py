@@ -46,6 +46,8 @@ class Recorder:
         self._claim.enter_context(claim(config.data_dir))
         self._has_written = self._owes_an_account = False
         self._jobs: queue.Queue[Job | None] = queue.Queue(MAX_BACKLOG)
+        # The last fish of a log that has gone, and those of a trip that has ended.
+        self._on_the_line: list[Passage] = []
         self._inherited: list[Passage] = []
         self._unrecorded: list[tuple[str, str]] = []
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
@@ -155,6 +157,8 @@ class Recorder:
     def _open(self) -> LiveTrip:
         if self._owes_an_account:
             self._account_for_the_removal()
+        elif not self._has_written:
+            self._end_another_vessels_trip()
         trip = LiveTrip(self._config, self._clock, self._inherited)
         with ExitStack() as on_failure:
             on_failure.callback(trip.writer.close)
@@ -171,7 +175,7 @@ class Recorder:
 
     def _follow_the_log(self) -> None:
         """Its trip was ended, or else someone has moved or emptied the folder."""
-        data_dir = self._config.data_dir
+        data_dir, self._on_the_line = self._config.data_dir, self.trip.last_passages if self.trip else []
         if self.trip and not rescue.was_ended(data_dir, since=self.trip.opened):
             self.loss = f"{LOG_REMOVED}: the data folder was moved or emptied. Use `haulwatch trip end` to end a trip"
             say(self.loss)
@@ -182,16 +186,27 @@ class Recorder:
             rescue.put_log_back(self.trip.writer)
             self._owes_an_account = True
         else:
-            self.loss, self._inherited = "", self.trip.last_passages if self.trip else []
+            self.loss, self._inherited = "", self._on_the_line
         self._close()
 
     def _account_for_the_removal(self) -> None:
         with closing(TripWriter(self._config.data_dir, self._clock)) as writer:
             was_taken_away = rescue.record_removal(writer, self._clock)
             self._owes_an_account = False
-            if was_taken_away and (key := signing_key(self._config)):
-                ended = end_trip(writer, self._config, key, self._clock, is_watching=True)
-                say(f"The trip's records are kept in {ended}, and a new trip has begun")
+            if was_taken_away:
+                self._end_trip(writer, "Any copy that was taken is the same trip, so count only one")
+
+    def _end_another_vessels_trip(self) -> None:
+        """Refusing to start would leave the rail unwatched."""
+        with closing(TripWriter(self._config.data_dir, self._clock)) as writer:
+            if self._config.vessel and writer.log.is_of_another_vessel(self._config.vessel):
+                self._end_trip(writer, f"It was of {writer.log.vessel!r}")
+
+    def _end_trip(self, writer: TripWriter, remark: str) -> None:
+        if key := signing_key(self._config):
+            ended = end_trip(writer, self._config, key, self._clock, is_watching=self._has_written)
+            self._inherited = self._on_the_line
+            say(f"The trip's records are kept in {ended}, and a new trip has begun. {remark}")
 
     def _start_afresh(self, error: Exception) -> None:
         self._close()

@@ -88,7 +88,7 @@ def replay(
     with claim(trip), log_errors(trip), closing(TripWriter(trip)) as writer:
         writer.require_unsealed()
         with writer.transaction() as log:
-            _require_same_vessel(log, config, trip)
+            _require_same_trip(log, config, trip)
             runs = beside_the_logged(runs, current_videos(log))
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
             add_unreadable(log, unreadable)
@@ -133,11 +133,13 @@ def _warn_of_undated_lines(runs: list[Run], config: Config) -> None:
             say(f"{name}: its files have no times, so its line's fish may be counted twice. Give --start.")
 
 
-def _require_same_vessel(log: Log, config: Config, trip: Path) -> None:
-    if config.vessel and log.vessel and config.vessel.casefold().split() != log.vessel.casefold().split():
-        raise HaulwatchError(
-            f"{trip}: is a trip of {log.vessel!r}, and the config is for {config.vessel!r}. Give --out a new folder"
-        )
+def _require_same_trip(log: Log, config: Config, trip: Path) -> None:
+    remedy = "Give --out a new folder"
+    if log.is_of_another_vessel(config.vessel):
+        given = f"is for {config.vessel!r}" if config.vessel else "names no vessel"
+        raise HaulwatchError(f"{trip}: is a trip of {log.vessel!r}, and the config {given}. {remedy}")
+    if log.last(Event, kind="start"):
+        raise HaulwatchError(f"{trip}: was counted aboard, so footage of it would be counted twice. {remedy}")
 
 
 def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Place]:
@@ -181,9 +183,10 @@ def _without_copies(surveys: list[Survey]) -> list[Survey]:
 
 def _is_logged(log: Log, file: Survey, model: Model, config: Config) -> bool:
     for earlier in current_videos(log, head=file.fingerprint.head):
-        if file.fingerprint.is_within(Fingerprint(earlier.fingerprint)):
-            [setup] = log.find(Setup, id=earlier.setup)
+        [setup], logged = log.find(Setup, id=earlier.setup), Fingerprint(earlier.fingerprint)
+        if logged.is_within(file.fingerprint) or file.fingerprint.is_within(logged):
             _require_same_masks(file, setup, config)
+        if file.fingerprint.is_within(logged):
             other = setup.bundle_sha256 != model.bundle.sha256
             hint = " To count it with this bundle, give --out a new folder." if other else ""
             say(f"{file.path}: already in this trip, as {earlier.source}; not counted again.{hint}")

@@ -40,7 +40,8 @@ def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, 
     trip, scratch = writer.trip, writer.trip / ENDED / NEXT_LOG_FOLDER
     with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), writer.turn() as log:
         now = _now(log, clock)
-        name = _name(config.vessel, now, log.head)
+        vessel = log.vessel or config.vessel
+        name = _name(vessel, now, log.head)
         sealed = trip / ENDED / f"{ENDING_PREFIX}{name}"
         _discard_unfinished(trip / ENDED)
         try:
@@ -48,9 +49,9 @@ def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, 
             log.copy_to(sealed / LOG_FILE)
             with closing(TripWriter(sealed)) as old, closing(TripWriter(scratch)) as new:
                 with old.transaction():
-                    carried = _seal(old.log, name, config, key, now, is_watching)
+                    carried = _seal(old.log, name, config.model_copy(update={"vessel": vessel}), key, now, is_watching)
                 with new.transaction():
-                    _begin(new.log, old.log, name, carried, now, is_watching)
+                    _begin(new.log, old.log, name, config.vessel, carried, now, is_watching)
                 old.log.set_pulse(None)
                 old.log.check_soundness()
                 # As one file, it can be copied by any means, and read on any drive.
@@ -99,11 +100,13 @@ def _seal(log: Log, name: str, config: Config, key: SigningKey, now: Moment, is_
     return carried
 
 
-def _begin(log: Log, before: Log, name: str, gaps: Sequence[GapStart], now: Moment, is_watching: bool) -> None:
+def _begin(
+    log: Log, before: Log, name: str, vessel: str, gaps: Sequence[GapStart], now: Moment, is_watching: bool
+) -> None:
     log.add(Event(kind=TRIP_BEGAN, detail=f"after {name}, whose seal is {before.head.hash}", **vars(now)))
     for gap in gaps:
         log.add(replace(gap, **vars(now)))
-    if setup := before.last(Setup):
+    if (setup := before.last(Setup)) and not before.is_of_another_vessel(vessel):
         log.add(setup)
     if is_watching and running_since(before):
         log.add(Event(kind="start", detail="carried on from the trip before", **vars(now)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from haulwatch.system.disk import sha256_of, sync
 from haulwatch.trip.log import Log
 from haulwatch.trip.media import MEDIA_FOLDERS, UnderWay, fish_shown_by, media_in, under_way
-from haulwatch.trip.records import Count, GapStart
+from haulwatch.trip.records import Count, GapStart, Revision
 
 LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
 # Holds the hash of a catch.csv that has nothing in it to lose.
@@ -38,11 +38,14 @@ class Traces:
     under_way: UnderWay | None
     fish: set[int]
     gaps: set[int]
+    revision: int
 
     @classmethod
     def of(cls, trip: Path) -> "Traces":
-        fish = set() if _was_edited(trip) else _ids_in(trip / CATCH_FILE)
-        return cls(trip, media_in(trip), under_way(trip), fish, _ids_in(trip / GAPS_FILE))
+        catch = b"" if _was_edited(trip) else _rows_of(trip / CATCH_FILE)
+        stated = re.match(rb".*,revision\r\n.*,(\d{1,9})\r\n", catch)
+        ids = _ids_in(catch), _ids_in(_rows_of(trip / GAPS_FILE))
+        return cls(trip, media_in(trip), under_way(trip), *ids, int(stated[1]) if stated else 0)
 
     def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
@@ -50,18 +53,24 @@ class Traces:
         return [path for path in settled if (self.trip / path).exists()]
 
     def beyond(self, log: Log | None) -> list[str]:
-        """The pictures of fish later than its last, and the spreadsheets with rows later than its last."""
-        last_fish, last_gap = (log.last_id(kind) if log else 0 for kind in (Count, GapStart))
-        sheets = ((CATCH_FILE, max(self.fish, default=0) > last_fish), (GAPS_FILE, last_gap + 1 in self.gaps))
+        """The pictures of fish later than its last, and the spreadsheets that show records later than its last."""
+        last_fish = log.last_id(Count) if log else 0
         pictures = self.strays([path for path in self.media if fish_shown_by(path) > last_fish], last_fish)
-        return [name for name, is_ahead in sheets if is_ahead] + pictures
+        return [*self._sheets_ahead(log), *pictures]
 
     def describe(self, names: list[str], log: Log | None) -> str:
-        def rows(what: str, numbers: set[int], kind: type[Count | GapStart]) -> str:
-            return f"{what} {_some([str(n) for n in sorted(numbers) if n > (log.last_id(kind) if log else 0)])} in "
+        ahead = self._sheets_ahead(log)
+        return _some([f"{ahead[name]} in {name}" if name in ahead else name for name in names], "; ")
 
-        ahead = {CATCH_FILE: (("fish", self.fish, Count)), GAPS_FILE: ("gap", self.gaps, GapStart)}
-        return _some([(rows(*ahead[name]) if name in ahead else "") + name for name in names], "; ")
+    def _sheets_ahead(self, log: Log | None) -> dict[str, str]:
+        """With what each shows."""
+        last_fish, last_gap, last_revision = (log.last_id(kind) if log else 0 for kind in (Count, GapStart, Revision))
+        ahead = {CATCH_FILE: f"revision {self.revision}"} if self.revision > last_revision else {}
+        if fish := [str(number) for number in sorted(self.fish) if number > last_fish]:
+            ahead[CATCH_FILE] = f"fish {_some(fish)}"
+        if last_gap + 1 in self.gaps:
+            ahead[GAPS_FILE] = f"gap {_some([str(number) for number in sorted(self.gaps) if number > last_gap])}"
+        return ahead
 
 
 def _some(names: list[str], separator: str = ", ") -> str:
@@ -75,11 +84,15 @@ def _was_edited(trip: Path) -> bool:
     return False
 
 
-def _ids_in(sheet: Path) -> set[int]:
-    """Of the rows as Haulwatch writes them. What is within quotation marks may run over several lines."""
+def _rows_of(sheet: Path) -> bytes:
+    """As Haulwatch writes them, less what is within quotation marks, which may run over several lines."""
     with suppress(FileNotFoundError, NotADirectoryError):
-        return set(map(int, re.findall(rb"(?m)^(\d{1,12}),", re.sub(rb'"[^"]*"', b"", sheet.read_bytes()))))
-    return set()
+        return re.sub(rb'"[^"]*"', b"", sheet.read_bytes())
+    return b""
+
+
+def _ids_in(rows: bytes) -> set[int]:
+    return set(map(int, re.findall(rb"(?m)^(\d{1,12}),", rows)))
 
 
 def set_aside(trip: Path, names: Iterable[str] | None = None) -> Path:

@@ -117,6 +117,9 @@ class Log:
         """Empty where no config has named one."""
         return next((name for setup in self.find(Setup)[::-1] if (name := setup.read_settings()["vessel"])), "")
 
+    def is_of_another_vessel(self, name: str) -> bool:
+        return bool(self.vessel) and name.casefold().split() != self.vessel.casefold().split()
+
     @property
     def trip_id(self) -> str:
         """Tells one trip from another, once it has a fish."""

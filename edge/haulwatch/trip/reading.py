@@ -100,10 +100,11 @@ def scratch_log(copy_of: Log | None = None) -> Iterator[Log]:
 
 @contextmanager
 def read_log(trip: Path) -> Iterator[Log]:
-    """Refuses a log that is behind its folder, since its catch would be short."""
+    """Refuses a log that is damaged or behind its folder, since its catch would be short."""
     traces = Traces.of(trip)
     with read_as_stored(trip) as stored:
         if fault := behind_its_folder(traces, stored if stored.version else None):
             raise fault
+        stored.check_soundness(thorough=True)
         with in_this_version(stored) as log:
             yield log

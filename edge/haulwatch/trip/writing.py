@@ -127,8 +127,8 @@ class TripWriter:
                 raise sqlite3.DatabaseError("it holds no trip")
             if log.version == 1:
                 version_1.require_no_daemon(self.trip)
-            if self._clock:
-                log.check_soundness()
+            # The daemon must start quickly, and ashore there is time.
+            log.check_soundness(thorough=not self._clock)
             settle_media(self.trip, log)
             loss = self._clear_the_way(traces, log)
             on_failure.pop_all()

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import pytest
 
+from benchmarks.kills import check_announcements
 from tests.commands import haulwatch
 
 pytestmark = pytest.mark.live
@@ -36,11 +37,9 @@ def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
     vessel.wait_until(lambda: vessel.states()[-1] == "watching")
     vessel.stop()
 
-    # A kill may have come between an amendment's commit and its announcement, so only the ids must agree.
-    announced, logged = [line.split(":")[0] for line in vessel.announced], [f"fish {row['id']}" for row in vessel.fish]
-    assert len(set(announced)) == len(announced) > 3
-    assert set(announced) <= set(logged)
-    assert len(logged) == vessel.query("SELECT count(*) FROM fish WHERE id NOT IN (SELECT fish FROM merges)")[0][0]
+    check_announcements(vessel.data, vessel.printed)
+    assert len(vessel.announced) > 3
+    assert len(vessel.fish) == vessel.query("SELECT count(*) FROM fish WHERE id NOT IN (SELECT fish FROM merges)")[0][0]
     # Fish reach the deck at least 0.3 s apart, so two ends closer than that would be one fish twice.
     ends = sorted(float(row["end_s"]) for row in vessel.fish if row["outcome"] == "aboard")
     assert all(later - earlier > 0.15 for earlier, later in pairwise(ends))

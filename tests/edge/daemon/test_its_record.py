@@ -112,7 +112,17 @@ def test_replay_into_its_folder_is_refused(vessel, footage):
     vessel.start()
     assert "already running" in replay(footage.haul, out=vessel.data, status=1).stderr
     vessel.stop()
+    assert "counted aboard" in replay(footage.haul, out=vessel.data, status=2).stderr
     assert vessel.fish == []
+
+
+def test_another_vessels_config_begins_another_trip(vessel, footage):
+    for name, video in (("Gull", footage.haul), ("Tern", footage.sea), ("TERN", footage.sea)):
+        vessel.configure(video, vessel=name)
+        vessel.command("run")
+    [ended] = vessel.data.glob("ended/*")
+    assert (ended.name[:5], len(open_trip(ended).fish), vessel.fish) == ("Gull-", len(footage.catch), [])
+    haulwatch("verify", ended)
 
 
 def test_an_outage_has_a_gap_though_the_pulse_was_deleted(vessel, footage):
@@ -208,13 +218,17 @@ def test_check_warns_of_a_key_that_would_be_copied_with_the_data(vessel, footage
     assert [each["verdict"] for each in results if each["subject"] == "signing key"] == ["warning"]
 
 
-def test_a_fish_that_is_hidden_while_the_trip_ends_is_not_counted_again(vessel, tmp_path):
+@pytest.mark.parametrize("how", ["ended", "emptied"])
+def test_a_fish_that_is_hidden_while_the_trip_ends_is_not_counted_again(vessel, tmp_path, how):
     hidden = drawn("Drawn cod", "aboard", [1, 2, 2.1, 7, 7.1, 8.6], (0.85, 0.6, 9, 9, 0.6, -0.2))
     draw_haul(tmp_path / "haul.mp4", 2, 10, (480, 270), fps=10, fish=[hidden])
     vessel.configure(tmp_path / "haul.mp4")
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
-    vessel.command("trip", "end")
+    if how == "ended":
+        vessel.command("trip", "end")
+    else:
+        subprocess.run(["rm", "-rf", *vessel.data.glob("[!.]*")], check=True)
     vessel.wait_for("video ended")
     vessel.stop()
     assert len(vessel.announced) == 1

@@ -20,8 +20,10 @@ from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import utc_text
 from haulwatch.position.clock import Moment
 from haulwatch.species.decision import Naming
+from haulwatch.system.disk import locked
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.current import Follower, altered_tables, write_current
+from haulwatch.trip.folder import WRITE_LOCK
 from haulwatch.trip.reading import read_log, scratch_log
 from haulwatch.trip.records import Count, Event, LoggedObservation, Position, Revision, Setup, Video
 from haulwatch.trip.summary import summarise
@@ -164,6 +166,7 @@ def test_another_vessels_footage_is_refused(haul, copy, tmp_path):
     said = replay(haul[0], out=copy, config=tmp_path / "other.yaml", status=2).stderr
     assert "'Drawn demo'" in said
     assert "'Another'" in said
+    assert "names no vessel" in haulwatch("replay", haul[0], "--bundle", BUNDLE, "--out", copy, status=2).stderr
     assert haulwatch("verify", copy).stdout == before
 
 
@@ -187,6 +190,24 @@ def test_no_unmasked_picture_outlasts_an_interrupted_replay(haul, tmp_path):
 def test_masks_cannot_be_added_to_pictures_that_are_logged(haul, copy, tmp_path):
     (tmp_path / "masked.yaml").write_text(CONFIG.read_text() + MASKED)
     assert "`privacy` now masks" in replay(haul[0], out=copy, config=tmp_path / "masked.yaml", status=2).stderr
+
+
+def test_nor_can_they_to_those_of_a_copy_that_was_cut_short(haul, tmp_path):
+    content, trip = remuxed(haul[0], tmp_path / "whole.mkv").read_bytes(), tmp_path / "trip"
+    (tmp_path / "part.mkv").write_bytes(content[: len(content) * 3 // 4])
+    (tmp_path / "masked.yaml").write_text(CONFIG.read_text() + MASKED)
+    replay(tmp_path / "part.mkv", out=trip, status=1)
+    assert "now masks" in replay(tmp_path / "whole.mkv", out=trip, config=tmp_path / "masked.yaml", status=2).stderr
+
+
+def test_a_log_that_has_lost_only_a_correction_is_refused(copy, tmp_path):
+    before = (copy / "log.sqlite").read_bytes()
+    haulwatch("correct", copy, write_csv(tmp_path / "review.csv", [{"id": 1, "action": "duplicate"}]))
+    corrected = (copy / "catch.csv").read_bytes()
+    (copy / "log.sqlite").write_bytes(before)
+    for command in ("verify", "report", "summary"):
+        assert "revision 1 in catch.csv" in haulwatch(command, copy, status=1).stderr
+    assert (copy / "catch.csv").read_bytes() == corrected
 
 
 @pytest.mark.parametrize("loss", ["emptied", "deleted"])
@@ -214,3 +235,14 @@ def test_a_writer_waits_while_another_has_its_turn(copy, tmp_path):
         assert log.find(Revision) == []
     assert waiting.wait(60) == 0
     assert package.open_trip(copy).fish[0].id == "2"
+
+
+def test_nor_does_it_migrate_a_log_meanwhile(version_1):
+    trip = version_1 / "replayed"
+    with locked(trip / WRITE_LOCK, 1):
+        waiting = subprocess.Popen(command_line("haulwatch", "rethreshold", trip, "--reset"))
+        with pytest.raises(subprocess.TimeoutExpired):
+            waiting.wait(3)
+        assert run_sql(trip, "PRAGMA user_version") == [(1,)]
+    assert waiting.wait(60) == 0
+    assert run_sql(trip, "PRAGMA user_version") == [(2,)]

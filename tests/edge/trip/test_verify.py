@@ -11,7 +11,7 @@ from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.records import Event, Revision
 from haulwatch.trip.summary import add_daily_summary
 from haulwatch.trip.writing import write_log
-from tests.commands import haulwatch
+from tests.commands import haulwatch, replay
 from tests.tampering import rewrite_chain, run_sql
 
 
@@ -97,13 +97,17 @@ def test_a_picture_that_was_added_by_hand_is_named(copy, name):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_an_index_that_was_rebuilt_on_another_column_is_noticed(copy, version_1, version):
+def test_an_index_that_was_rebuilt_on_another_column_is_noticed(haul, copy, version_1, version):
     trip = version_1 / "replayed" if version == 1 else copy
     [(text,)] = run_sql(trip, "SELECT sql FROM sqlite_master WHERE name = 'videos_by_replaces'")
     with closing(sqlite3.connect(trip / "log.sqlite")) as connection:
         connection.executescript(f"""DROP INDEX videos_by_replaces; CREATE INDEX videos_by_replaces ON videos (setup);
             PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = '{text}' WHERE name = 'videos_by_replaces'""")
-    assert "videos_by_replaces" in haulwatch("verify", trip, status=1).stderr
+    before = (trip / "catch.csv").read_bytes()
+    for command in ("verify", "report", "summary"):
+        assert "videos_by_replaces" in haulwatch(command, trip, status=1).stderr
+    assert "videos_by_replaces" in replay(haul[0], out=trip, status=1).stderr
+    assert (trip / "catch.csv").read_bytes() == before
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 2}', "[" * 50_000])
