@@ -43,7 +43,14 @@ def main() -> None:
     with torch.no_grad():
         rates = {"PyTorch, eager": crops_a_second(partial(net, tensor), len(crops))}
     with tempfile.TemporaryDirectory() as scratch:
-        fp32 = Graph(Path(scratch, "fp32.onnx"), "classifier", "fp32", shape, taxonomy.group_sizes)
+        fp32 = Graph(
+            Path(scratch, "fp32.onnx"),
+            "classifier",
+            "fp32",
+            shape,
+            ("group_scores", "species_scores"),
+            taxonomy.group_sizes,
+        )
         write_fp32(net, fp32)
         graphs = {"Ours, FP32": fp32}
         for spared in SPARED_CONVOLUTIONS[2::2]:

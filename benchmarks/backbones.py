@@ -69,7 +69,9 @@ def main() -> None:
     rows = []
     for backbone in sys.argv[3:]:
         net = HierarchicalNet(backbone, taxonomy, style.size_px, Settings().scheme, pretrained=True).eval()
-        graph = Graph(Path(), "classifier", "fp32", crops.shape[2:], taxonomy.group_sizes)
+        graph = Graph(
+            Path(), "classifier", "fp32", crops.shape[2:], ("group_scores", "species_scores"), taxonomy.group_sizes
+        )
         right = accuracy(net, crops, labels, videos)
         with tempfile.TemporaryDirectory() as scratch:
             graph = replace(graph, path=Path(scratch, "classifier.onnx"))

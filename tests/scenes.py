@@ -89,7 +89,7 @@ def observe(scene, camera="rail", span_s=(-1, 20), fps=15, speed=1, turn=lambda 
             scores = Accumulator(len(TAXONOMY.groups), len(TAXONOMY.species_names))
             candidate = Candidate(camera, (1000, 1000), track, scores, False, is_cut_in, cut_short=is_cut_short)
             for sighting in track.path[:5]:
-                candidate.add_scores([(sighting.time_s, None)], *scores_of(kinds[sighting]))
+                candidate.add_scores([(sighting.time_s, None)], list(scores_of(kinds[sighting])))
             yield candidate.as_observation(THRESHOLD, "mean")
 
 

@@ -86,7 +86,12 @@ class _NetExport:
         self._folder = folder
         self._samples = net.judge.held_back.calibration
         self._fp32 = Graph(
-            folder / graph_name(net.name, "fp32"), net.name, "fp32", net.entry.input_shape, taxonomy.group_sizes
+            folder / graph_name(net.name, "fp32"),
+            net.name,
+            "fp32",
+            net.entry.input_shape,
+            net.entry.outputs,
+            taxonomy.group_sizes,
         )
         self._figures: dict[Precision, Figures] = {}
 

@@ -48,10 +48,10 @@ class CropJudge:
     def agreement(self, outputs: Outputs, fp32: Outputs) -> Figures:
         """Of decisions on single crops, which flip more readily than those on tracks."""
         same = np.equal(self._decisions(outputs), self._decisions(fp32))
-        return _closeness(float(same.mean()), np.abs(np.hstack(outputs) - np.hstack(fp32)).max(1))
+        return _closeness(float(same.mean()), np.abs(np.hstack(outputs[:2]) - np.hstack(fp32[:2])).max(1))
 
     def _decisions(self, outputs: Outputs) -> list[str]:
-        crops = (accumulate(groups[None], species[None]) for groups, species in zip(*outputs, strict=True))
+        crops = (accumulate(groups[None], species[None]) for groups, species in zip(*outputs[:2], strict=True))
         return [decide(weigh(each, self.taxonomy, "mean"), self.taxonomy, self.thresholds).label for each in crops]
 
 

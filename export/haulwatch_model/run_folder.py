@@ -1,7 +1,10 @@
 """A run folder: what `train` leaves for `export`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import nn
@@ -11,9 +14,10 @@ from haulwatch.formats.bundle import ClassifierEntry, DetectorEntry, Net, rename
 from haulwatch.formats.documents import VersionedDocument, read_document, write_document
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.system.disk import replacing
+from haulwatch_model.nets.likeness import Likeness
 from haulwatch_model.settings import Settings
 
-RECORD = "run.yaml"
+RECORD, LIKENESS = "run.yaml", "likeness.pt"
 
 
 class RunRecord(VersionedDocument):
@@ -67,9 +71,23 @@ class RunFolder:
                 "Repeat the first command to resume it, or give --out a new folder."
             )
 
+    def save_likeness(self, likeness: Likeness) -> None:
+        with replacing(self.path / LIKENESS) as scratch:
+            torch.save(likeness.state_dict(), scratch)
+
+    def load_likeness(self) -> Likeness:
+        with _loading(self.path / LIKENESS) as stored:
+            return Likeness(**stored)
+
     def load_weights(self, net: Net, module: nn.Module) -> None:
-        try:
-            module.load_state_dict(torch.load(self.checkpoint(net), map_location="cpu", weights_only=True)["net"])
-        except Exception as error:  # A damaged archive fails with the errors of zip, pickle or PyTorch.
-            raise HaulwatchError(f"{self.checkpoint(net)}: missing or damaged; train again") from error
+        with _loading(self.checkpoint(net)) as stored:
+            module.load_state_dict(stored["net"])
         module.eval()
+
+
+@contextmanager
+def _loading(path: Path) -> Iterator[dict[str, Any]]:
+    try:
+        yield torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # A damaged archive fails with the errors of zip, pickle or PyTorch.
+        raise HaulwatchError(f"{path}: missing or damaged; train again") from error

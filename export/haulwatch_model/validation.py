@@ -30,7 +30,7 @@ UNFITTED_DETECTION_THRESHOLD = 0.35
 Batches = Iterable[list[np.ndarray]]
 
 
-def _evenly(count: int, most: int) -> list[int]:
+def evenly(count: int, most: int) -> list[int]:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
@@ -85,20 +85,20 @@ class HeldBackCrops(HeldBack):
             if example.held_back and example.label.group != taxonomy.no_fish:
                 tracks[example.track].append(example)
         most = max(MAX_CROPS // max(len(tracks), 1), 8)
-        held = [(n, track[row]) for n, track in enumerate(tracks.values()) for row in _evenly(len(track), most)]
+        held = [(n, track[row]) for n, track in enumerate(tracks.values()) for row in evenly(len(track), most)]
         truth = [
             (row, n, each.label.group, -1 if each.label.species is None else each.label.species)
             for row, (n, each) in enumerate(held)
         ]
         training = [example.crop for example in examples if not example.held_back and not example.cut_out]
-        calibration = np.stack([training[row] for row in _evenly(len(training), CALIBRATION_IMAGES)])
+        calibration = np.stack([training[row] for row in evenly(len(training), CALIBRATION_IMAGES)])
         return cls(_stack([each.crop for _, each in held], training[0]), np.reshape(truth, (-1, 4)), calibration)
 
     def scored(self, batches: Batches) -> list[ScoredTrack]:
         """`batches` is a classifier's outputs for `images`."""
         if not len(self.images):
             return []
-        groups, species = joined(batches)
+        groups, species, *_ = joined(batches)
         tracks = []
         for rows in np.split(self.truth, np.flatnonzero(np.diff(self.truth[:, 1])) + 1):
             label = Label(int(rows[0, 2]), int(rows[0, 3]) if rows[0, 3] >= 0 else None)
@@ -125,10 +125,10 @@ class HeldBackScenes(HeldBack):
     @classmethod
     def of(cls, scenes: Sequence[Scene]) -> "HeldBackScenes":
         held = [scene for scene in scenes if scene.held_back]
-        held = [held[row] for row in _evenly(len(held), MAX_VIEWS)]
+        held = [held[row] for row in evenly(len(held), MAX_VIEWS)]
         truth = [(row, *box) for row, scene in enumerate(held) for box in scene.boxes]
         training = [scene.view for scene in scenes if not scene.held_back]
-        calibration = np.stack([training[row] for row in _evenly(len(training), CALIBRATION_IMAGES)])
+        calibration = np.stack([training[row] for row in evenly(len(training), CALIBRATION_IMAGES)])
         return cls(_stack([scene.view for scene in held], training[0]), np.reshape(truth, (-1, 5)), calibration)
 
     def box_f1(self, detections: Sequence[Detections], threshold: float) -> float:

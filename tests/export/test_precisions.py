@@ -98,7 +98,13 @@ def rtx():
 @pytest.mark.parametrize("backbone", [SMALL_BACKBONE, LARGE_BACKBONE])
 def test_engines_build_from_the_default_classifiers(rtx, tmp_path, backbone):
     settings = Settings()
-    graph = Graph(tmp_path / "fp32.onnx", "classifier", "fp32", (settings.crop_px, settings.crop_px, 3))
+    graph = Graph(
+        tmp_path / "fp32.onnx",
+        "classifier",
+        "fp32",
+        (settings.crop_px, settings.crop_px, 3),
+        ("group_scores", "species_scores"),
+    )
     write_fp32(HierarchicalNet(backbone, TAXONOMY.with_no_fish(), settings.crop_px, settings.scheme), graph)
     write_fp16(graph.path, tmp_path / "fp16.onnx", np.zeros((1, *graph.input_shape), np.uint8))
     fp16 = replace(graph, path=tmp_path / "fp16.onnx", precision="fp16")

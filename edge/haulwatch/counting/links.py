@@ -20,7 +20,8 @@ SURFACE = 0.35
 ROUNDS = (3.0, 0.0, 0.0)
 # A link that was not made, with log odds below these, casts no doubt.
 FAR_FETCHED = -4.0
-USUAL_LIKENESS = 0.75
+# The cosines that say nothing either way.
+USUAL_APPEARANCE, USUAL_MARKINGS = 0.75, 0.6
 # What goes down at the first of these, in times its speed on the way up, is being lowered. At the second it is falling.
 FALL_SPEEDS = 1.5, 2.3
 BRIEF_GAP_S = 5.0
@@ -69,6 +70,9 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     # Hooks keep their order, so a fish that is still on the line is not passed by the next.
     hauled = each("is_plain") & (first < SURFACE) & (peak == 1)
     overtaken = ((start_s[hauled] > start_s[a, None]) & (end_s[hauled] < start_s[b, None])).sum(1)
+    # The classifier has a far closer look than the detector.
+    appearance = _likeness(passages, [each.appearance for each in passages], a, b) - USUAL_APPEARANCE
+    markings = _likeness(passages, [each.markings for each in passages], a, b) - USUAL_MARKINGS
     clues = {
         "from_the_sea": from_the_sea,
         "drifts": drifts,
@@ -81,7 +85,8 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
         "aboard_for": hidden * thrown,
         "size": np.abs(np.log(size[a] / size[b])).clip(0, 0.8),
         "species": species_agreement(species[a], species[b], species * (1 - no_fish[:, None])),
-        "appearance": _likeness(passages, a, b) - USUAL_LIKENESS,
+        "appearance": np.nan_to_num(appearance) * np.isnan(markings),
+        "markings": np.nan_to_num(markings),
         "faint": (1 - np.minimum(strength[a], strength[b])).clip(0),
         "no_fish": np.maximum(no_fish[a], no_fish[b]),
     }
@@ -118,14 +123,14 @@ def _distances(passages: list[Passage], a: np.ndarray, b: np.ndarray, hidden_s: 
     return np.hypot(*(offset - along[:, None] * run).T)
 
 
-def _likeness(passages: list[Passage], a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Two models' appearances cannot be compared."""
-    lengths = np.array([len(each.appearance) for each in passages])
-    models, vectors = np.array([each.last.model for each in passages]), np.zeros((len(passages), lengths.max()))
-    for vector, passage in zip(vectors, passages, strict=True):
-        vector[: len(passage.appearance)] = passage.appearance
+def _likeness(passages: list[Passage], vectors: list[np.ndarray], a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The cosine, or NaN where there is none. Two models' vectors cannot be compared."""
+    lengths, models = np.array([len(each) for each in vectors]), np.array([each.last.model for each in passages])
+    padded = np.zeros((len(vectors), lengths.max()))
+    for row, vector in zip(padded, vectors, strict=True):
+        row[: len(vector)] = vector
     comparable = (models[a] == models[b]) & (lengths[a] == lengths[b]) & (lengths[a] > 0)
-    return np.where(comparable, (vectors[a] * vectors[b]).sum(1), USUAL_LIKENESS)
+    return np.where(comparable, (padded[a] * padded[b]).sum(1), np.nan)
 
 
 def linked(

@@ -16,6 +16,7 @@ class Observation:
     `strength` is their mean score over the detector's threshold. It `is_cut_in` if it was in view as the footage
     began, and `is_cut_short` if the footage ended before it did. `is_grey` says that the picture had no colour.
 
+    `appearance` is the detector's and `markings` the classifier's, if it gives them. Both are unit vectors.
     The scores are means in taxonomy order, and are None if it was not classified. `votes` is as in `Accumulator`,
     where fish are named by vote. `running` has rows of a time, the position of the best species so far, and its score.
     `given_track` is its id in a file of ready-made tracks. What a version 1 log did not record is None.
@@ -34,6 +35,7 @@ class Observation:
     is_cut_short: bool | None
     is_grey: bool | None
     appearance: np.ndarray | None
+    markings: np.ndarray | None
     group_scores: np.ndarray | None
     species_scores: np.ndarray | None
     votes: np.ndarray | None

@@ -155,13 +155,18 @@ class Passage:
 
     @cached_property
     def appearance(self) -> np.ndarray:
-        """A unit vector, by the model that saw it last. Empty where that cannot tell fish apart."""
+        return self._direction([each.observation.appearance for each in self.seen])
+
+    @cached_property
+    def markings(self) -> np.ndarray:
+        return self._direction([each.observation.markings for each in self.seen])
+
+    def _direction(self, vectors: list[np.ndarray | None]) -> np.ndarray:
+        """A unit vector, by the model that saw it last. Empty where that gives none."""
         parts = [
-            each.observation.appearance * each.observation.frames
-            for each in self.seen
-            if each.model == self.last.model
-            and each.observation.appearance is not None
-            and len(each.observation.appearance)
+            vector * each.observation.frames
+            for vector, each in zip(vectors, self.seen, strict=True)
+            if each.model == self.last.model and vector is not None and len(vector)
         ]
         summed = np.sum(parts, axis=0) if parts else np.empty(0)
         return summed / max(float(np.linalg.norm(summed)), 1e-9)

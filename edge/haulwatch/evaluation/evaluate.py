@@ -91,7 +91,7 @@ def _score_tracks(
                 outputs[-1].result()
             if crops:
                 outputs.append(runner.submit(np.stack(crops)))
-        scores = joined(each.result() for each in outputs)
+        scores = joined(each.result()[:2] for each in outputs)
     numbers, starts = np.unique(owners, return_index=True)
     for number, *parts in zip(numbers, *(np.split(each, starts[1:]) for each in scores), strict=True):
         yield tracks[number].label, parts

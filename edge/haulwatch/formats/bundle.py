@@ -20,10 +20,6 @@ Precision = Literal["fp32", "fp16", "int8"]
 # In the name of each ONNX node that may run in a lower precision.
 TRUNK = "/trunk/"
 Figures = dict[str, float]
-OUTPUTS: dict[Net, tuple[str, ...]] = {
-    "classifier": ("group_scores", "species_scores"),
-    "detector": ("heat", "shapes", "looks"),
-}
 
 
 def graph_name(net: Net, precision: Precision) -> str:
@@ -49,10 +45,15 @@ class ClassifierEntry(NetEntry):
     temperature: float = Field(default=1, gt=0)
     thresholds: dict[Method, Thresholds] = Field(min_length=len(METHODS))
     grey_thresholds: Annotated[dict[Method, Thresholds], Field(min_length=len(METHODS))] | None = None
+    gives_markings: bool = False
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
         return self.crop.size_px, self.crop.size_px, 3
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return "group_scores", "species_scores", *(["markings"] if self.gives_markings else [])
 
 
 class DetectorEntry(NetEntry):
@@ -65,6 +66,10 @@ class DetectorEntry(NetEntry):
     @property
     def input_shape(self) -> tuple[int, int, int]:
         return self.height_px, self.width_px, 6
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return "heat", "shapes", "looks"
 
 
 def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
@@ -127,7 +132,7 @@ class Bundle:
         """The self-test: a few inputs, and their outputs at export. FP16 is held to the answers of FP32."""
         precision = "fp32" if precision == "fp16" else precision
         with np.load(self.folder / known_answers_name(net)) as stored:
-            return stored["images"], [stored[f"{precision}.{output}"] for output in OUTPUTS[net]]
+            return stored["images"], [stored[f"{precision}.{output}"] for output in self.manifest.nets[net].outputs]
 
 
 def open_bundle(folder: Path) -> Bundle:

@@ -23,6 +23,7 @@ class LinkWeights(Document):
     size: float = -5.0
     species: float = 1.0
     appearance: float = 4.0
+    markings: float = 6.0
     faint: float = -6.0
     no_fish: float = -4.5
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import OUTPUTS, Bundle, Net, Precision
+from haulwatch.formats.bundle import Bundle, Net, Precision
 from haulwatch.system.process import Stopwatch
 
 Outputs = list[np.ndarray]
@@ -35,6 +35,7 @@ class Graph:
     net: Net
     precision: Precision
     input_shape: tuple[int, int, int]
+    outputs: tuple[str, ...]
     group_sizes: tuple[int, ...] = ()
     fp32_convolutions: int = 0
 
@@ -42,11 +43,7 @@ class Graph:
     def of(cls, bundle: Bundle, net: Net, precision: Precision) -> "Graph":
         entry, sizes = bundle.manifest.nets[net], bundle.manifest.taxonomy.group_sizes
         spared = int(entry.validation.get(precision, {}).get("fp32_convolutions", 0))
-        return cls(bundle.graph(net, precision), net, precision, entry.input_shape, sizes, spared)
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return OUTPUTS[self.net]
+        return cls(bundle.graph(net, precision), net, precision, entry.input_shape, entry.outputs, sizes, spared)
 
     @property
     def max_batch(self) -> int:
@@ -67,7 +64,7 @@ def fault_in(outputs: Outputs, graph: Graph, count: int) -> str | None:
     if graph.net == "detector":
         # A sigmoid is never exactly 0 everywhere, but a buffer that a failed GPU never wrote is.
         return None if outputs[0].any((1, 2)).all() else "an empty heat map"
-    groups, species = outputs
+    groups, species, *_ = outputs
     sizes = np.array(graph.group_sizes)
     if groups.shape[1:] != sizes.shape or species.shape[1:] != (sizes.sum(),):
         given = f"{groups.shape[-1]} groups and {species.shape[-1]} species"

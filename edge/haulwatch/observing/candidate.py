@@ -6,6 +6,7 @@ import numpy as np
 
 from haulwatch.counting.observations import Observation
 from haulwatch.formats.tuning import Method
+from haulwatch.inference.runner import Outputs
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Track
@@ -35,6 +36,7 @@ class Candidate:
     stills: list[Still] = field(default_factory=list)
     cut_short: bool = False
     others_since_s: float = np.inf
+    _markings: np.ndarray | None = None
     _offered: int = 0
     _stride: int = 1
 
@@ -52,8 +54,11 @@ class Candidate:
         self.views = [view for n, view in enumerate(self.views) if n not in chosen]
         return taken
 
-    def add_scores(self, views: list[View], group_scores: np.ndarray, species_scores: np.ndarray) -> None:
+    def add_scores(self, views: list[View], outputs: Outputs) -> None:
+        group_scores, species_scores, *markings = outputs
         self.scores.add(group_scores, species_scores)
+        if markings:
+            self._markings = markings[0].sum(0) + (0 if self._markings is None else self._markings)
         if len(self.scored) <= 2 * MAX_VIEWS:
             self.scored += zip([time_s for time_s, _ in views], group_scores, species_scores, strict=True)
 
@@ -73,6 +78,7 @@ class Candidate:
             is_cut_short=self.cut_short,
             is_grey=self.is_grey,
             appearance=track.appearance,
+            markings=None if self._markings is None else self._markings / np.linalg.norm(self._markings),
             group_scores=self.scores.groups.mean if self.scored else None,
             species_scores=self.scores.species.mean if self.scored else None,
             votes=self.scores.votes if self.scored and method == "vote" else None,

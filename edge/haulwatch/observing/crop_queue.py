@@ -61,7 +61,7 @@ class CropQueue:
             if job.running:
                 if not (wait or job.running.done() or len(self._jobs) > MAX_WAITING):
                     return
-                job.owner.add_scores(job.views, *job.running.result())
+                job.owner.add_scores(job.views, job.running.result())
                 if job.ended and job.owner.views and self._is_settled and not self._is_settled(job.owner):
                     job.views = job.owner.take_views(len(job.owner.scored))
                     self._submit(job)

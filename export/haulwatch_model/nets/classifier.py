@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch_model.nets.backbone import Backbone, as_planes
+from haulwatch_model.nets.likeness import Likeness
 from haulwatch_model.settings import Scheme
 
 DROPOUT = 0.2
@@ -61,6 +62,8 @@ class HierarchicalNet(nn.Module):
     The species heads read the shallower features as well as the deepest. With few fish to learn from, the
     middle of a pretrained net tells species apart better than its end does.
     The flat scheme has one head for all kinds, and a group's score is the sum of its own.
+
+    With a `likeness` it also gives each crop's markings, and a strange crop's scores are spread over all fish.
     """
 
     def __init__(
@@ -83,7 +86,12 @@ class HierarchicalNet(nn.Module):
         self.species_heads = nn.Linear(
             sum(channels), sum(self.group_sizes) if self.group_head else len(self.group_of_kind)
         )
-        self.register_buffer("members", functional.one_hot(torch.tensor(self.group_of_kind)).float(), persistent=False)
+        members = functional.one_hot(torch.tensor(self.group_of_kind)).float()
+        self.register_buffer("members", members, persistent=False)
+        self.no_fish = taxonomy.no_fish
+        is_fish = torch.tensor([group != self.no_fish for group in self.group_of_kind]).float()
+        self.register_buffer("even_shares", is_fish / is_fish.sum(), persistent=False)
+        self.likeness: Likeness | None = None
 
     def features(self, images: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) uint8 RGB gives (N, channels), shallowest first."""
@@ -101,9 +109,19 @@ class HierarchicalNet(nn.Module):
                 groups = (logits.softmax(1) @ self.get_buffer("members") + LEAST_SCORE).log()
             return with_products(groups, logits, self.group_sizes)
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        scores = self.log_scores(self.features(images), self.temperature)
-        return scores.groups.exp(), scores.products.exp()
+    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        pooled = self.features(images)
+        scores = self.log_scores(pooled, self.temperature)
+        groups, species = scores.groups.exp(), scores.products.exp()
+        if self.likeness is None:
+            return groups, species
+        features, even = self.scaling(pooled), self.get_buffer("even_shares")
+        trust, even_groups = self.likeness.trust(features)[:, None], even @ self.get_buffer("members")
+        # Whether it is a fish at all is left as it is.
+        is_fish = (even_groups > 0).float()
+        spread = (1 - trust) * (groups * is_fish).sum(1, keepdim=True)
+        groups = groups * (1 - (1 - trust) * is_fish) + spread * even_groups
+        return groups, trust * species + spread * even[: sum(self.group_sizes)], self.likeness.markings(features)
 
 
 def with_products(log_groups: torch.Tensor, species_logits: torch.Tensor, group_sizes: tuple[int, ...]) -> LogScores:

@@ -21,6 +21,7 @@ from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.settings import Scheme, Settings
 from haulwatch_model.training.device import best_device, depthwise_layers, in_batches, predict
 from haulwatch_model.training.heads import fit_heads
+from haulwatch_model.training.likeness import fit_likeness
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackCrops, classifier_figures, fit_all_thresholds
 
@@ -109,6 +110,9 @@ def train_classifier(
     held = HeldBackCrops.of(examples, taxonomy)
     held.save(run.held_back("classifier"))
     net.temperature = fit_temperature(net, held)
+    if at_a_rail:
+        net.likeness = fit_likeness(net, sampler, held.images, settings.seed).to(best_device())
+        run.save_likeness(net.likeness)
     tracks = held.scored(predict(net, held.images))
     thresholds = fit_all_thresholds(tracks, taxonomy, settings.accuracy)
     figures, grey_thresholds = classifier_figures(tracks, taxonomy, thresholds["mean"]), None
@@ -123,6 +127,7 @@ def train_classifier(
         temperature=net.temperature,
         thresholds=thresholds,
         grey_thresholds=grey_thresholds,
+        gives_markings=at_a_rail,
         validation={"fp32": figures},
     )
 

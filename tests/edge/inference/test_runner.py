@@ -10,7 +10,7 @@ from haulwatch.inference.runner import Graph, fault_in
 from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch
 
-GRAPH = Graph(Path(), "classifier", "fp32", (32, 32, 3), group_sizes=(2, 0, 1))
+GRAPH = Graph(Path(), "classifier", "fp32", (32, 32, 3), ("group_scores", "species_scores"), group_sizes=(2, 0, 1))
 
 
 @pytest.mark.parametrize(
