@@ -23,15 +23,12 @@ from haulwatch.inference.model import Model
 from haulwatch.observing.candidate import MAX_VIEWS, Candidate
 from haulwatch.observing.crop_queue import CropQueue
 from haulwatch.observing.rail import Rail
-from haulwatch.species.decision import is_settled
+from haulwatch.species.decision import SURELY_NO_FISH, is_settled
 from haulwatch.system.process import Stopwatch
 from haulwatch.tracking.given import GivenTracks
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.boxes import centres
 from haulwatch.video.frames import Batch, Break, Frame
-
-# Such a track is hardly ever part of a fish, so only one of its stills is encoded.
-SURELY_NO_FISH = 0.8
 
 
 def counter_for(model: Model, config: Config) -> Counter:

@@ -122,7 +122,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
         torch.manual_seed(0)
         net, calls = torch.nn.Sequential(torch.nn.Linear(4, 4), torch.nn.BatchNorm1d(4), torch.nn.Dropout()), []
 
-        def batch_loss(rng):
+        def batch_loss(rng, done):
             if len(calls) == stop_after:
                 raise KeyboardInterrupt
             calls.append(None)

@@ -17,6 +17,8 @@ from haulwatch.species.decision import MAX_NO_FISH_SCORE
 MIN_STRENGTH = 0.92
 # More sightings than this are no more proof of a fish, since a glove can be in view all day.
 ENOUGH_SIGHTINGS = 24
+# In sightings.
+GOOD_LOOK = 12
 # With no deck, or where the footage ends, there is no telling a climb from a drift. This much is then credited.
 UNKNOWN_CLIMB = 0.5
 
@@ -29,12 +31,14 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
     climb = (heights - np.minimum.accumulate(heights)).max()
     if passage.is_cut_short or not has_deck:
         climb = max(climb, UNKNOWN_CLIMB)
+    # What was plainly a fish on the hook is still one when it drifts half under water.
+    no_fish = min([passage.no_fish, *(each.no_fish for each in passage.seen if each.observation.frames >= GOOD_LOOK)])
     return {
         # A fish that is half hidden often looks like none, so a little doubt costs little.
-        "no_fish": passage.no_fish**2,
+        "no_fish": no_fish**2,
         "strength": min(passage.strength - 1, 0.4),
         "sightings": math.log(min(passage.frames, ENOUGH_SIGHTINGS)),
-        "climb": climb * (1 - passage.no_fish),
+        "climb": climb * (1 - no_fish),
         "first_height": 0 if passage.is_cut_in else heights[0],
         "shadow": max((share_within(passage.path, each.path) for each in longer), default=0),
     }
@@ -42,7 +46,8 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
 
 def may_be_a_fish(passage: Passage, rules: TrackingRules) -> bool:
     """False for a flicker, and for what was first seen on deck: that was counted when it came aboard."""
-    return passage.end_s - passage.start_s >= rules.min_seen_s and (passage.to_deck is None or passage.to_deck[0] > 0)
+    is_brief = passage.end_s - passage.start_s < rules.min_seen_s or passage.is_a_glimpse
+    return not is_brief and (passage.to_deck is None or passage.to_deck[0] > 0)
 
 
 def chance_of_a_fish(

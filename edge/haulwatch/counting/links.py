@@ -136,21 +136,61 @@ def _likeness(passages: list[Passage], vectors: list[np.ndarray], a: np.ndarray,
 def linked(
     passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights, reviewed: Collection[int] = ()
 ) -> list[Passage]:
-    """Each is followed by one other at most, chosen for the best odds overall. No two `reviewed` fish are joined."""
+    """Each is followed by one other at most, chosen for the best odds overall. No two `reviewed` fish are joined.
+
+    A glimpse says too little to compete with the others. It comes last, and only if it is no second box on one of them.
+    """
     passages = _without_twins(sorted(passages, key=lambda each: each.start_s))
-    for least in (*ROUNDS, np.inf):
-        pairs, odds = candidates_among(passages, slope, max_hidden_s), np.full((len(passages),) * 2, -np.inf)
+    glimpses = [each for each in passages if each.is_a_glimpse]
+    passages = _chained([each for each in passages if not each.is_a_glimpse], slope, max_hidden_s, weights, reviewed)
+    doubles = {each for each in glimpses if any(_lies_on(each, other) for other in passages)}
+    if apart := [each for each in glimpses if each not in doubles]:
+        passages = _chained(
+            sorted(passages + apart, key=lambda each: each.start_s), slope, max_hidden_s, weights, reviewed
+        )
+    return _with_doubts(passages, slope, max_hidden_s, weights) + [each for each in glimpses if each in doubles]
+
+
+def _lies_on(glimpse: Passage, other: Passage) -> bool:
+    if not other.start_s <= glimpse.start_s <= other.end_s:
+        return False
+    centre = [np.interp(glimpse.start_s, other.path[:, 1], each) for each in other.points.T]
+    return bool(np.hypot(*(centre - glimpse.points[0])) < other.size / 2)
+
+
+def _odds(passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights) -> np.ndarray:
+    """(earlier, later)."""
+    odds = np.full((len(passages),) * 2, -np.inf)
+    if len(passages) > 1:
+        pairs = candidates_among(passages, slope, max_hidden_s)
         odds[pairs.earlier, pairs.later] = log_odds(pairs.clues, weights)
+    return odds
+
+
+def _chained(
+    passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights, reviewed: Collection[int]
+) -> list[Passage]:
+    for least in ROUNDS:
+        odds = _odds(passages, slope, max_hidden_s, weights)
         chosen = [pair for pair in _best_links(odds) if odds[pair] > least]
-        if least == np.inf or not (chosen or least):
+        if not (chosen or least):
             break
         chains: dict[int, Passage] = dict(enumerate(passages))
         for earlier, later in sorted(chosen, reverse=True):
             if sum(fish in reviewed for fish in chains[earlier].fish | chains[later].fish) < 2:
-                chains[earlier] = chains[earlier].joined(chains.pop(later), _confidence(odds, earlier, later, chosen))
+                # The count does not hang on a glimpse.
+                is_slight = passages[earlier].is_a_glimpse or passages[later].is_a_glimpse
+                sure = 1 if is_slight else _confidence(odds, earlier, later, chosen)
+                chains[earlier] = chains[earlier].joined(chains.pop(later), sure)
         passages = list(chains.values())
-    # What might have been the next sight of an earlier fish may have been counted twice.
-    rivals = np.where(odds > FAR_FETCHED, np.exp(odds.clip(max=0)), 0).max(0)
+    return passages
+
+
+def _with_doubts(passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights) -> list[Passage]:
+    """What might have been the next sight of an earlier fish may have been counted twice."""
+    odds = _odds(passages, slope, max_hidden_s, weights)
+    odds[[each.is_a_glimpse for each in passages]] = -np.inf
+    rivals = np.where(odds > FAR_FETCHED, np.exp(odds.clip(max=0)), 0).max(0, initial=0)
     return [
         replace(each, confidence=1 / (1 + rival)) if 1 / (1 + rival) < each.confidence else each
         for each, rival in zip(passages, rivals.tolist(), strict=True)

@@ -19,6 +19,7 @@ SIZE_SHARE = 0.75
 # Its way in and its way out are taken over this many sightings.
 END_SIGHTINGS = 4
 PLAIN_STRENGTH = 0.9
+GLIMPSE_SIGHTINGS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,10 +172,16 @@ class Passage:
         summed = np.sum(parts, axis=0) if parts else np.empty(0)
         return summed / max(float(np.linalg.norm(summed)), 1e-9)
 
+    @cached_property
+    def is_a_glimpse(self) -> bool:
+        return not (self.fish or self.is_given) and all(
+            each.observation.frames <= GLIMPSE_SIGHTINGS for each in self.seen
+        )
+
     @property
     def is_plain(self) -> bool:
         """Plain enough to learn the lie of the rail from."""
-        return self.strength >= PLAIN_STRENGTH and self.no_fish < 0.5
+        return self.strength >= PLAIN_STRENGTH and self.no_fish < 0.5 and not self.is_a_glimpse
 
     @property
     def is_cut_in(self) -> bool:

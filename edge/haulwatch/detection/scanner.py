@@ -2,8 +2,8 @@
 
 It glances at a few frames a second, and the frames between are held until the next glance has been answered.
 Only if a recent glance found something does it see them too. So an empty sea costs little, and a fish is still
-followed from its first appearance. Where things moved fast between two glances, as when a fish falls or a crew is
-quick, it sees twice as many. The choice rests on the glances alone, so batching cannot change it.
+followed from its first appearance. Where something then jumps from one look to the next, as when a fish falls, it sees
+a frame between those too. Each choice rests on earlier answers alone, so batching cannot change it.
 """
 
 import math
@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from haulwatch.detection.background import RunningBackground, view_of
-from haulwatch.detection.detector import Detector, Scanned
+from haulwatch.detection.detector import Detections, Detector, Scanned
 from haulwatch.detection.temporal_rules import steadied
 from haulwatch.system.process import Stopwatch
 from haulwatch.video.boxes import centres
@@ -23,8 +23,8 @@ from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # For two more glances, which sees a fish out of the picture, or behind the crew and out again.
 ALERT_S = 2.5 * GLANCE_INTERVAL_S
-# From one glance to the next, in diagonals of the thing's own box.
-STILL_STEP, QUICK_STEP = 0.25, 1.0
+# In diagonals of the thing's own box: the first from one glance to the next, and the second from look to look.
+STILL_STEP, QUICK_STEP = 0.25, 0.6
 
 
 @dataclass
@@ -35,11 +35,12 @@ class _Camera:
     held: list[Scanned] = field(default_factory=list)
     alert_until_s: float = -math.inf
     glanced: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
+    looked: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
 
 
 # One camera's frames, up to a glance or a break.
 _Span = tuple[_Camera, list[Scanned]]
-_Views = list[tuple[Scanned, Frame, np.ndarray]]
+_View = tuple[Scanned, Frame, np.ndarray]
 
 
 class Scanner:
@@ -67,8 +68,9 @@ class Scanner:
         return steadied(scanned) if self.detector.traits.temporal_rules else scanned
 
     def _detected(self, batches: Iterable[Batch]) -> Iterator[list[Scanned]]:
-        """A span has its glance answered in one turn, the frames before that in the next, and is then passed on."""
+        """A span takes a turn each for its glance, its looks and its extra looks, and is then passed on."""
         glanced_at: list[_Span] = []
+        looked_at: list[_Span] = []
         finished: list[_Span] = []
         detecting: Future[None] | None = None
         with ThreadPoolExecutor(1, "detect") as worker:
@@ -78,19 +80,21 @@ class Scanner:
                 if detecting:
                     detecting.result()
                 with self._stopwatch.timing("scale"):
-                    views = [view for span in glanced_at for view in self._views_before_glance(*span)] + glances
+                    extras = [each for span in looked_at for each in self._extra_looks(*span)]
+                    looks = [each for span in glanced_at for each in self._looks(*span)]
+                    views = [*map(_with_view, extras + looks), *glances]
                 detecting = worker.submit(self._detect, views) if views else None
                 yield [scanned for _, span in finished for scanned in span]
-                finished, glanced_at = glanced_at, spans
+                finished, looked_at, glanced_at = looked_at, glanced_at, spans
 
     def _with_ending(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         yield from batches
         yield [Break(camera) for camera in self._cameras]
-        yield from ([], [])
+        yield from ([], [], [])
 
-    def _take_in(self, batch: Batch) -> tuple[list[_Span], _Views]:
+    def _take_in(self, batch: Batch) -> tuple[list[_Span], list[_View]]:
         spans: list[_Span] = []
-        glances: _Views = []
+        glances: list[_View] = []
         for event in batch:
             camera, scanned = self._camera(event.camera), Scanned(event)
             camera.held.append(scanned)
@@ -114,26 +118,39 @@ class Scanner:
             self._cameras[name] = _Camera(background, Pace(self._interval_s), Pace(self._interval_s / 2))
         return self._cameras[name]
 
-    def _views_before_glance(self, camera: _Camera, span: list[Scanned]) -> _Views:
-        last, is_quick = span[-1], True
+    def _plain(self, found: Detections) -> np.ndarray:
+        return found.at_least(self.detector.traits.threshold).in_pixels(self.detector.traits.size)
+
+    def _looks(self, camera: _Camera, span: list[Scanned]) -> list[Scanned]:
+        last = span[-1]
         if isinstance(last.event, Frame) and last.found and not self.detector.traits.every_frame:
-            plain = last.found.at_least(self.detector.traits.threshold).in_pixels(self.detector.traits.size)
-            step, camera.glanced = _longest_step(camera.glanced, plain), plain
-            is_quick = step > QUICK_STEP
-            if step > STILL_STEP or self._of_interest(last.event, last.found.boxes):
+            before, camera.glanced = camera.glanced, self._plain(last.found)
+            if _longest_step(before, camera.glanced) > STILL_STEP or self._of_interest(last.event, last.found.boxes):
                 camera.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > camera.alert_until_s:
                 return []
-        return [
-            (each, each.event, view_of(each.event, each.background))
-            for each in span
-            if isinstance(each.event, Frame) and each.background is not None and (is_quick or not each.is_extra)
-        ]
+        return [each for each in span if each.background is not None and not each.is_extra]
 
-    def _detect(self, wanted: _Views) -> None:
+    def _extra_looks(self, camera: _Camera, span: list[Scanned]) -> list[Scanned]:
+        chosen, between = list[Scanned](), list[Scanned]()
+        for each in span:
+            if each.found:
+                before, camera.looked = camera.looked, self._plain(each.found)
+                chosen += between if between and _longest_step(before, camera.looked) > QUICK_STEP else []
+                between = []
+            elif each.is_extra and each.background is not None:
+                between.append(each)
+        return chosen
+
+    def _detect(self, wanted: list[_View]) -> None:
         scanned, frames, views = zip(*wanted, strict=True)
         for each, found in zip(scanned, self.detector.detect(frames, views), strict=True):
             each.found = found
+
+
+def _with_view(scanned: Scanned) -> _View:
+    assert isinstance(scanned.event, Frame) and scanned.background is not None
+    return scanned, scanned.event, view_of(scanned.event, scanned.background)
 
 
 def _longest_step(before: np.ndarray, after: np.ndarray) -> float:

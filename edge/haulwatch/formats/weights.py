@@ -23,7 +23,7 @@ class LinkWeights(Document):
     size: float = -5.0
     species: float = 1.0
     appearance: float = 4.0
-    markings: float = 6.0
+    markings: float = 8.0
     faint: float = -6.0
     no_fish: float = -4.5
 
@@ -31,11 +31,11 @@ class LinkWeights(Document):
 class FishWeights(Document):
     """That a passage is a fish which has not been counted yet."""
 
-    base: float = -1.2
-    no_fish: float = -7.5
-    strength: float = 6.5
+    base: float = -1.5
+    no_fish: float = -8.5
+    strength: float = 5.5
     sightings: float = 0.6
-    climb: float = 3.5
+    climb: float = 5.0
     first_height: float = -2.5
     shadow: float = -3.0
 
@@ -43,9 +43,9 @@ class FishWeights(Document):
 class AboardWeights(Document):
     """That a fish ended aboard."""
 
-    base: float = -5.0
-    last_height: float = 9.0
-    heading: float = 1.0
+    base: float = -5.5
+    last_height: float = 10.0
+    heading: float = 2.0
 
 
 class LandedWeights(Document):

@@ -71,4 +71,4 @@ class Rail:
             closed.append(candidate := self._candidates.pop(track))
             candidate.cut_short = cut_short
             candidate.others_since_s = min((other.path[0].time_s for other in self._candidates), default=np.inf)
-        return [candidate for candidate in closed if not self._tracker.is_tentative(candidate.track)]
+        return [candidate for candidate in closed if not self._tracker.is_a_flicker(candidate.track)]

@@ -12,6 +12,8 @@ from haulwatch.species.accumulator import Accumulator, Pick
 Level = Literal["species", "group", "unknown"]
 # A track that scores above this as no fish was the detector's mistake. A doubtful one is kept for the reviewer.
 MAX_NO_FISH_SCORE = 0.7
+# Above this it is hardly ever part of a fish, so little is spent on it.
+SURELY_NO_FISH = 0.8
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ def is_settled(
 
     groups = group_scores if no_fish is None else np.delete(group_scores, no_fish, axis=1)
     fish = groups.sum(1)
+    if fish.mean() < 1 - SURELY_NO_FISH and is_clear(1 - fish - MAX_NO_FISH_SCORE):
+        return True
     over_species = species_scores[:, species_scores.mean(0).argmax()] - thresholds.species * fish
     over_group = groups[:, groups.mean(0).argmax()] - thresholds.group * fish
     if not (is_clear(1 - fish - MAX_NO_FISH_SCORE) and is_clear(over_species) and has_a_clear_leader(species_scores)):

@@ -16,6 +16,8 @@ TENTATIVE_CLAIM = 0.2
 PATIENCE_S, LONGEST_STEP_S = 0.2, 1.6
 # Faint detections alone carry a track no longer than this, or it would settle on a stain.
 MAX_FAINT_S = 1.0
+# A tentative track is kept if its score reaches this share of the detection threshold.
+GLIMPSE_SHARE = 0.85
 # In body sizes a second.
 FAST = 2.5
 
@@ -31,6 +33,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._rules = rules
         self.threshold = rules.start_share * threshold
+        self._glimpse_score = GLIMPSE_SHARE * threshold
         self._updated_s = -np.inf
 
     def expire(self, time_s: float) -> list[Track]:
@@ -57,8 +60,13 @@ class Tracker:
         return seen
 
     def is_tentative(self, track: Track) -> bool:
-        """Such a track is not yet plainly one thing. It yields to the others, and is forgotten if it ends so."""
+        """Such a track is not yet plainly one thing, and yields to the others."""
         return track.sightings < self._rules.min_sightings
+
+    def is_a_flicker(self, track: Track) -> bool:
+        """Of one that has ended. At a rail, a sure sighting or two may be all that is seen of a fall."""
+        is_sure = self._rules.is_at_a_rail and track.mean_score >= self._glimpse_score
+        return self.is_tentative(track) and not is_sure
 
     def _has_ended(self, track: Track, time_s: float) -> bool:
         unseen_s = time_s - track.last.time_s

@@ -57,7 +57,7 @@ def scheme_loss(
 
 
 def classifier_loss(
-    net: HierarchicalNet, sampler: CropSampler, batch_size: int, rng: np.random.Generator
+    net: HierarchicalNet, sampler: CropSampler, batch_size: int, rng: np.random.Generator, _done: float
 ) -> torch.Tensor:
     crops, labels = sampler.draw(batch_size, rng)
     device = net.species_heads.weight.device

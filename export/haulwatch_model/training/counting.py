@@ -105,7 +105,9 @@ def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
 
 def _link_choices(video: Watched, passages: list[Passage], slope: Slope, rules: TrackingRules) -> Iterator[Choice]:
     """For each piece, the one before it among those that are left free, and likewise the one after it."""
-    by_fish = defaultdict(list)
+    by_fish, passages = defaultdict(list), [each for each in passages if not each.is_a_glimpse]
+    if not passages:
+        return
     for place, passage in enumerate(passages):
         if track := video.truth.get(passage.seen[0].id):
             by_fish[track.id].append(place)

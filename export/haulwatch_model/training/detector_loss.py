@@ -22,7 +22,9 @@ STRETCHES = 6
 FISH_A_STRETCH = 3
 OTHER_WINDOWS_A_STRETCH = 3
 # This share of batches shows fish from so close that one fills half the picture, in fewer and larger windows.
-CLOSE_SHARE, CLOSE_ZOOM, CLOSE_STRETCHES = 0.08, (2.0, 6.0), 2
+CLOSE_SHARE, CLOSE_ZOOM, WIDE_STRETCHES = 0.08, (2.0, 6.0), 2
+# Small windows teach fastest, but every cell of one sees its edge. So the last steps are more like a whole picture.
+WIDE_FROM, WIDE_WINDOW_PX = 0.8, 160
 PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.55
 # The share of that flotsam which never moves, and of the windows in which nothing does. A hooked fish always sways.
 SCENERY_SHARE, STILL_SHARE_AT_A_RAIL, STILL_SHARE = 0.3, 0.02, 0.1
@@ -94,7 +96,7 @@ class _Window:
 
 
 class DetectorLoss:
-    """Call it with a random generator for one batch's loss.
+    """Call it for one batch's loss.
 
     Footage that is `at_a_rail` is shown as on other boats and worse days, with flotsam and `cut_outs` pasted in.
     """
@@ -117,14 +119,13 @@ class DetectorLoss:
         self._summed_shares = {video: self._shares(each).cumsum() for video, each in self._sightings.items()}
         self._fish_numbers = {track: number for number, track in enumerate(self._by_track)}
 
-    def __call__(self, rng: np.random.Generator) -> torch.Tensor:
-        is_close = self._at_a_rail and rng.random() < CLOSE_SHARE
-        size_px, zoom = (2 * WINDOW_PX, np.exp(rng.uniform(*np.log(CLOSE_ZOOM)))) if is_close else (WINDOW_PX, 1)
-        batch = [
-            each
-            for _ in range(CLOSE_STRETCHES if is_close else STRETCHES)
-            for each in self._windows(size_px, zoom, rng)
-        ]
+    def __call__(self, rng: np.random.Generator, done: float) -> torch.Tensor:
+        size_px, stretches, zoom = WINDOW_PX, STRETCHES, 1.0
+        if self._at_a_rail and rng.random() < CLOSE_SHARE:
+            size_px, stretches, zoom = 2 * WINDOW_PX, WIDE_STRETCHES, np.exp(rng.uniform(*np.log(CLOSE_ZOOM)))
+        elif self._at_a_rail and done >= WIDE_FROM:
+            size_px, stretches = WIDE_WINDOW_PX, WIDE_STRETCHES
+        batch = [each for _ in range(stretches) for each in self._windows(size_px, zoom, rng)]
         cells, windows = size_px // CELL_PX, [each.view for each in batch]
         targets = [draw_targets(each.boxes / CELL_PX, cells) for each in batch]
         fish = [

@@ -38,11 +38,11 @@ class Schedule:
 def fit(
     title: str,
     net: nn.Module,
-    batch_loss: Callable[[np.random.Generator], torch.Tensor],
+    batch_loss: Callable[[np.random.Generator, float], torch.Tensor],
     schedule: Schedule,
     checkpoint: Path,
 ) -> None:
-    """Train `net` in place, going on from `checkpoint` if it exists.
+    """Train `net` in place, going on from `checkpoint` if it exists. `batch_loss` is told what share is done.
 
     Each step's randomness comes from the seed and the step's number alone, so a run that was interrupted
     ends with the same weights as one that was not.
@@ -71,7 +71,7 @@ def fit(
             for group in optimizer.param_groups:
                 group["lr"] = schedule.rate_at(step)
             with mixed_precision(net, device):
-                loss = batch_loss(rng)
+                loss = batch_loss(rng, step / schedule.steps)
             if not loss.isfinite():
                 raise HaulwatchError(f"{title}: the loss is not a number at step {step}; try another backbone", 1)
             optimizer.zero_grad()

@@ -27,7 +27,7 @@ from haulwatch_model.training.device import predict
 
 CONFIG_FILE = "config.yaml"
 # Shared among the videos, from the start of each. There are only a few dozen weights to fit.
-MAX_FRAMES = 25_000
+MAX_FRAMES = 18_000
 
 
 class _TorchRunner(Runner):
