@@ -20,7 +20,7 @@ from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, read_config
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.model import open_model
-from haulwatch.replay.recordings import find_recordings
+from haulwatch.replay.finding import find_footage
 from haulwatch.replay.replaying import Choices, replay
 
 VARIANTS = {
@@ -39,7 +39,7 @@ SHOWN = ("recall", "precision", "outcome_accuracy", "species_accuracy")
 @contextmanager
 def replayed(footage: Path, bundle: Path, config: Config) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as trip, open_model(open_bundle(bundle), config.inference) as model:
-        replay(find_recordings([footage]), model, config, Path(trip), Choices(clips=False))
+        replay(find_footage([footage]), model, config, Path(trip), Choices(clips=False))
         yield Path(trip)
 
 

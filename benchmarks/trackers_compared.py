@@ -28,7 +28,7 @@ from haulwatch.formats.config import Config, read_config
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.runtimes import best_runner
-from haulwatch.replay.survey import camera_of
+from haulwatch.replay.names import camera_of
 from haulwatch.system.disk import files_under
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.video.boxes import centres

@@ -84,7 +84,7 @@ def observe(scene, camera="rail", span_s=(-1, 20), fps=15, speed=1, turn=lambda 
         looks = [np.eye(8)[7 if thing.kind is None else thing.kind] for thing, _ in shown]
         tracker.update(time_s, sightings, np.reshape(looks, (-1, 8)))
     for track, is_cut_short in ended + [(track, True) for track in tracker.expire(np.inf)]:
-        if not tracker.is_a_flicker(track):
+        if not tracker.is_a_flicker(track, is_cut_short):
             is_cut_in = track.path[0].time_s - times_s[0] < 0.6
             scores = Accumulator(len(TAXONOMY.groups), len(TAXONOMY.species_names))
             candidate = Candidate(camera, (1000, 1000), track, scores, False, is_cut_in, cut_short=is_cut_short)

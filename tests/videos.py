@@ -27,12 +27,15 @@ def number_of(frame):
     return round(frame.picture.mean() / 4)
 
 
-def remuxed(source, target, options=None):
+def remuxed(source, target, options=None, restamp=lambda time_s: time_s):
+    """`restamp` gives a packet's new time, or None to leave it out."""
+    target.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(source)) as reading, av.open(str(target), "w", options=options or {}) as writing:
         stream = writing.add_stream_from_template(reading.streams.video[0])
         for packet in reading.demux(video=0):
-            if packet.dts is not None:
-                packet.stream = stream
+            if packet.dts is not None and (new_s := restamp(old_s := packet.dts * packet.time_base)) is not None:
+                shift = round((new_s - old_s) / packet.time_base)
+                packet.stream, packet.pts, packet.dts = stream, packet.pts + shift, packet.dts + shift
                 writing.mux(packet)
     return target
 

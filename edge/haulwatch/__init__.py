@@ -4,9 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from haulwatch.api import Cause, Doubt, Fish, Gap, Haul, HaulwatchError, Outcome, Trip, count_video, open_trip
+    from haulwatch.api import (
+        CameraTime,
+        Cause,
+        Doubt,
+        Fish,
+        Gap,
+        Haul,
+        HaulwatchError,
+        Outcome,
+        Trip,
+        count_video,
+        open_trip,
+    )
 
-__all__ = ["Cause", "Doubt", "Fish", "Gap", "Haul", "HaulwatchError", "Outcome", "Trip", "count_video", "open_trip"]
+__all__ = [
+    "CameraTime",
+    "Cause",
+    "Doubt",
+    "Fish",
+    "Gap",
+    "Haul",
+    "HaulwatchError",
+    "Outcome",
+    "Trip",
+    "count_video",
+    "open_trip",
+]
 
 
 def __getattr__(name: str) -> object:

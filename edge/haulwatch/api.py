@@ -11,12 +11,25 @@ from haulwatch.formats.terms import Cause, Doubt, Outcome
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.current import Follower
-from haulwatch.trip.fish import Fish, Haul, by_haul
+from haulwatch.trip.fish import Fish, Haul
 from haulwatch.trip.gaps import Gap, read_gaps
 from haulwatch.trip.reading import read_log, scratch_log
 from haulwatch.trip.records import Setup
+from haulwatch.trip.watching import CameraTime, Watching
 
-__all__ = ["Cause", "Doubt", "Fish", "Gap", "Haul", "HaulwatchError", "Outcome", "Trip", "count_video", "open_trip"]
+__all__ = [
+    "CameraTime",
+    "Cause",
+    "Doubt",
+    "Fish",
+    "Gap",
+    "Haul",
+    "HaulwatchError",
+    "Outcome",
+    "Trip",
+    "count_video",
+    "open_trip",
+]
 AnyPath = str | PathLike[str]
 
 
@@ -29,6 +42,7 @@ class Trip:
     fish: list[Fish] = field(repr=False)
     hauls: list[Haul] = field(repr=False)
     gaps: list[Gap] = field(repr=False)
+    cameras: list[CameraTime] = field(repr=False)
 
 
 @contextmanager
@@ -43,8 +57,9 @@ def open_trip(folder: AnyPath) -> Trip:
     """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
     with _file_errors(), read_log(Path(folder)) as log:
         reader = CatchReader(log)
-        fish = reader.read_all().fish
-        return Trip(Path(folder), log.vessel, fish, [haul for haul, _ in by_haul(fish)], read_gaps(log, reader.clock))
+        fish, gaps = reader.read_all().fish, read_gaps(log, reader.clock)
+        watching = Watching(log, reader.clock, gaps, fish)
+        return Trip(Path(folder), log.vessel, fish, [haul for haul, _ in watching.hauls], gaps, watching.cameras)
 
 
 def count_video(
@@ -60,18 +75,20 @@ def count_video(
     from haulwatch.formats.config import read_config
     from haulwatch.inference.model import open_model
     from haulwatch.pipeline import counter_for
+    from haulwatch.replay.dating import dated
+    from haulwatch.replay.names import camera_of
     from haulwatch.replay.playing import Ending, play
     from haulwatch.replay.recordings import Recording
     from haulwatch.replay.stretch_writer import StretchWriter
     from haulwatch.replay.stretches import Stretch
-    from haulwatch.replay.survey import camera_of, survey
+    from haulwatch.replay.survey import survey
     from haulwatch.system.process import Stopwatch
 
     path, settings = Path(video), read_config(None if config is None else Path(config))
     with _file_errors():
         if not path.is_file():
             raise HaulwatchError(f"{path}: no such file")
-    stretch = Stretch([survey(Recording(path), camera_of(path, settings), None)], None, None)
+    stretch = Stretch(dated([survey(Recording(path), camera_of(path, settings))], None, lambda note: None), None, None)
     with (
         _file_errors(),
         open_model(open_bundle(Path(bundle)), settings.inference) as model,
@@ -90,7 +107,7 @@ def count_video(
                 new = [fish for fish in news.catch.fish if fish.id not in yielded]
                 yielded.update(fish.id for fish in new)
                 yield from new
-        gaps = read_gaps(log, TripClock(log))
+        gaps = [gap for gap in read_gaps(log, TripClock(log)) if gap.id]
     for gap in gaps:
         if on_gap is None:
             raise HaulwatchError(f"{path}: {gap.cause} from {gap.start_s} s, so the count may be short", exit_status=1)

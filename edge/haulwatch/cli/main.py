@@ -8,7 +8,7 @@ from haulwatch.cli.shell import Jobs, new_program, run_app
 JOBS: Jobs = {
     "Count recorded video": {
         trips.demo: ["demo --out demo-trip"],
-        trips.replay: ["replay footage/ --bundle bundle/ --config vessel.yaml --out trip/"],
+        trips.replay: ["replay footage/ --plan", "replay footage/ --bundle bundle/ --config vessel.yaml --out trip/"],
     },
     "Review a trip": {
         review.report: ["report trip/"],

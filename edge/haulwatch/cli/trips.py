@@ -5,21 +5,29 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import BundleOption, ConfigOption, PrecisionOption, RuntimeOption
+from haulwatch.cli.shell import ConfigOption, PrecisionOption, RuntimeOption
 from haulwatch.errors import HaulwatchError
 
 
 def replay(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Videos, or folders of videos or frames.")],
-    bundle: BundleOption,
-    out: Annotated[Path, Option(metavar="TRIP", help="The trip folder to make or add to.")],
+    bundle: Annotated[Path | None, Option("--bundle", metavar="BUNDLE", help="The model's folder.")] = None,
+    out: Annotated[Path | None, Option(metavar="TRIP", help="The trip folder to make or add to.")] = None,
     config: ConfigOption = None,
+    plan: Annotated[
+        bool, Option("--plan", help="Only show the cameras, times and holes. It needs no --bundle or --out.")
+    ] = False,
     tracks: Annotated[
         Path | None, Option(metavar="PATH", help="Ready-made tracks in place of detection: a CSV, or a folder of them.")
     ] = None,
-    fps: Annotated[float, Option(min=0.01, max=1000, help="The rate of a folder of frames.")] = 15,
+    fps: Annotated[
+        float | None, Option(min=0.01, max=1000, help="The rate of a folder of frames, 15 by default, or a raw stream.")
+    ] = None,
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="Of the times in file names and --start. By default, UTC.")
+    ] = None,
+    time_pattern: Annotated[
+        str | None, Option(metavar="PATTERN", help="How names spell the time, such as '%d-%m-%Y %H.%M.%S'.")
     ] = None,
     start: Annotated[
         str | None, Option(metavar="TIME", help="When the earliest file begins: 2027-01-31T14:05:00.")
@@ -27,7 +35,9 @@ def replay(
     consecutive: Annotated[
         bool, Option("--consecutive", help="Each camera's files follow one another, in name order, with no break.")
     ] = False,
-    nmea: Annotated[list[Path] | None, Option(metavar="PATH", help="An NMEA log, or a folder of them.")] = None,
+    nmea: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="A GPS track as NMEA, GPX or CSV, or a folder.")
+    ] = None,
     clips: Annotated[bool, Option(help="Keep a clip of each fish.")] = True,
     annotate: Annotated[bool, Option("--annotate", help="Also write each video with boxes and scores on it.")] = False,
     jobs: Annotated[
@@ -39,39 +49,50 @@ def replay(
     precision: PrecisionOption = None,
 ) -> None:
     """Count the fish in recorded videos."""
+    from haulwatch.cli.plan_table import print_plan
     from haulwatch.cli.tables import print_totals
     from haulwatch.formats.bundle import open_bundle
     from haulwatch.formats.config import read_config
     from haulwatch.formats.times import typed_time, zone_named
     from haulwatch.inference.model import open_model
-    from haulwatch.position.nmea import read_logs
-    from haulwatch.replay import replaying
-    from haulwatch.replay.recordings import find_recordings
+    from haulwatch.position.logs import read_logs
+    from haulwatch.replay import names, replaying
+    from haulwatch.replay.finding import find_footage
+    from haulwatch.replay.plan import Timing, make_plan
     from haulwatch.system.process import usable_cores
     from haulwatch.system.process_wide import tune_for_video
     from haulwatch.system.progress import say
 
-    settings, videos = read_config(config, runtime, precision), find_recordings(paths, fps, tracks)
+    if not (plan or (bundle and out)):
+        raise HaulwatchError(f"replay needs {'--out TRIP' if bundle else '--bundle BUNDLE'}, unless --plan is given")
+    settings, found = read_config(config, runtime, precision), find_footage(paths, fps, tracks)
     zone = zone_named(timezone) if timezone else None
     try:
         start_s = typed_time(start, zone or zone_named("UTC")) if start else None
     except ValueError as error:
         raise HaulwatchError(f"--start: {error}") from None
     fixes = read_logs(nmea or [])
+    timing = Timing(zone, names.time_pattern(time_pattern) if time_pattern else None, start_s, consecutive)
+    if plan or not (bundle and out):
+        planned = make_plan(found, settings, timing, briefly=True)
+        print_plan(planned, [camera.name for camera in settings.cameras])
+        if planned.unreadable:
+            raise HaulwatchError(f"{len(planned.unreadable)} file(s) or folder(s) cannot be read in full", 1)
+        return
     tune_for_video()
     with open_model(open_bundle(bundle), settings.inference) as model:
         say(f"Running {model.description}")
-        choices = replaying.Choices(zone, start_s, consecutive, fixes, clips, jobs or usable_cores() // 2, scheduler)
-        result = replaying.replay(videos, model, settings, out, choices)
+        choices = replaying.Choices(timing, fixes, clips, jobs or usable_cores() // 2, scheduler)
+        result = replaying.replay(found, model, settings, out, choices)
     say(f"{result.frames} frames in {result.seconds:.1f} s ({result.fps:.0f} a second). Open {out / 'report.html'}")
     if annotate:
         from haulwatch.replay.annotated import write_annotated
 
-        write_annotated(videos, settings, out)
+        write_annotated(found.recordings, settings, out)
     print_totals(result.fish)
     if result.faults:
         raise HaulwatchError(
-            f"{result.faults} of {len(videos)} videos could not be read in full; see {out / 'gaps.csv'}", 1
+            f"{result.faults} file(s) or folder(s) could not be counted in full; see above, and {out / 'gaps.csv'}", 1
         )
 
 

@@ -16,6 +16,8 @@ BORDER = 0.01
 SEA_SHARE = 0.7
 # With no deck, its edge is taken to lie this share of the way along the fish's usual path.
 EDGE_SHARE = 0.6
+LEAST_LEAVING = 4
+ON_THE_SEA = "fish leave its `deck` and do not come onto it, so the count is wrong. Draw it on the deck, not the sea"
 
 
 class Deck:
@@ -61,3 +63,19 @@ class Slope:
 
 def _usual(values: list[float]) -> float:
     return sorted(values)[int(SEA_SHARE * len(values))]
+
+
+@dataclass
+class Crossings:
+    """Far more fish come onto a deck than leave it. So one that they mostly leave has been drawn on the sea."""
+
+    onto: int = 0
+    off: int = 0
+
+    def add(self, to_deck: np.ndarray) -> None:
+        self.onto += bool(to_deck[0] > 0 >= to_deck[-1])
+        self.off += bool(to_deck[0] <= 0 < to_deck.max())
+
+    @property
+    def is_on_the_sea(self) -> bool:
+        return self.off >= 2 * self.onto + LEAST_LEAVING

@@ -54,16 +54,17 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
     unwatched = np.where(each("is_cut_short")[a], _ramp(hidden_s, 0, BRIEF_GAP_S), 1) / 2
     depth = 1 - _ramp(first[b], 0, SURFACE)
-    from_the_sea = np.where(each("is_cut_in")[b], unwatched, depth)
     # A fish on a hook comes straight up, where one that has fallen off lies at the surface.
     surfaced = each("is_plain") & (first < SURFACE / 2) & (peak > SURFACE)
+    surfaced = whole if (whole := surfaced & ~each("is_cut_in")).any() else surfaced
     usual_s = np.quantile(surface_s[surfaced], 0.4, method="lower") if surfaced.any() else 1
     lingers = _ramp(surface_s[b] / max(usual_s, 0.1), 1.3, 2.3)
-    lingers = np.where(peak[b] > SURFACE, lingers, lingers.clip(0.5))
+    lingers = np.where((peak[b] > SURFACE) | each("is_cut_short")[b], lingers, lingers.clip(0.5))
     drifts = depth * lingers * (peak[a] > SURFACE) * (last[a] < 1)
     haste = down / np.where(up > 0, up, np.median(up[up > 0]) if up.any() else np.inf)
     # A fish that is being lowered slows before it turns, so a turn with no pause is more likely the next fish.
     fall = _ramp(haste[a] * (1.25 - _ramp(hidden_s, 0.15, 0.4) / 4), *FALL_SPEEDS)
+    from_the_sea = np.where(each("is_cut_in")[b], np.maximum(unwatched, depth * fall), depth)
     size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from haulwatch.counting.counter import Counter
+from haulwatch.counting.deck import ON_THE_SEA
 from haulwatch.counting.observations import Finding
 from haulwatch.counting.passages import Passage, Seen
 from haulwatch.counting.paths import rounded
@@ -28,6 +29,7 @@ from haulwatch.trip.writing import LOSSES, TripWriter
 from haulwatch.video.clips import ClipCutter, Piece
 
 DAY_S = 86400
+WRONG_DECK = "wrong deck"
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,10 @@ class LiveTrip:
             changes = tally.settle(observation.setup)
             if (fault := tally.writer.picture_fault) and not self._media_fault:
                 log.add(Event(kind="pictures not stored", detail=fault.strerror or "", **vars(self._clock.now())))
+            for camera in tally.decks_on_the_sea:
+                if not log.last(Event, kind=WRONG_DECK, detail=(detail := f"{camera}: {ON_THE_SEA}")):
+                    log.add(Event(kind=WRONG_DECK, detail=detail, **vars(self._clock.now())))
+                    say(detail)
             announcements = [line for change in changes for line in self._announcements(log, change)]
         self._tally, self._latest = tally, (0, None)
         for change in changes:

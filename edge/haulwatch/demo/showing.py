@@ -8,6 +8,7 @@ from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import read_config
 from haulwatch.formats.terms import Outcome
 from haulwatch.inference.model import open_model
+from haulwatch.replay.finding import Found
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.replaying import replay
 from haulwatch.system.progress import say
@@ -30,7 +31,7 @@ def show(trip: Path) -> list[tuple[str, int, int]]:
     video, config = trip / "footage" / "drawn-haul.mp4", read_config(CONFIG)
     drawn = draw_haul(video, SEED, seconds=30)
     with open_model(open_bundle(BUNDLE), config.inference) as model:
-        logged = totals(replay([Recording(video)], model, config, trip).fish)
+        logged = totals(replay(Found([Recording(video)]), model, config, trip).fish)
     true_counts = Counter(fish.species for fish in drawn)
     logged_counts = Counter({total.naming.label: total.count for total in logged})
     outcomes = Counter(fish.outcome for fish in drawn)

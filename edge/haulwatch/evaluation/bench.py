@@ -17,6 +17,7 @@ from haulwatch.inference.model import open_model
 from haulwatch.inference.runner import RunnerFault
 from haulwatch.inference.runtimes import choices, proven_runner
 from haulwatch.inference.trials import images_a_second
+from haulwatch.replay.finding import Found
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.replaying import replay
 from haulwatch.video.files import VideoFile
@@ -39,7 +40,7 @@ def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
             runner.stopwatch.seconds.clear()
         with mean_power_draw_w() as power_w:
             result = replay(
-                [Recording(video)],
+                Found([Recording(video)]),
                 model,
                 config,
                 Path(trip),

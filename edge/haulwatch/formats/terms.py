@@ -34,6 +34,7 @@ class Cause(_Term):
     FROZEN = "picture frozen"
     BLACK = "picture black"
     BLOCKED = "picture blocked"
+    SLOW = "frame rate too low"
     OVERLOAD = "overload"
     NO_MODEL = "model not running"
     SERVICE_DOWN = "service down"

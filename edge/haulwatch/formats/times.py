@@ -1,7 +1,9 @@
 """Moments as text: as Haulwatch writes them, as people type them, and as recorders put them in file names."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -18,19 +20,39 @@ def unix_s_of(utc: str) -> float:
 
 # A recorder whose clock was never set starts from 1970 or 2000.
 EARLIEST_YEAR = 2005
+DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
-_DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
-_ZONE = r"(?P<zone> ?(?:Z|UTC)(?![a-z])|(?:\+|-(?=\d\d:)|(?<=:\d\d)-|(?<=\.\d{3})-)[01]\d:?[0-5]\d(?!\d))?"
-_SECONDS = r"(?(mark)[-_.:m/])(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
-# The first has seconds. The others need separators, since so short a run of digits is as likely a serial number.
+_BETWEEN = r"(?P<between>[-_ ]?(?:T|at )?| - |, )"
+_SECONDS = r"(?(mark)[-_.:m])(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
+_ZONE = (
+    r"(?P<zone>[ _]?(?:UTC|GMT)[+-][01]?\d(?::?[0-5]\d)?(?!\d)|[ _]?(?:Z|UTC|GMT)(?![a-z])"
+    r"| ?[+-][01]\d:?(?:00|30|45)(?!\d))?"
+)
+# Those with no seconds need separators, since so short a run of digits is as likely a serial number.
 _SPELLINGS = [
-    re.compile(_DATE + time_of_day + r"(?!\d)" + _ZONE, re.IGNORECASE)
+    re.compile(DATE + _BETWEEN + time_of_day + r"(?!\d)" + _ZONE, re.IGNORECASE)
     for time_of_day in (
-        r"[-_ ]?(?:T|at |/|/[^/]*?(?<!\d))?(?P<hour>[0-2]\d)(?P<mark>[-_.:h/])?(?P<minute>[0-5]\d)" + _SECONDS,
-        r"[T ](?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?",
-        r"[-_T ](?P<hour>[0-2]\d)[-_.h](?P<minute>[0-5]\d)",
+        r"(?P<hour>[01]?\d)[-_.:]?(?P<minute>[0-5]\d)(?:[-_.:]?(?P<second>[0-5]\d))?[-_\s]?(?P<half>[AP]M)(?![a-z])",
+        r"(?P<hour>[0-2]\d)(?P<mark>[-_.:h])?(?P<minute>[0-5]\d)" + _SECONDS,
+        r"(?<=[T ])(?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?",
+        r"(?<=[-_T ])(?P<hour>[0-2]\d)[-_.h](?P<minute>[0-5]\d)",
     )
 ]
+# A file seldom runs longer, so `14.05.00-1430` gives its end, and no zone.
+LONGEST_FILE_MIN = 120
+
+
+@dataclass(frozen=True)
+class Written:
+    """A date and time as some text has them, with its `zone` if it says. `rest` is that text without them."""
+
+    local: datetime
+    zone: tzinfo | None
+    rest: str
+
+    def unix_s(self, zone: tzinfo, fold: int = 0) -> float:
+        """With a `fold` of 1, the second time that the clocks showed it."""
+        return self.local.replace(tzinfo=self.zone or zone, fold=fold).timestamp()
 
 
 def zone_named(name: str) -> tzinfo:
@@ -42,27 +64,35 @@ def zone_named(name: str) -> tzinfo:
         raise HaulwatchError(f"no time zone {name!r}; give one such as America/Anchorage or -09:00") from None
 
 
-def time_in(text: str, zone: tzinfo) -> tuple[float, str] | None:
-    """The first date and time in `text`, year first, in seconds since 1970, and the text without it."""
-    for found in (found for spelling in _SPELLINGS for found in spelling.finditer(text)):
-        parts = found.groupdict("")
-        year, month, day, hour, minute, second = (int(parts.get(name) or 0) for name in _FIELDS)
-        with suppress(ValueError):
-            own_zone = zone_named(parts["zone"].strip()) if parts["zone"] else zone
-            moment = datetime(year, month, day, hour, minute, second, tzinfo=own_zone)
-            if moment.year >= EARLIEST_YEAR:
-                between = text[found.end("day") : found.start("hour")]
-                fraction_s = float(f"0.{parts.get('part') or parts.get('milli') or 0}")
-                return moment.timestamp() + fraction_s, text[: found.start()] + between + text[found.end() :]
+def written_in(parts: Mapping[str, str], rest: str) -> Written | None:
+    """From a match's groups. None where there is no such moment."""
+    year, month, day, hour, minute, second = (int(parts.get(name) or 0) for name in _FIELDS)
+    if half := parts.get("half"):
+        hour = hour % 12 + 12 * (half.upper() == "PM")
+    micro = round(1e6 * float(f"0.{parts.get('part') or parts.get('milli') or 0}"))
+    zone = parts.get("zone", "").strip(" _").upper().replace("GMT", "UTC")
+    if re.fullmatch(r"-\d{4}", zone) and parts["between"].upper() != "T" and ":" not in parts.get("mark", ":"):
+        is_an_end = 0 < (60 * int(zone[1:3]) + int(zone[3:]) - 60 * hour - minute) % 1440 <= LONGEST_FILE_MIN
+        zone = "" if is_an_end or int(zone[1:3]) > 12 else zone
+    with suppress(ValueError):
+        local = datetime(year + 2000 * (year < 100), month, day, hour, minute, second, micro)  # noqa: DTZ001
+        if EARLIEST_YEAR <= local.year < 2100:
+            return Written(local, zone_named(zone) if zone else None, rest)
     return None
+
+
+def time_in(text: str) -> Written | None:
+    """The first date and time in `text`, year first."""
+    matches = (found for spelling in _SPELLINGS for found in spelling.finditer(text))
+    return next(filter(None, (written_in(e.groupdict(""), text[: e.start()] + text[e.end() :]) for e in matches)), None)
 
 
 def typed_time(text: str, zone: tzinfo) -> float:
     """Raises ValueError with a message for the user."""
-    found = time_in(text, zone)
-    if found is None or found[1].strip(" Tt_-"):
+    found = time_in(text)
+    if found is None or found.rest.strip():
         raise ValueError(f"{text!r} should be a date and time with the year first, such as 2027-01-31 14:05:00")
-    return found[0]
+    return found.unix_s(zone)
 
 
 def datetime_of(utc: str) -> datetime:

@@ -54,7 +54,7 @@ class Rail:
             if score >= self._tracker.threshold and candidate.wants_a_view():
                 box = boxes[sightings.index(track.last)]
                 candidate.views.append((frame.time_s, window_for_crop(frame, box, self._crop)))
-                candidate.stills = with_still(candidate.stills, frame, box, score, boxes)
+                candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy)
         return ended
 
     def finish(self) -> list[Candidate]:
@@ -71,4 +71,4 @@ class Rail:
             closed.append(candidate := self._candidates.pop(track))
             candidate.cut_short = cut_short
             candidate.others_since_s = min((other.path[0].time_s for other in self._candidates), default=np.inf)
-        return [candidate for candidate in closed if not self._tracker.is_a_flicker(candidate.track)]
+        return [each for each in closed if not self._tracker.is_a_flicker(each.track, each.cut_in or cut_short)]

@@ -20,6 +20,7 @@ WORTHWHILE = 1.08
 MARGIN = 0.35
 LONGEST_PX = 800
 QUALITY = 90
+MASK_PX = 16
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,12 @@ def blank(picture: np.ndarray, polygons: Sequence[Polygon], part: Sequence[float
         cv2.fillPoly(picture, [corners_in(picture, polygon, part)], (0, 0, 0))
 
 
-def with_still(stills: list[Still], frame: Frame, box: np.ndarray, score: float, boxes: np.ndarray) -> list[Still]:
+def with_still(
+    stills: list[Still], frame: Frame, box: np.ndarray, score: float, boxes: np.ndarray, privacy: Sequence[Polygon]
+) -> list[Still]:
     """The best few, best first, now that this view is on offer. `boxes` are all in the frame, `box` included.
 
-    A good view shows the fish large, plain to the detector, whole and alone.
+    A good view shows the fish large, plain to the detector, whole, unmasked and alone.
     """
     left, top, right, bottom = box.tolist()
     whole = min(left, top, frame.size[0] - right, frame.size[1] - bottom) > 1
@@ -66,6 +69,10 @@ def with_still(stills: list[Still], frame: Frame, box: np.ndarray, score: float,
     to_beat = WORTHWHILE * max((still.merit for still in rivals), default=0)
     if merit > to_beat and len(boxes) > 1:
         merit /= 1 + 4 * max(iou_table(box[None], boxes).sum() - 1, 0)
+    if merit > to_beat and privacy:
+        shown = np.ones((MASK_PX, MASK_PX), np.uint8)
+        blank(shown, privacy, (box / (frame.size * 2)).tolist())
+        merit *= shown.mean() ** 2
     if merit <= to_beat:
         return stills
     reach = (0.5 + MARGIN) * max(right - left, bottom - top) + 1

@@ -4,19 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, timezone
-from functools import partial
-from pathlib import Path
 
 import pynmea2
 
-from haulwatch.errors import HaulwatchError
-
 # GPS counts weeks in ten bits, and old receivers jump back by this much when the count rolls over.
 ROLL_OVER = timedelta(weeks=1024)
-LOG_SUFFIXES = (".gps", ".log", ".nma", ".nmea", ".txt")
-MAX_LINE_BYTES = 1 << 20
+_BEST_FIRST = ("RMC", "GGA", "GNS", "ZDA", "GLL")
+# No time zone is nearer to UTC. After so many that disagree, with none of the best kind, that has fallen silent.
+MAX_DISAGREEMENT, MAX_DISPUTED = timedelta(minutes=14), 600
+_ANY_DAY = datetime(2000, 1, 1, tzinfo=timezone.utc)
 # A sentence can start in the middle of a line, after noise or one that was cut off.
-_SENTENCE = re.compile(rb"\$[A-OQ-Z][A-Z](?:RMC|GGA|GLL|ZDA),[^$!*\r\n]*(\*[0-9A-Fa-f]{2})?")
+_SENTENCE = re.compile(rb"\$[A-OQ-Z][A-Z](?:RMC|GGA|GNS|GLL|ZDA),[^$!*\r\n]*(\*[0-9A-Fa-f]{2})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,45 +34,45 @@ class Fix:
 
 
 def read_fixes(lines: Iterable[bytes]) -> Iterator[Fix]:
-    """Only what the receiver vouches for. Before its first fix, even its date is a guess."""
+    """Only what the receiver vouches for. Before its first fix, even its date is a guess.
+
+    Some instruments repeat a position in local time. So a sentence is believed only where its time agrees with that
+    of the best kind of sentence in the feed.
+    """
+    stated: datetime | None = None
     dated: datetime | None = None
     has_fix = has_checksums = False
-    for line in lines:
-        for match in _SENTENCE.finditer(line):
-            # Once a receiver has shown that it sends checksums, a sentence with none was cut short.
-            has_checksums = has_checksums or bool(match[1])
-            try:
-                sentence = pynmea2.parse(match[0].decode("ascii"), check=has_checksums)
-                if sentence.sentence_type != "ZDA":
-                    has_fix = _is_fix(sentence)
-                if not has_fix:
-                    dated = None
-                    continue
-                time_of_day = sentence.timestamp if isinstance(sentence.timestamp, time) else None
-                if time_of_day and (day := _stated_day(sentence)):
-                    dated = datetime.combine(day, time_of_day, timezone.utc)
-                elif time_of_day and dated:
-                    dated = _nearest(time_of_day, dated)
-                if sentence.sentence_type != "ZDA" and abs(sentence.latitude) <= 90 and abs(sentence.longitude) <= 180:
-                    yield Fix(sentence.latitude, sentence.longitude, time_of_day, dated.date() if dated else None)
-            except ValueError:
+    best_kind, undisputed = len(_BEST_FIRST), 0
+    for match in (match for line in lines for match in _SENTENCE.finditer(line)):
+        # Once a receiver has shown that it sends checksums, a sentence with none was cut short.
+        has_checksums = has_checksums or bool(match[1])
+        try:
+            sentence = pynmea2.parse(match[0].decode("ascii"), check=has_checksums)
+            kind = sentence.sentence_type
+            has_fix = has_fix if kind == "ZDA" else _is_fix(sentence)
+            time_of_day = sentence.timestamp if has_fix and isinstance(sentence.timestamp, time) else None
+            place = None if kind == "ZDA" or not has_fix else (sentence.latitude, sentence.longitude)
+            day = _stated_day(sentence) if time_of_day else None
+        except (ValueError, OverflowError):
+            continue
+        if not has_fix:
+            dated = None
+            continue
+        if time_of_day:
+            rank, moment = _BEST_FIRST.index(kind), _nearest(time_of_day, dated or stated or _ANY_DAY)
+            moment = datetime.combine(day, time_of_day, timezone.utc) if day else moment
+            if rank <= best_kind or undisputed > MAX_DISPUTED:
+                best_kind, undisputed = rank, 0
+            elif stated and _disagree(moment, stated, both_dated=bool(day and dated)):
+                undisputed += 1
                 continue
+            stated, dated = moment, moment if day or dated else None
+        if place and abs(place[0]) <= 90 and abs(place[1]) <= 180:
+            yield Fix(*place, time_of_day, dated.date() if dated else None)
 
 
-def read_logs(paths: Iterable[Path]) -> list[Fix]:
-    """The fixes in files, and in folders of them."""
-    fixes: list[Fix] = []
-    for path in paths:
-        if not path.exists():
-            raise HaulwatchError(f"{path}: no such file or folder")
-        earlier = len(fixes)
-        for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if each == path or (each.is_file() and each.suffix.lower() in LOG_SUFFIXES):
-                with each.open("rb") as file:
-                    fixes += read_fixes(iter(partial(file.readline, MAX_LINE_BYTES), b""))
-        if len(fixes) == earlier:
-            raise HaulwatchError(f"{path}: no NMEA 0183 fix in it")
-    return fixes
+def _disagree(moment: datetime, known: datetime, both_dated: bool) -> bool:
+    return abs((moment if both_dated else _nearest(moment.time(), known)) - known) > MAX_DISAGREEMENT
 
 
 def _is_fix(sentence: pynmea2.NMEASentence) -> bool:
@@ -83,6 +81,8 @@ def _is_fix(sentence: pynmea2.NMEASentence) -> bool:
         return False
     if sentence.sentence_type == "GGA":
         return sentence.gps_qual in (1, 2, 3, 4, 5)
+    if sentence.sentence_type == "GNS":
+        return not set(sentence.mode_indicator).isdisjoint("ADPRF")
     mode = sentence.data[11:12] if sentence.sentence_type == "RMC" else sentence.data[6:7]
     # The oldest form of GLL has no status.
     return (sentence.status == "A" or len(sentence.data) < 6) and mode not in (["N"], ["E"], ["M"], ["S"])
@@ -92,8 +92,8 @@ def _stated_day(sentence: pynmea2.NMEASentence) -> date | None:
     day = None
     if sentence.sentence_type == "RMC" and isinstance(sentence.datestamp, date):
         day = sentence.datestamp
-    elif sentence.sentence_type == "ZDA" and all(part.isdigit() for part in sentence.data[1:4]):
-        day = date(sentence.year, sentence.month, sentence.day)
+    elif sentence.sentence_type == "ZDA" and re.fullmatch(r"\d\d?,\d\d?,(?:19|20)?\d\d", ",".join(sentence.data[1:4])):
+        day = date(sentence.year + 2000 * (sentence.year < 100), sentence.month, sentence.day)
     return day + ROLL_OVER if day and day.year < 2000 else day
 
 

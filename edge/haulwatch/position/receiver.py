@@ -1,10 +1,13 @@
 """Listening to a GPS receiver over a serial line, TCP, UDP, gpsd or a file."""
 
+import ipaddress
+import re
 import socket
 import threading
+import time
 from collections import deque
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -18,10 +21,12 @@ from haulwatch.position.track import Place, place_at
 
 SILENCE_S = 5.0
 RETRY_S = 1.0
+# A longer pause in a recorded log is cut short.
+MAX_PAUSE_S = 300.0
 GPSD_PORT = 2947
 # With this, gpsd sends NMEA whatever the receiver itself speaks.
 GPSD_WATCH = b'?WATCH={"enable":true,"nmea":true};\n'
-MAX_LINE_BYTES = 4096
+MAX_LINE_BYTES, MAX_SENDERS = 4096, 64
 
 
 class Receiver:
@@ -50,10 +55,10 @@ class Receiver:
         last: Fix | None = None
         while not self._stopping.is_set():
             try:
-                recorded = Path(source).is_file()
                 with closing(self._lines(source)) as lines:
-                    for fix in read_fixes(lines):
-                        if self._stopping.wait(_seconds_between(last, fix) if recorded else 0):
+                    fixes = read_fixes(lines)
+                    for fix in self._at_their_own_pace(fixes) if Path(source).is_file() else fixes:
+                        if self._stopping.is_set():
                             return
                         # A multiplexer may repeat its last fix for ever once the receiver has died.
                         if (
@@ -67,6 +72,15 @@ class Receiver:
             except OSError as error:
                 self.fault = error.strerror or str(error)
             self._stopping.wait(RETRY_S)
+
+    def _at_their_own_pace(self, fixes: Iterable[Fix]) -> Iterator[Fix]:
+        """For a recorded log. One that another program is still writing is never held back by more than a silence."""
+        due_s, last = time.monotonic(), None
+        for fix in fixes:
+            if fix.time_of_day:
+                due_s, last = max(due_s + _seconds_between(last, fix), time.monotonic() - SILENCE_S), fix
+                self._stopping.wait(max(due_s - time.monotonic(), 0))
+            yield fix
 
     def _take(self, fix: Fix) -> None:
         self._fixes.append((self._clock.monotonic(), Place(fix.latitude, fix.longitude)))
@@ -89,8 +103,10 @@ class Receiver:
                 link.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 link.settimeout(SILENCE_S)
                 link.bind((address.hostname or "", address.port or 0))
-                while True:
-                    yield link.recv(65535)
+                if (host := address.hostname) and _is_multicast(host):
+                    membership = socket.inet_aton(host) + socket.inet_aton("0.0.0.0")
+                    link.setsockopt(socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, membership)
+                yield from whole_lines(iter(lambda: link.recvfrom(65535), None))
         elif Path(source).is_file():
             with Path(source).open("rb") as file:
                 # At its end, wait for another program to add to it.
@@ -101,9 +117,26 @@ class Receiver:
                 yield from iter(lambda: port.readline(MAX_LINE_BYTES), b"")
 
 
+def _is_multicast(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.IPv4Address(host).is_multicast
+    return False
+
+
+def whole_lines(datagrams: Iterable[tuple[bytes, object]]) -> Iterator[bytes]:
+    """Each comes with its sender. One may end a sentence with no line break, or stop in the middle of one."""
+    begun: dict[object, bytes] = {}
+    for content, sender in datagrams:
+        *lines, last = (begun.pop(sender, b"") + content).replace(b"$", b"\n$").split(b"\n")
+        if re.search(rb"\*[0-9A-Fa-f]{2}\s*$|\r$", last):
+            lines.append(last)
+        elif last and len(begun) < MAX_SENDERS:
+            begun[sender] = last[:MAX_LINE_BYTES]
+        yield from lines
+
+
 def _seconds_between(earlier: Fix | None, later: Fix) -> float:
-    """For playing a recorded log at its own pace."""
     if earlier is None or earlier.time_of_day is None or later.time_of_day is None:
         return 0
     step = datetime.combine(date.min, later.time_of_day) - datetime.combine(date.min, earlier.time_of_day)
-    return min(max(step.total_seconds(), 0), SILENCE_S)
+    return min(max(step.total_seconds(), 0), MAX_PAUSE_S)

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,13 +12,16 @@ import numpy as np
 
 from haulwatch.formats.config import Camera, Config
 from haulwatch.observing.stills import blank, corners_in
+from haulwatch.replay.names import camera_of
 from haulwatch.replay.recordings import Recording
-from haulwatch.replay.survey import camera_of
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import as_text, replacing
 from haulwatch.system.progress import progress
 from haulwatch.trip.catch import read_catch
+from haulwatch.trip.footage import current_videos
 from haulwatch.trip.paths import FishInVideo, fish_by_video
 from haulwatch.trip.reading import read_log
+from haulwatch.video.files import UnreadableVideo
+from haulwatch.video.fingerprint import Fingerprint
 from haulwatch.video.frames import Frame
 
 MAX_WIDTH_PX = 1280
@@ -26,17 +30,26 @@ _TICK = Fraction(1, 1000)
 
 
 def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> None:
-    """Those that are in the trip and have none yet."""
-    wanted = {str(each.path.resolve()): each for each in recordings}
-    with read_log(trip) as log, progress("Drawing", len(wanted)) as advance:
-        catch = read_catch(log)
+    """Those that are in the trip and have none yet. A video that has been moved since is known by its packets."""
+    with read_log(trip) as log, progress("Drawing", len(recordings)) as advance:
+        catch, by_path = read_catch(log), {as_text(each.path.resolve()): each for each in recordings}
+        logged_paths = {video.path for video in current_videos(log)}
+        by_content = {_fingerprint(each): each for path, each in by_path.items() if path not in logged_paths}
         for video, present in fish_by_video(log, catch):
             target = trip / "annotated" / f"{video.stem}.mp4"
-            if (recording := wanted.get(video.path)) and not target.exists():
-                camera = next(each for each in config.cameras if each.name == camera_of(recording.path, config))
+            recording = by_content.get(video.fingerprint) or by_path.get(video.path)
+            if recording and not target.exists() and _fingerprint(recording) == video.fingerprint:
+                name = camera_of(recording.path, config, recording.given)
+                camera = next(each for each in config.cameras if each.name == name)
                 with replacing(target) as scratch:
                     _write(recording, camera, present, catch.taxonomies[video.setup].species_names, scratch)
                 advance(1)
+
+
+def _fingerprint(recording: Recording) -> bytes:
+    with suppress(UnreadableVideo), recording.open() as footage:
+        return Fingerprint.of(footage.packets()).marks
+    return b""
 
 
 def _write(recording: Recording, camera: Camera, present: list[FishInVideo], species: list[str], target: Path) -> None:

@@ -1,13 +1,17 @@
 """Putting a drive's files in order: which camera filmed each, and which follow one another without a break."""
 
+import math
 import re
-from collections import Counter, defaultdict
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.replay.survey import Survey, time_and_series
+from haulwatch.replay.dating import outline
+from haulwatch.replay.names import read_name
+from haulwatch.replay.survey import Survey
 from haulwatch.trip.footage import MAX_JOIN_S
 from haulwatch.trip.records import Video
 
@@ -18,7 +22,6 @@ Run = list[Survey]
 
 def in_runs(surveys: Sequence[Survey], unix_s: float | None, consecutive: bool) -> list[Run]:
     """`unix_s` is when the earliest file begins. With `consecutive`, each camera's files follow on as given."""
-    surveys = _without_shared_times(surveys)
     if unix_s is not None:
         surveys = _started_at(surveys, unix_s, consecutive)
     runs: list[Run] = []
@@ -30,29 +33,11 @@ def in_runs(surveys: Sequence[Survey], unix_s: float | None, consecutive: bool) 
         runs += [[each] for each in files if each.unix_s is None]
         runs += [run for lane in _lanes([each for each in files if each.unix_s is not None]) for run in _runs_of(lane)]
     if any(each.recording.track_file for each in surveys):
-        runs = [[replace(each, repeated_s=0)] for run in runs for each in run]
-    return sorted(runs, key=lambda run: run[0].unix_s or 0)
+        runs = [[each] for run in runs for each in run]
+    return sorted(runs, key=lambda run: run[0].unix_s or math.inf)
 
 
-def _without_shared_times(surveys: Sequence[Survey]) -> list[Survey]:
-    """Pieces cut from one recording inherit its container's time, which is then true of the first at most."""
-
-    def key(each: Survey) -> tuple[object, ...]:
-        return each.unix_s, each.configured_camera, _outline(each.series)
-
-    counts = Counter(key(each) for each in surveys if each.utc_trust == "container")
-    return [
-        replace(each, unix_s=None, utc_trust=None) if each.utc_trust == "container" and counts[key(each)] > 1 else each
-        for each in surveys
-    ]
-
-
-def _outline(series: str) -> str:
-    """Without serial numbers. A camera's number is short."""
-    return re.sub(r"\d{3,}", "", series)
-
-
-def _started_at(surveys: list[Survey], unix_s: float, consecutive: bool) -> list[Survey]:
+def _started_at(surveys: Sequence[Survey], unix_s: float, consecutive: bool) -> list[Survey]:
     if known := [each.unix_s for each in surveys if each.unix_s is not None]:
         shift_s = unix_s - min(known)
         return [e if e.unix_s is None else replace(e, unix_s=e.unix_s + shift_s, utc_trust="option") for e in surveys]
@@ -92,7 +77,7 @@ def _lanes(files: list[Survey]) -> list[list[Survey]]:
     """One for each camera. Series that were filmed at the same time must be from different ones."""
     series = defaultdict(list)
     for each in sorted(files, key=lambda each: each.unix_s or 0):
-        series[each.series].append(each)
+        series[each.name.series].append(each)
     lanes: list[list[Survey]] = []
     for members in series.values():
         free = [lane for lane in lanes if _may_follow(lane[-1], members[0])]
@@ -109,28 +94,32 @@ def _lanes(files: list[Survey]) -> list[list[Survey]]:
 
 
 def _words(survey: Survey) -> set[str]:
-    return _words_in(survey.series, survey.path)
+    return _words_in(survey.name.series, survey.path)
 
 
 def _words_in(series: str, path: Path) -> set[str]:
-    return set(re.findall(r"[^\W_]+", _outline(series.removesuffix(path.suffix))))
+    return set(re.findall(r"[^\W_]+", outline(series.removesuffix(path.suffix))))
 
 
-def beside_the_logged(runs: list[Run], logged: Sequence[Video]) -> list[Run]:
+def beside_the_logged(runs: list[Run], logged: Sequence[Video], pattern: re.Pattern[str] | None) -> list[Run]:
     """Named as if the logged videos had been given too: a series keeps its camera, and another at its time is apart."""
-    dated = [
-        (video, _words_in(time_and_series(Path(video.path))[1], Path(video.path)))
-        for video in logged
-        if video.unix_s is not None
-    ]
+    dated = sorted(
+        ((e, _words_in(read_name(Path(e.path), pattern).series, Path(e.path))) for e in logged if e.unix_s is not None),
+        key=lambda each: each[0].unix_s or 0,
+    )
+    longest_s, cameras = max((video.seconds for video in logged), default=0), defaultdict(list)
+    for video, words in dated:
+        cameras[frozenset(words)].append(video.camera)
 
     def name_for(file: Survey) -> str:
         words, own = _words(file), f"{file.configured_camera} "
-        same = (video.camera for video, its in dated if its == words and f"{video.camera} ".startswith(own))
-        rivals = (its for video, its in dated if video.camera == file.camera and _is_another_view(file, video))
-        if camera := next(same, None):
+        if camera := next((name for name in cameras[frozenset(words)] if f"{name} ".startswith(own)), None):
             return camera
-        rival = next(rivals, None)
+        span_s = (file.unix_s or 0) - longest_s, file.end_unix_s
+        near = dated[slice(*(bisect(dated, time_s, key=lambda each: each[0].unix_s or 0) for time_s in span_s))]
+        rival = next(
+            (its for video, its in near if video.camera == file.camera and _is_another_view(file, video)), None
+        )
         return file.camera if rival is None else f"{file.camera} {' '.join(sorted(words - rival)) or 2}"
 
     def named(run: Run) -> Run:
@@ -146,11 +135,12 @@ def _is_another_view(file: Survey, video: Video) -> bool:
 
 
 def _runs_of(lane: list[Survey]) -> list[Run]:
+    """Files that seem to overlap are each played whole, and their pictures then say what they share."""
     runs = [lane[:1]]
     for each in lane[1:]:
         overlap_s = runs[-1][-1].end_unix_s - (each.unix_s or 0)
-        if overlap_s >= -MAX_JOIN_S and _may_follow(runs[-1][-1], each):
-            runs[-1].append(replace(each, repeated_s=overlap_s) if overlap_s >= REPEAT_BOUNDS_S[0] else each)
+        if -MAX_JOIN_S <= overlap_s < REPEAT_BOUNDS_S[0]:
+            runs[-1].append(each)
         else:
             runs.append([each])
     return runs

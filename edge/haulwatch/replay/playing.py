@@ -24,6 +24,7 @@ from haulwatch.trip.footage import MAX_JOIN_S
 from haulwatch.video.batches import in_batches, read_ahead
 from haulwatch.video.files import UnreadableVideo
 from haulwatch.video.frames import Break, Frame, Unwatched
+from haulwatch.video.signature import Signature, Signer
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,11 @@ class Placed:
 
 @dataclass(frozen=True)
 class Ending:
-    """`gaps` has an entry for each file. `unseen_tracks` counts ready-made tracks that lay past the footage."""
+    """`gaps` and `signatures` have an entry for each file. `unseen_tracks` are ready-made, and past the footage."""
 
     frames: int
     gaps: list[list[Unwatched]]
+    signatures: list[Signature | None]
     unseen_tracks: int
 
 
@@ -68,7 +70,7 @@ def play(
     ):
         yield from map(reel.placed, pipeline.watch(batches))
     release_freed_memory()
-    yield Ending(frames, reel.gaps, len(given.unseen) if given else 0)
+    yield Ending(frames, reel.gaps, reel.signatures, len(given.unseen) if given else 0)
 
 
 class _Reel:
@@ -76,28 +78,28 @@ class _Reel:
 
     def __init__(self, stretch: Stretch, detector: Traits) -> None:
         self.gaps: list[list[Unwatched]] = []
+        self.signatures: list[Signature | None] = []
         self._stretch, self._detector = stretch, detector
         self._first_frames: list[int] = []
 
     def events(self) -> Generator[Frame | Break, None, None]:
         index, time_s, size = -1, 0.0, None
         for file, offset_s in zip(self._stretch.files, self._stretch.offsets_s, strict=True):
-            if offset_s + file.repeated_s - time_s > MAX_JOIN_S:
-                yield Break(file.configured_camera)
             # A closed decoder holds its pictures in a reference cycle, too small in Python's eyes to hurry for.
             gc.collect()
             self._first_frames.append(first := index + 1)
             for frame in self._frames_of(file):
                 # Boxes are kept in the pixels of a track's first frame, and each file's must be in its own.
-                if frame.index == 0 and size not in (None, frame.size):
+                is_resized = frame.index == 0 and size not in (None, frame.size)
+                if is_resized or (size and offset_s + frame.time_s - time_s > MAX_JOIN_S):
                     yield Break(file.configured_camera)
                 index, size = first + frame.index, frame.size
-                if frame.time_s >= file.repeated_s - 0.5 / file.fps:
-                    time_s = max(time_s, offset_s + frame.time_s)
-                    yield replace(frame, index=index, time_s=time_s) if first else frame
+                time_s = max(time_s, offset_s + frame.time_s)
+                yield replace(frame, index=index, time_s=time_s) if first else frame
 
     def _frames_of(self, file: Survey) -> Iterator[Frame]:
         self.gaps.append([])
+        signer = Signer()
         try:
             median = None
             if self._detector.background == "clip median":
@@ -106,9 +108,11 @@ class _Reel:
             with file.recording.open() as footage:
                 self.gaps[-1] = footage.gaps
                 for frame in footage.frames(file.configured_camera):
+                    signer.see(frame)
                     yield frame if median is None else replace(frame, background=median)
         except UnreadableVideo:
             self.gaps[-1] = [Unwatched(Cause.DAMAGED_FILE, 0, file.seconds)]
+        self.signatures.append(signer.signature(self.gaps[-1]))
 
     def file_of(self, frame: float) -> int:
         return bisect_right(self._first_frames, frame) - 1

@@ -1,12 +1,12 @@
 """Recorded footage through the pipeline and into a trip."""
 
 import itertools
+import pickle
+import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from datetime import tzinfo
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from haulwatch.counting.counter import Counter
@@ -16,12 +16,14 @@ from haulwatch.inference.model import Model
 from haulwatch.pipeline import counter_for
 from haulwatch.position.nmea import Fix
 from haulwatch.position.track import Place, by_time
-from haulwatch.replay.ordering import Run, beside_the_logged, in_runs
-from haulwatch.replay.playing import Ending, play
-from haulwatch.replay.recordings import Recording
+from haulwatch.replay.archive import Archive
+from haulwatch.replay.finding import Found
+from haulwatch.replay.ordering import beside_the_logged
+from haulwatch.replay.plan import Timing, make_plan
+from haulwatch.replay.playing import Ending, Placed, play
 from haulwatch.replay.stretch_writer import StretchWriter
 from haulwatch.replay.stretches import Stretch, stretches_of
-from haulwatch.replay.survey import Survey, camera_of, survey
+from haulwatch.replay.survey import Survey
 from haulwatch.replay.workers import Played, played_elsewhere
 from haulwatch.reports.all_reports import write_reports
 from haulwatch.system.process import Stopwatch
@@ -34,7 +36,6 @@ from haulwatch.trip.reading import log_errors
 from haulwatch.trip.records import Event, Setup
 from haulwatch.trip.writing import TripWriter, claim
 from haulwatch.video.clips import ClipCutter
-from haulwatch.video.files import UnreadableVideo
 from haulwatch.video.fingerprint import Fingerprint
 from haulwatch.video.frames import Frame
 
@@ -43,11 +44,7 @@ FRAMES_A_STEP = 50
 
 @dataclass(frozen=True)
 class Choices:
-    """`zone` is that of the times in file names. See `in_runs` for `unix_s` and `consecutive`."""
-
-    zone: tzinfo | None = None
-    unix_s: float | None = None
-    consecutive: bool = False
+    timing: Timing = field(default_factory=Timing)
     fixes: Sequence[Fix] = ()
     clips: bool = True
     jobs: int = 1
@@ -70,7 +67,7 @@ class Replayed:
 
 
 def replay(
-    recordings: Sequence[Recording],
+    found: Found,
     model: Model,
     config: Config,
     trip: Path,
@@ -79,19 +76,18 @@ def replay(
 ) -> Replayed:
     """Each stretch is logged whole or not at all, so an interrupted replay can simply be run again."""
     result, started = Replayed(), time.perf_counter()
-    surveys, unreadable = _surveyed(recordings, config, choices.zone)
-    runs = in_runs(_without_copies(surveys), choices.unix_s, choices.consecutive)
-    if choices.zone is None and any(each.utc_trust == "file name" for run in runs for each in run):
-        say("Times in file names are taken as UTC. If they are not, give --timezone, and a new --out.")
-    _warn_of_undated_lines(runs, config)
+    plan = make_plan(found, config, choices.timing)
+    for note in plan.notes:
+        say(note)
+    runs, archive = plan.runs, Archive()
     fixes = _dated(choices.fixes, [each for run in runs for each in run if each.unix_s is not None])
     with claim(trip), log_errors(trip), closing(TripWriter(trip)) as writer:
         writer.require_unsealed()
         with writer.transaction() as log:
             _require_same_trip(log, config, trip)
-            runs = beside_the_logged(runs, current_videos(log))
+            runs = beside_the_logged(runs, current_videos(log), choices.timing.pattern)
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
-            add_unreadable(log, unreadable)
+            add_unreadable(log, plan.unreadable)
             add_fixes(log, fixes)
             # Release 0.1.0 left pictures behind when it was interrupted, under whatever masks it had.
             if any(camera.privacy for camera in config.cameras) and not log.last_id(Event):
@@ -103,34 +99,38 @@ def replay(
             with closing(_played(stretches, model, config, choices, result.stopwatch, on_frame)) as played:
                 for each, stretch in zip(played, stretches, strict=True):
                     has_clips = stretch.files[0].configured_camera in with_clips
-                    _log_stretch(writer, stretch, each, counter, has_clips, result)
+                    _log_stretch(writer, archive, stretch, each, counter, has_clips, result)
         finally:
             with result.stopwatch.timing("log"):
                 result.fish = write_reports(trip).fish
-    result.faults += len(unreadable)
+    result.faults += len(plan.unreadable)
     result.seconds = time.perf_counter() - started
     return result
 
 
 def _log_stretch(
-    writer: TripWriter, stretch: Stretch, played: Played, counter: Counter, with_clips: bool, result: Replayed
+    writer: TripWriter,
+    archive: Archive,
+    stretch: Stretch,
+    played: Played,
+    counter: Counter,
+    with_clips: bool,
+    result: Replayed,
 ) -> None:
+    """Only once it has all been played can its pictures be compared with the log's. Its tracks wait on the disk."""
     setup, events = played
-    with writer.transaction() as log, ClipCutter() as cutter:
-        adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None)
-        for event in events:
-            with result.stopwatch.timing("log"):
-                if isinstance(event, Ending):
-                    result.frames, result.faults = result.frames + event.frames, result.faults + adding.end(event)
-                else:
-                    adding.add(event)
-
-
-def _warn_of_undated_lines(runs: list[Run], config: Config) -> None:
-    lines = {camera.name: camera.line.casefold() for camera in config.cameras if camera.line}
-    for name in dict.fromkeys(run[0].configured_camera for run in runs if run[0].unix_s is None):
-        if list(lines.values()).count(lines.get(name, "")) > 1:
-            say(f"{name}: its files have no times, so its line's fish may be counted twice. Give --start.")
+    with tempfile.TemporaryFile(dir=writer.trip) as waiting:
+        for count, ending in enumerate(events):  # noqa: B007
+            if isinstance(ending, Placed):
+                pickle.dump(ending, waiting)
+        assert isinstance(ending, Ending)
+        waiting.seek(0)
+        with result.stopwatch.timing("log"), writer.transaction() as log, ClipCutter() as cutter:
+            relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
+            adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None, relatives)
+            for _ in range(count):
+                adding.add(pickle.load(waiting))
+            result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)
 
 
 def _require_same_trip(log: Log, config: Config, trip: Path) -> None:
@@ -149,36 +149,6 @@ def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Place]:
         return {}
     dated = by_time(fixes, min(each.unix_s or 0 for each in files), max(each.end_unix_s for each in files))
     return {unix_s: Place(fix.latitude, fix.longitude) for unix_s, fix in dated.items()}
-
-
-def _surveyed(
-    recordings: Sequence[Recording], config: Config, zone: tzinfo | None
-) -> tuple[list[Survey], list[tuple[Path, str]]]:
-    """Those that can be read, and the path and camera of the others."""
-    cameras, surveys, unreadable = [camera_of(each.path, config) for each in recordings], [], []
-    lost: dict[str, bool] = {}
-    with progress("Surveying", len(recordings), transient=True) as advance:
-        for recording, camera in zip(recordings, cameras, strict=True):
-            try:
-                surveys.append(replace(survey(recording, camera, zone), follows_a_loss=lost.get(camera, False)))
-                lost[camera] = surveys[-1].is_unfinished
-            except UnreadableVideo as error:
-                say(f"Skipped {error}")
-                unreadable.append((recording.path, camera))
-                lost[camera] = True
-            advance(1)
-    return surveys, unreadable
-
-
-def _without_copies(surveys: list[Survey]) -> list[Survey]:
-    kept: dict[bytes, list[Survey]] = defaultdict(list)
-    for each in sorted(surveys, key=lambda each: (-each.frames, each.unix_s is None)):
-        alike = kept[each.fingerprint.head]
-        if original := next((other for other in alike if each.fingerprint.is_within(other.fingerprint)), None):
-            say(f"{each.path}: a copy of {original.path}; not counted again")
-        else:
-            alike.append(each)
-    return [each for each in surveys if any(each is other for other in kept[each.fingerprint.head])]
 
 
 def _is_logged(log: Log, file: Survey, model: Model, config: Config) -> bool:

@@ -6,7 +6,7 @@ The division does not depend on the number of workers, so neither does the resul
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, takewhile
 
 from haulwatch.replay.ordering import Run
 from haulwatch.replay.survey import Survey
@@ -25,7 +25,7 @@ class Stretch:
     @cached_property
     def offsets_s(self) -> list[float]:
         """When each file begins, from the start of the first."""
-        return [0.0, *accumulate(a.seconds - b.repeated_s for a, b in pairwise(self.files))]
+        return [0.0, *accumulate(each.seconds for each in self.files[:-1])]
 
     @property
     def seconds(self) -> float:

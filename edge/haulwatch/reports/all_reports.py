@@ -12,6 +12,7 @@ from haulwatch.trip.catch import Catch, CatchReader
 from haulwatch.trip.folder import REPORTS_LOCK
 from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.reading import read_log, require_log
+from haulwatch.trip.watching import Watching
 
 TURN_TIMEOUT_S = 300.0
 
@@ -23,9 +24,10 @@ def write_reports(trip: Path) -> Catch:
         clear_scratch(trip)
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
-        outline = trip_outline(log, catch, gaps)
+        watching = Watching(log, reader.clock, gaps, catch.fish)
+        outline = trip_outline(log, catch, gaps, watching)
         CatchSheet(trip).write(catch, log)
-        spreadsheets.write_hauls(catch, trip)
+        spreadsheets.write_hauls(catch, watching.hauls, trip)
         spreadsheets.write_gaps(gaps, trip)
         if catch.revision:
             spreadsheets.write_history(log, trip)

@@ -16,7 +16,7 @@ from haulwatch.formats.times import text_of
 from haulwatch.species.decision import UNKNOWN
 from haulwatch.system.disk import replacing
 from haulwatch.trip.catch import Catch
-from haulwatch.trip.fish import Haul, Total, by_haul, listed_fields, totals
+from haulwatch.trip.fish import Fish, Haul, Total, listed_fields, totals
 from haulwatch.trip.folder import GAPS_FILE
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
@@ -61,11 +61,11 @@ def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
         scratch.write_bytes(as_csv(columns, rows).encode(ENCODING))
 
 
-def write_hauls(catch: Catch, trip: Path) -> None:
-    columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch)]
+def write_hauls(catch: Catch, hauls: Sequence[tuple[Haul, list[Fish]]], trip: Path) -> None:
+    columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch), "watched"]
     rows = (
-        row_of(haul) | total_row(total) | code_cells(total.naming.codes)
-        for haul, fish in by_haul(catch.fish)
+        row_of(haul) | {"watched": haul.watched} | total_row(total) | code_cells(total.naming.codes)
+        for haul, fish in hauls
         for total in totals(fish)
     )
     _write(trip / "hauls.csv", columns, rows)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish, Haul, by_haul, totals, unfamiliar_cameras
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
+from haulwatch.trip.watching import Watching
 
 VERSION = 1
 
@@ -19,7 +21,7 @@ def _without(name: str, row: Row) -> Row:
     return {key: value for key, value in row.items() if key != name}
 
 
-def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap]) -> dict[str, Any]:
+def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching) -> dict[str, Any]:
     """All but the fish themselves."""
 
     def counted(fish: list[Fish]) -> list[Row]:
@@ -34,8 +36,9 @@ def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap]) -> dict[str, Any]:
         "log": {"link": head.link, "hash": head.hash, "revision": catch.revision},
         "catch": counted(caught),
         "unfamiliar": unfamiliar_cameras(caught),
+        "cameras": list(map(asdict, watching.cameras)),
         "gaps": list(map(row_of, gaps)),
-        "hauls": [row_of(haul) | {"catch": counted(fish)} for haul, fish in by_haul(caught)],
+        "hauls": [row_of(haul) | {"watched": haul.watched, "catch": counted(fish)} for haul, fish in watching.hauls],
     }
 
 

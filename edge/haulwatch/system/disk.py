@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -85,13 +85,41 @@ def sha256_of(path: Path) -> str:
     return digest.hexdigest()
 
 
-def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
-    files = []
-    for root, folders, names in os.walk(folder):
+def as_text(path: Path | str) -> str:
+    """Fit to be stored, though its bytes may not be UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def is_left_by_a_system(name: str) -> bool:
+    return name.startswith(".") or name.casefold() in _SYSTEM_FOLDERS
+
+
+def walk(folder: Path, on_error: Callable[[OSError], None], hidden: bool = False) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder once, through links too, with the names of its files. What a trip has stored is left out."""
+
+    def unless_hidden(error: OSError) -> None:
+        if not any(map(is_left_by_a_system, Path(error.filename).relative_to(folder).parts)):
+            on_error(error)
+
+    visited = set()
+    for root, folders, names in os.walk(folder, onerror=unless_hidden, followlinks=True):
         if len(Path(root).parts) - len(folder.parts) > MAX_DEPTH:
             raise HaulwatchError(f"{folder}: has folders within folders past the limit of {MAX_DEPTH} deep")
-        passed_over = _SYSTEM_FOLDERS + _TRIP_FOLDERS * ("log.sqlite" in names)
-        folders[:] = [name for name in folders if not name.startswith(".") and name.casefold() not in passed_over]
-        files += [Path(root, name) for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes]
-    return sorted(files)
+        if (real := os.path.realpath(root)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        stored = _TRIP_FOLDERS * ("log.sqlite" in names)
+        folders[:] = sorted(
+            name for name in folders if name not in stored and (hidden or not is_left_by_a_system(name))
+        )
+        yield Path(root), [name for name in names if hidden or not is_left_by_a_system(name)]
+
+
+def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
+    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
+
+    def refuse(error: OSError) -> None:
+        raise HaulwatchError(f"{error.filename}: {error.strerror}", exit_status=1)
+
+    return sorted(root / e for root, names in walk(folder, refuse) for e in names if Path(e).suffix.lower() in suffixes)

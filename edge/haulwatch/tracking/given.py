@@ -45,5 +45,5 @@ class GivenTracks:
                 self.unseen.discard(number)
         return [self._open[number] for number in numbers]
 
-    def is_a_flicker(self, track: Track) -> bool:
+    def is_a_flicker(self, track: Track, is_cut: bool) -> bool:
         return False

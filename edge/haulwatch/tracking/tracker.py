@@ -63,10 +63,13 @@ class Tracker:
         """Such a track is not yet plainly one thing, and yields to the others."""
         return track.sightings < self._rules.min_sightings
 
-    def is_a_flicker(self, track: Track) -> bool:
-        """Of one that has ended. At a rail, a sure sighting or two may be all that is seen of a fall."""
+    def is_a_flicker(self, track: Track, is_cut: bool) -> bool:
+        """Of one that has ended. At a rail, a sure sighting or two may be all that is seen of a fall.
+
+        One that `is_cut` by the footage's start or end is brief for that reason.
+        """
         is_sure = self._rules.is_at_a_rail and track.mean_score >= self._glimpse_score
-        return self.is_tentative(track) and not is_sure
+        return self.is_tentative(track) and (is_cut or not is_sure)
 
     def _has_ended(self, track: Track, time_s: float) -> bool:
         unseen_s = time_s - track.last.time_s

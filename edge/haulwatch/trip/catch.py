@@ -85,7 +85,7 @@ class CatchReader:
                 missed += 1
                 name = f"M{missed}"
                 fish[name] = self._missed(name, revision.details)
-            # A fish is gone once a whole copy of its video has replaced one that was cut short.
+            # In version 1, a fish went once a whole copy of its video had replaced one that was cut short.
             if name in fish:
                 fish[name] = fish[name].revised(revision)
         return Catch(list(map(self._with_a_haul, fish.values())), self._taxonomies, len(self._revisions))

@@ -5,15 +5,18 @@ says more about when the earlier records were.
 """
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 
 from haulwatch.counting.hauls import TripTime
 from haulwatch.formats.times import unix_s_of
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import Event, GapEnd, GapStart, Position, Record, Video
+from haulwatch.trip.records import Alignment, Event, GapEnd, GapStart, Position, Record, Video
 
 # The records that it is worked out from, besides the videos.
 MADE_ABOARD: tuple[type[Record], ...] = (Event, Position, GapStart, GapEnd)
+# That of every dated video, and else of whatever came first.
+FIRST_ERA = 1
 _BEST_TRUST_FIRST = ("gps", "gps-held", "system", "system-held")
 
 
@@ -25,17 +28,26 @@ class TripClock:
         self._zeros: dict[int | str, TripTime] = {}
         # From each of these Unix times on, where 0 seconds of Unix time falls.
         self._dates: list[tuple[float, TripTime]] = []
-        self._end = TripTime(0.0, 0)
+        self._end = TripTime(0.0, FIRST_ERA - 1)
+        # From the first dated video's start to the last one's end.
+        self.dated_span_s = 0.0, 0.0
         videos = log.find(Video)
         for video in sorted(videos, key=lambda each: each.unix_s or 0):
             if video.unix_s is not None:
                 self._lay(video.id, 0, video.seconds, video.unix_s, may_overlap=True)
-        self._lay_undated([video for video in videos if video.unix_s is None])
+        self._lay_undated(videos, log.find(Alignment))
         self._lay_boots(log)
 
     @property
     def is_dated(self) -> bool:
         return bool(self._dates)
+
+    @property
+    def end_s(self) -> float:
+        return self._end.seconds
+
+    def unix_s_at(self, time: TripTime) -> float | None:
+        return next((time.seconds - zero.seconds for _, zero in self._dates if zero.era == time.era), None)
 
     def at(self, source: int | str, time_s: float) -> TripTime:
         """`source` is a video's id or a boot's."""
@@ -65,18 +77,32 @@ class TripClock:
         self._zeros[source] = zero
         self._end = TripTime(max(self._end.seconds, zero.seconds + last_s), max(self._end.era, zero.era))
 
-    def _lay_undated(self, videos: Sequence[Video]) -> None:
-        """Those that follow one another share an era."""
-        runs: dict[int, list[Video]] = {}
+    def _lay_undated(self, videos: Sequence[Video], alignments: Sequence[Alignment]) -> None:
+        """Those that follow or overlap one another share an era, which is the dated one if any of them has a time."""
+        lengths_s, beside = {video.id: video.seconds for video in videos}, defaultdict(list)
+        follow = [(video.id, video.continues, lengths_s[video.continues]) for video in videos if video.continues]
+        for later, earlier, offset_s in [*follow, *((each.video, each.earlier, each.offset_s) for each in alignments)]:
+            beside[earlier].append((later, offset_s))
+            beside[later].append((earlier, -offset_s))
+
+        def spread(starts_s: dict[int, float]) -> tuple[float, float]:
+            """Adds all that lie beside those, and returns the span of them all."""
+            for number in (waiting := list(starts_s)):
+                for other, offset_s in beside[number]:
+                    if other not in starts_s:
+                        starts_s[other] = starts_s[number] + offset_s
+                        waiting.append(other)
+            return min(starts_s.values()), max(start_s + lengths_s[number] for number, start_s in starts_s.items())
+
+        if starts_s := {video.id: self._zeros[video.id].seconds for video in videos if video.id in self._zeros}:
+            self.dated_span_s = spread(starts_s)
+            self._zeros |= {number: TripTime(start_s, self._end.era) for number, start_s in starts_s.items()}
+            self._end = TripTime(self.dated_span_s[1], self._end.era)
         for video in videos:
-            runs[video.id] = runs.get(video.continues or 0, [])
-            runs[video.id].append(video)
-        for first, *others in (run for number, run in runs.items() if run[0].id == number):
-            self._lay(first.id, 0, first.seconds, None, may_overlap=False)
-            lengths_s = {video.id: video.seconds for video in (first, *others)}
-            for video in others:
-                start = self._zeros[video.id] = self.at(video.continues or 0, lengths_s[video.continues or 0])
-                self._end = max(self._end, TripTime(start.seconds + video.seconds, start.era))
+            if video.id not in self._zeros:
+                self._lay(video.id, *spread(starts_s := {video.id: 0.0}), None, may_overlap=False)
+                zero_s, era = self._zeros[video.id]
+                self._zeros |= {number: TripTime(zero_s + start_s, era) for number, start_s in starts_s.items()}
 
     def _lay_boots(self, log: Log) -> None:
         moments = " UNION ALL ".join(

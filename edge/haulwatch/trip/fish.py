@@ -87,7 +87,10 @@ class Fish:
 
 @dataclass(frozen=True, kw_only=True)
 class Haul:
-    """Its times and positions are those of its first and last fish. `haul` is None for fish that are in none."""
+    """Its times and positions are those of its first and last fish. `haul` is None for fish that are in none.
+
+    `watched` is the share of its cameras' time, from that first fish to that last, that was watched.
+    """
 
     haul: int | None
     start_utc: datetime | None
@@ -97,6 +100,7 @@ class Haul:
     end_latitude: float | None
     end_longitude: float | None
     count: int = field(metadata=UNLISTED)
+    watched: float | None = field(default=None, metadata=UNLISTED)
 
     @classmethod
     def of(cls, number: int | None, fish: list[Fish]) -> "Haul":

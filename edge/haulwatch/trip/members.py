@@ -1,10 +1,7 @@
 """Which observations each fish is made of, as the counts, links and merges have it."""
 
-from collections import defaultdict
-
-from haulwatch.trip.footage import replaced_videos
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import REMOVALS, Amendment, Count, Link, LoggedObservation, Merge, Revision
+from haulwatch.trip.records import REMOVALS, Amendment, Count, Link, Merge, Revision
 
 
 def survivor(log: Log, fish: int) -> int:
@@ -26,25 +23,10 @@ def latest_count(log: Log, fish: int) -> Count:
     return log.last(Amendment, fish=fish) or log.find(Count, id=fish)[0]
 
 
-def _counted_as(log: Log, observation: int) -> list[int]:
-    query = "SELECT id FROM fish WHERE observation = :id UNION ALL SELECT fish FROM links WHERE observation = :id"
-    return [survivor(log, number) for (number,) in log.sql.execute(query, {"id": observation}).fetchall()]
-
-
-def was_counted(log: Log, observation: int) -> bool:
-    return bool(_counted_as(log, observation))
-
-
 def fish_of(log: Log, observation: int) -> int | None:
-    """None where it is in no fish, or in one that went with a replaced video."""
-    replaced = replaced_videos(log)
-    for fish in _counted_as(log, observation):
-        if (
-            not replaced
-            or log.row(LoggedObservation.table, latest_count(log, fish).observation)["video"] not in replaced
-        ):
-            return fish
-    return None
+    query = "SELECT id FROM fish WHERE observation = :id UNION ALL SELECT fish FROM links WHERE observation = :id"
+    row = log.sql.execute(query, {"id": observation}).fetchone()
+    return survivor(log, row[0]) if row else None
 
 
 def observations_of(log: Log, fish: int) -> list[int]:
@@ -53,14 +35,12 @@ def observations_of(log: Log, fish: int) -> list[int]:
     return own + [number for merge in log.find(Merge, same_as=fish) for number in observations_of(log, merge.fish)]
 
 
-def owners(log: Log) -> dict[int, list[int]]:
-    """For each observation, the fish that it was made part of. All but one went with a replaced video."""
+def owners(log: Log) -> dict[int, int]:
+    """For each observation that is part of a fish, that fish."""
     query = f"""SELECT observation, id FROM fish WHERE {log.within(Count)}
         UNION ALL SELECT observation, fish FROM links WHERE {log.within(Link)}"""
-    now, found = survivors(log), defaultdict(list)
-    for observation, fish in log.sql.execute(query):
-        found[observation].append(now.get(fish, fish))
-    return found
+    now = survivors(log)
+    return {observation: now.get(fish, fish) for observation, fish in log.sql.execute(query)}
 
 
 def reviewed_fish(log: Log) -> tuple[set[int], set[int]]:

@@ -46,7 +46,7 @@ def fish_by_video(log: Log, catch: Catch) -> Iterator[tuple[Video, list[FishInVi
     for video in current_videos(log):
         present = list(crossing.get(video.continues, []))
         for number, boxes, later, running in log.sql.execute(query, (video.id,)):
-            for fish in caught.keys() & owner.get(number, ()):
+            if (fish := owner.get(number, 0)) in caught:
                 first, *others = (np.reshape(part, (-1, 7)) for part in (json.loads(boxes), *json.loads(later or "[]")))
                 present.append((fish, Part(first, running), others))
         parts = defaultdict(list)

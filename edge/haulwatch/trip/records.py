@@ -88,7 +88,7 @@ _taxonomy_in = cache(Taxonomy.model_validate_json)
 class Video(Record):
     """A replayed file, known by its content. `stem` names its file in tracks/, and `unix_s` is when it begins.
 
-    It `replaces` a copy that was cut short, and `continues` the video that it follows with no break.
+    It `continues` the video that it follows with no break. In version 1, it `replaces` a copy that was cut short.
     """
 
     table, indexed = "videos", ("head", "stem COLLATE NOCASE", "replaces")
@@ -106,6 +106,28 @@ class Video(Record):
     utc_trust: str | None
     continues: int | None
     setup: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredSignature(Record):
+    """What a video's pictures did, by which a copy is known. `landmarks` are for finding it among many."""
+
+    table, indexed = "signatures", ("video",)
+
+    video: int
+    landmarks: bytes
+    content: bytes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alignment(Record):
+    """Their pictures show that `video` begins at `offset_s` on the clock of an `earlier` logged one."""
+
+    table = "alignments"
+
+    video: int
+    earlier: int
+    offset_s: float
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -222,7 +244,7 @@ class _Timed(Record):
 class GapStart(_Timed):
     """It is written as the gap begins, so that a power cut cannot lose it. `path` is that of an unreadable file."""
 
-    table, indexed = "gaps", ("camera", "path")
+    table, indexed = "gaps", ("camera", "path", "video")
 
     video: int | None = None
     path: str | None = None
@@ -291,6 +313,6 @@ class Seal(Record):
 
 
 KINDS: tuple[type[Record], ...] = (
-    Migration, Setup, Video, LoggedObservation, Count, Amendment, Link, Merge, StoredFile, Deletion, GapStart, GapEnd,
-    Position, Revision, Event, Seal,
+    Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Merge, StoredFile,
+    Deletion, GapStart, GapEnd, Position, Revision, Event, Seal,
 )  # fmt: skip

@@ -11,14 +11,16 @@ from functools import cache
 import numpy as np
 
 from haulwatch.counting.counter import REMEMBERED_FISH, Counter, as_logged
+from haulwatch.counting.deck import Crossings
 from haulwatch.counting.observations import Picture
 from haulwatch.counting.passages import Passage, Seen
 from haulwatch.counting.paths import joined, shifted
 from haulwatch.formats.times import unix_s_of
 from haulwatch.position.clock import Moment
 from haulwatch.trip.fish_writer import Change, FishWriter
+from haulwatch.trip.footage import first_names
 from haulwatch.trip.log import Log
-from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish, was_counted
+from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish
 from haulwatch.trip.records import LoggedObservation, Setup, Video
 
 # What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
@@ -39,17 +41,23 @@ class Tally:
     def __init__(self, writer: FishWriter, counter: Counter, zeros: Mapping[Source, float]) -> None:
         self.writer, self.counter = writer, counter
         self._log = log = writer.log
-        self._zeros = zeros
+        self._zeros, self._names = zeros, first_names(log)
         self._setups = cache(lambda number: log.find(Setup, id=number)[0])
         self._rails: dict[str, list[Passage]] = defaultdict(list)
         self._reviewed, self._removed = reviewed_fish(log)
         self._known: set[int] = set()
         self._to_recall: list[int] = []
+        self._crossings: dict[str, Crossings] = defaultdict(Crossings)
         self._size, self._latest_s = (1, 1), -np.inf
 
     def recall(self, observations: Iterable[int]) -> None:
         """Logged ones, which the next fish may be linked to."""
         self._to_recall += observations
+
+    @property
+    def decks_on_the_sea(self) -> list[str]:
+        """By camera."""
+        return [name for name, crossings in self._crossings.items() if crossings.is_on_the_sea]
 
     @property
     def sealed(self) -> list[Passage]:
@@ -75,8 +83,11 @@ class Tally:
         [logged] = self._log.find(LoggedObservation, id=number)
         # A version 1 log has no picture sizes, so the first that is seen now stands in for them.
         self._size = logged.size
-        self._rails[logged.camera].append(passage := Passage((self._seen(logged),)))
+        passage = Passage((self._seen(logged),))
+        self._rails[passage.camera].append(passage)
         self._latest_s = max(self._latest_s, passage.end_s)
+        if passage.to_deck is not None and passage.is_plain:
+            self._crossings[logged.camera].add(passage.to_deck)
         self.writer.stills[number] = stills
         return number
 
@@ -124,18 +135,18 @@ class Tally:
             by_camera = defaultdict(list)
             for each in (self._log.find(LoggedObservation, id=number)[0] for number in numbers):
                 if (each.video or each.boot_id) in self._zeros:
-                    by_camera[each.camera].append(self._seen(each))
+                    seen = self._seen(each)
+                    by_camera[seen.observation.camera].append(seen)
             confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
-            # Its fish went with a video that was replaced, so it has to be counted again.
-            is_new = fish is None and was_counted(self._log, numbers[0])
-            for name, seen in by_camera.items():
-                ordered = tuple(sorted(seen, key=lambda each: each.start_s))
-                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), is_new, confidence))
+            for name, some in by_camera.items():
+                ordered = tuple(sorted(some, key=lambda each: each.start_s))
+                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), False, confidence))
         for passages in self._rails.values():
             passages.sort(key=lambda each: each.start_s)
 
     def _seen(self, logged: LoggedObservation) -> Seen:
         self._known.add(logged.id)
+        logged = replace(logged, camera=self._names.get(logged.camera, logged.camera))
         source, setup = logged.video or logged.boot_id or "", self._setups(logged.setup)
         rows = logged.boxes
         if logged.later_boxes:

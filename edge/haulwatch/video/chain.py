@@ -5,9 +5,11 @@
 They differ in their source (`files`, `connection`) and in their clock (`timing`).
 """
 
+import math
 from collections.abc import Callable
 
 import av
+from av.video.reformatter import VideoReformatter
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Cause
@@ -24,21 +26,31 @@ class PictureTooLarge(HaulwatchError):
         super().__init__(f"{width} x {height} is past the limit of 8192 x 4320", exit_status=1)
 
 
+def aspect_of(stream: av.VideoStream) -> float:
+    """1 where the stream does not say, or says what no camera has."""
+    aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
+    return aspect if 0.01 < abs(math.log(aspect)) < math.log(3) else 1
+
+
 class Chain:
     """`on_gap` hears of each gap once it is over. One that is still going on is `health.fault`."""
 
     def __init__(self, camera: str, source: str, on_gap: Callable[[Unwatched], None] = lambda gap: None) -> None:
         self.health = PictureHealth(on_gap)
         self._camera, self._source, self._on_gap = camera, source, on_gap
+        self._widener = VideoReformatter()
 
-    def frame(self, image: av.VideoFrame, index: int, time_s: float) -> Frame:
-        if image.width * image.height > MAX_PIXELS:
-            raise PictureTooLarge(image.width, image.height)
-        frame = Frame(image, self._camera, self._source, index, time_s, quarter_turns_of(image))
+    def frame(self, image: av.VideoFrame, index: int, time_s: float, aspect: float = 1) -> Frame:
+        """`aspect` is a pixel's width over its height. Pixels are made square as players do, by changing the width."""
+        width, turns = image.width if aspect == 1 else 2 * round(image.width * aspect / 2), quarter_turns_of(image)
+        if width * image.height > MAX_PIXELS:
+            raise PictureTooLarge(width, image.height)
+        image = image if aspect == 1 else self._widener.reformat(image, width, image.height, threads=1)
+        frame = Frame(image, self._camera, self._source, index, time_s, turns)
         self.health.see(frame)
         return frame
 
-    def lose(self, start_s: float, end_s: float | None) -> None:
+    def lose(self, start_s: float, end_s: float | None, cause: Cause = Cause.DAMAGED_FILE) -> None:
         """The source has no pictures for that time. `end_s` is None where its length is unknown."""
         self.health.end(start_s)
-        self._on_gap(Unwatched(Cause.DAMAGED_FILE, start_s, end_s))
+        self._on_gap(Unwatched(cause, start_s, end_s))

@@ -1,9 +1,10 @@
 """Cutting a clip, from files or from a camera's last seconds, with no encoding."""
 
 import io
+import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain, dropwhile, islice
 from pathlib import Path
@@ -12,6 +13,7 @@ import av
 from av.container import InputContainer
 
 from haulwatch.video.files import open_container
+from haulwatch.video.transport_stream import TransportStream
 
 CLIP_CODECS = ("h264", "hevc")
 LEAD_IN_S = 0.5
@@ -24,10 +26,14 @@ MAX_KEPT_BYTES = 32_000_000
 
 @dataclass(frozen=True)
 class Piece:
-    """Footage that begins at `start_s`: a file, or MPEG-TS in memory."""
+    """Footage that begins at `start_s`: a file, or MPEG-TS in memory.
+
+    A file whose own timestamps cannot be gone by has `restamped_fps`.
+    """
 
     content: Path | bytes
     start_s: float
+    restamped_fps: float | None = None
 
 
 def clip_start_s(start_s: float, end_s: float) -> float:
@@ -74,8 +80,17 @@ class ClipCutter(ExitStack):
             source = (
                 open_container(content) if isinstance(content, Path) else av.open(io.BytesIO(content), "r", "mpegts")
             )
-            self._open = piece, self.enter_context(source)
+            self.enter_context(source)
+            self._open = piece, self._restamped(source, piece.restamped_fps) if piece.restamped_fps else source
         return self._open[1]
+
+    def _restamped(self, source: InputContainer, fps: float) -> InputContainer:
+        copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with closing(TransportStream(source.streams.video[0], copy.write, fps)) as rewrapped:
+            for packet in source.demux(video=0):
+                rewrapped.add(packet)
+        copy.seek(0)
+        return self.enter_context(av.open(copy, "r", "mpegts"))
 
 
 def _packets(source: InputContainer, start_s: float, seconds: float) -> Iterator[tuple[av.Packet, int, int]]:

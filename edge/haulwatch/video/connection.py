@@ -10,6 +10,7 @@ import av
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Camera
+from haulwatch.video.chain import aspect_of
 from haulwatch.video.clips import CLIP_CODECS, RecentFootage
 from haulwatch.video.decoders import decode_in_gstreamer, decode_in_software
 from haulwatch.video.gstreamer import GStreamer, can_decode, decoding_pipeline, has_hardware_decoder
@@ -35,6 +36,7 @@ class Connection:
         self.started_s = time.monotonic()
         self.heard_s: float | None = None
         self.fault = ""
+        self.aspect = 1.0
         self.used_hardware = False
         self.recent = RecentFootage()
         self._camera = camera
@@ -85,6 +87,7 @@ class Connection:
             if not container.streams.video:
                 raise HaulwatchError("the stream has no video")
             stream = container.streams.video[0]
+            self.aspect = aspect_of(stream)
             wanted = self._camera.decoder if can_decode(stream) else "software"
             self.used_hardware = self._may_use_hardware and wanted != "software" and has_hardware_decoder()
             with closing(self._kept(stream, self._packets(container, stream))) as packets:

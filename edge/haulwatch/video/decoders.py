@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 import av
 
+from haulwatch.video.chain import MAX_PIXELS
 from haulwatch.video.gstreamer import GStreamer
 from haulwatch.video.transport_stream import TransportStream
 
@@ -15,6 +16,8 @@ Images = Iterator[av.VideoFrame | None]
 def decode_in_software(stream: av.VideoStream, packets: Iterable[av.Packet], threads: int) -> Images:
     """With 0 `threads`, FFmpeg takes every core."""
     stream.thread_type, stream.codec_context.thread_count = "AUTO", threads
+    # A picture may grow in mid-stream, and each thread would hold one before anyone had seen its size.
+    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     for packet in packets:
         try:
             yield from stream.decode(packet)

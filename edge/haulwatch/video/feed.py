@@ -19,8 +19,9 @@ RETRY_S = 0.5
 # While an attempt is unanswered, another starts this often, so one that hangs does not delay the camera's return.
 OVERLAP_S = 2.0
 SILENCE_S = 2.5
-# Packets may arrive for this long before a key frame lets them be decoded.
-NO_PICTURE_S = 20.0
+# Packets may arrive for the second before a key frame lets them be decoded. After the first, that is the fault.
+KEY_FRAME_S, NO_PICTURE_S = 3.0, 20.0
+NO_KEY_FRAME = "it sends no key frame to begin at; set it to send one every 2 s"
 MAX_STUCK_THREADS = 40
 
 
@@ -71,6 +72,8 @@ class Feed:
             for attempt in list(self._attempts):
                 if self._is_superseded(attempt) or not attempt.running or self._is_overdue(attempt, now_s):
                     self._give_up(attempt)
+                elif attempt is not self._delivering and (attempt.heard_s or 0) - attempt.started_s > KEY_FRAME_S:
+                    self.fault = self._silence_of(attempt)
             self._abandoned = [attempt for attempt in self._abandoned if attempt.running]
             may_overlap = self.camera.kind == "network" and all(each.heard_s is None for each in self._attempts)
             wait_s = OVERLAP_S if self._attempts else RETRY_S
@@ -106,19 +109,27 @@ class Feed:
         self._attempts.remove(attempt)
         self._abandoned.append(attempt)
         attempt.abandon()
-        self.fault = attempt.fault or ("no answer" if attempt.heard_s is None else "the camera fell silent")
+        self.fault = attempt.fault or self._silence_of(attempt)
         # Software is slower but sure, so it takes the next attempt after the hardware has given nothing.
         if attempt.used_hardware and attempt is not self._delivering and self._delivering not in self._attempts:
             self._hardware_works = False
         elif attempt is self._delivering or not attempt.used_hardware:
             self._hardware_works = True
 
+    def _silence_of(self, attempt: Connection) -> str:
+        if attempt.heard_s is None:
+            return "no answer"
+        if time.monotonic() - attempt.heard_s > SILENCE_S:
+            return "the camera fell silent"
+        return "its picture is frozen" if attempt is self._delivering and self.chain.health.fault else NO_KEY_FRAME
+
     def _receive(self, attempt: Connection, image: av.VideoFrame) -> None:
         with self._lock:
             if attempt not in self._attempts or self._is_superseded(attempt):
                 return
             self._delivering, self.arrived_s = attempt, time.monotonic()
-            frame = self.chain.frame(image, self.frames, self._clock.place(stamp_of(image), self.arrived_s))
+            time_s = self._clock.place(stamp_of(image), self.arrived_s)
+            frame = self.chain.frame(image, self.frames, time_s, attempt.aspect)
             self.frames += 1
             self._arrivals_s.append(self.arrived_s)
         self._on_frame(frame)

@@ -7,11 +7,13 @@ import av
 from av.container import InputContainer
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.terms import Cause
+from haulwatch.system.disk import as_text
 from haulwatch.system.process import usable_cores
-from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge
+from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge, aspect_of
 from haulwatch.video.decoders import Images, decode_in_software
 from haulwatch.video.frames import Frame, Unwatched
-from haulwatch.video.timing import FileClock, stamp_of
+from haulwatch.video.timing import FileClock, is_a_jump, stamp_of
 from haulwatch.video.unfinished_mp4 import open_unfinished
 
 VIDEO_SUFFIXES = frozenset({
@@ -20,6 +22,8 @@ VIDEO_SUFFIXES = frozenset({
 })  # fmt: skip
 # These formats state the time of their end, and the others their length.
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
+_RAW = ("h264", "hevc", "mjpeg", "jpeg_pipe")
+MAX_FPS = 120
 TWO_THREAD_PIXELS = 1280 * 720
 
 
@@ -36,6 +40,10 @@ def open_container(path: Path) -> InputContainer:
     return container
 
 
+def _is_footage(stream: av.VideoStream) -> bool:
+    return stream.frames != 1 and av.stream.Disposition.attached_pic not in stream.disposition
+
+
 class UnreadableVideo(HaulwatchError):
     """Costs one file, where other faults stop the work."""
 
@@ -43,12 +51,15 @@ class UnreadableVideo(HaulwatchError):
 class VideoFile:
     """An open video. Raises UnreadableVideo where there is nothing to play.
 
-    `alone` says that nothing else needs the processor.
+    `alone` says that nothing else needs the processor. `raw_fps` is the rate of a bare stream, which has no stamps.
+    See `FileClock` for `closes_jumps`.
     `written` is the time that its container states, if any.
     Once `frames` is exhausted, `gaps` lists what was lost or unsound on the way.
     """
 
-    def __init__(self, path: Path, alone: bool = False) -> None:
+    def __init__(
+        self, path: Path, alone: bool = False, raw_fps: float | None = None, closes_jumps: bool = False
+    ) -> None:
         self.path = path
         self.gaps: list[Unwatched] = []
         self.is_unfinished = False
@@ -66,7 +77,12 @@ class VideoFile:
         # Each thread adds work. Two keep an empty sea moving, and only larger pictures need more.
         threaded = alone or stream.width * stream.height > TWO_THREAD_PIXELS * 2 / usable_cores()
         self._stream, self._threads = stream, 0 if threaded else 2
-        self.fps = float(stream.average_rate or stream.guessed_rate or 25)
+        self.is_raw = self._container.format.name in _RAW
+        self.fps = (self.is_raw and not self.is_unfinished and raw_fps) or self._stated_fps()
+        self.other_streams = sum(
+            _is_footage(each) for each in self._container.streams.video if each.index != stream.index
+        )
+        self._clock = FileClock(self.fps, closes_jumps)
         self.duration_s = self._stated_duration_s()
         stated = {key.casefold(): value for key, value in (stream.metadata | self._container.metadata).items()}
         self.written = stated.get("creation_time", "")
@@ -92,19 +108,27 @@ class VideoFile:
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
         """Every frame that can be decoded, timed from the first."""
-        chain, clock = Chain(camera, self.path.name, self.gaps.append), FileClock(self.fps)
-        index, after_fault, step_s = -1, False, clock.step_s
+        chain, clock = Chain(camera, as_text(self.path.name), self.gaps.append), self._clock
+        index, after_fault, step_s, aspect = -1, False, clock.step_s, aspect_of(self._stream)
+        undecoded = 0
         for image in self._images():
+            undecoded = undecoded + 1 if image is None else 0
             if image is None:
                 after_fault = True
                 continue
-            due_s, time_s = clock.time_s + step_s, clock.place(stamp_of(image))
-            if after_fault and time_s - due_s > step_s / 2:
+            due_s, time_s = clock.time_s + step_s, clock.place(None if self.is_raw else stamp_of(image))
+            if index < 0:
+                if time_s > NEGLIGIBLE_LOSS_S:
+                    chain.lose(0, time_s)
+                after_fault = False
+            elif after_fault and time_s - due_s > step_s / 2:
                 chain.lose(due_s, time_s)
                 index, after_fault = index + round((time_s - due_s) / step_s), False
+            elif is_a_jump(time_s - due_s + step_s, self.fps):
+                chain.lose(due_s, time_s, Cause.NO_FOOTAGE)
             index += 1
             try:
-                yield chain.frame(image, index, time_s)
+                yield chain.frame(image, index, time_s, aspect)
             except PictureTooLarge:
                 chain.lose(time_s, self.duration_s)
                 return
@@ -112,16 +136,20 @@ class VideoFile:
             raise self._unreadable("no frame in it can be decoded")
         end_s = clock.time_s + step_s
         chain.health.end(end_s)
-        if self.duration_s and self.duration_s - end_s > max(NEGLIGIBLE_LOSS_S, 2 * step_s):
-            chain.lose(end_s, self.duration_s)
-        elif self.is_unfinished or (after_fault and not self.duration_s):
+        stated_s = None if clock.is_restamped else self.duration_s
+        if stated_s and stated_s - end_s > max(NEGLIGIBLE_LOSS_S, 2 * step_s):
+            chain.lose(end_s, stated_s)
+        elif self.is_unfinished or (after_fault and not stated_s) or undecoded * step_s > NEGLIGIBLE_LOSS_S:
             chain.lose(end_s, None)
 
     def packets(self) -> Iterator[av.Packet]:
         """The compressed pictures. A file is read once, as packets or as frames."""
         for number, packet in enumerate(self._container.demux(self._stream)):
-            if number == 0 and self.duration_s and packet.pts and self._container.format.name in _TIMED_FROM_ZERO:
-                self.duration_s -= float(packet.pts * (packet.time_base or 0))
+            if number == 0 and packet.pts is not None and packet.time_base:
+                # An MP4 may hold pictures from before its start, for the later ones to be decoded from.
+                self._clock.begin(float(max(packet.pts, self._stream.start_time or packet.pts, 0) * packet.time_base))
+                if self.duration_s and self._container.format.name in _TIMED_FROM_ZERO:
+                    self.duration_s -= float(packet.pts * packet.time_base)
             yield packet
 
     def _images(self) -> Images:
@@ -129,6 +157,12 @@ class VideoFile:
             yield from decode_in_software(self._stream, self.packets(), self._threads)
         except av.FFmpegError:
             yield None
+
+    def _stated_fps(self) -> float:
+        """FFmpeg gives every bare stream an average of 25, and one jump in the stamps ruins any average."""
+        average, guessed = (float(each or 0) for each in (self._stream.average_rate, self._stream.guessed_rate))
+        is_spoilt = (self.is_raw and not self.is_unfinished) or (average < guessed / 2 and guessed <= MAX_FPS)
+        return (guessed if is_spoilt else average) or guessed or average or 25
 
     def _stated_duration_s(self) -> float | None:
         stream, container = self._stream, self._container

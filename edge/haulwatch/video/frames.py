@@ -140,6 +140,13 @@ class Frame:
         luma = shrunk(self._luma_for((width, height)), (width, height))
         return luma if _has_full_range(self.image) else cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
 
+    def sampled(self, width: int, height: int) -> np.ndarray:
+        """(height, width) of luma, upright, from a few of its pixels. That is quick enough for every frame."""
+        if self.image.format.name not in _PLANAR_FORMATS:
+            return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
+        size = (height, width) if self.quarter_turns % 2 else (width, height)
+        return self._upright(cv2.resize(self._lumas[0], size, interpolation=cv2.INTER_NEAREST_EXACT))
+
     def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
         """The box in whole pixels, inside the picture and never empty."""
         width, height = self.size

@@ -1,7 +1,9 @@
 """Noticing a picture that arrives but shows nothing of the rail."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,6 +14,8 @@ from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # A wave over the lens, or a moment of stillness, is not yet a fault.
 FAULT_AFTER_S = 3.0
+# With frames farther apart than this, a fish can pass in too few to be followed.
+LONGEST_STEP_S = 0.28
 SIZE = (160, 90)
 # In grey levels. The brightest and darkest few pixels are ignored, as cameras print the time on the picture.
 BLACK_BELOW, FLAT_BELOW, NOISE = 20, 10, 4
@@ -39,16 +43,21 @@ class PictureHealth:
         self._suspected: Unwatched | None = None
         self._earlier: np.ndarray | None = None
         self._pace = Pace(GLANCE_INTERVAL_S)
+        self._times_s: deque[float] = deque(maxlen=4)
 
     def see(self, frame: Frame) -> None:
+        self._times_s.append(frame.time_s)
         # These are the frames that the detector glances at, so each is shrunk only once.
         if not self._pace.is_due(frame.time_s):
             return
         grey = frame.grey(*SIZE)
-        cause = fault_in(grey, self._earlier)
+        steps_s = sorted(later_s - earlier_s for earlier_s, later_s in pairwise(self._times_s))
+        is_slow = bool(steps_s) and steps_s[(len(steps_s) - 1) // 2] > LONGEST_STEP_S
+        cause = fault_in(grey, self._earlier) or (Cause.SLOW if is_slow else None)
         if cause != (self._suspected and self._suspected.cause):
             # Stillness is seen one check late. An outage before that check is no part of it.
             start_s = frame.time_s - GLANCE_INTERVAL_S * (cause == Cause.FROZEN)
+            start_s = self._times_s[-2] if cause == Cause.SLOW else start_s
             self._suspected = Unwatched(cause, start_s) if cause else None
         # Comparing with the start of the stillness lets a slow change add up.
         if cause != Cause.FROZEN:
@@ -59,6 +68,7 @@ class PictureHealth:
         """The pictures stop here."""
         self._settle(time_s)
         self._suspected = self._earlier = None
+        self._times_s.clear()
         self._settle(time_s)
 
     def _settle(self, time_s: float) -> None:

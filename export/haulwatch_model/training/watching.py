@@ -16,7 +16,7 @@ from haulwatch.formats.config import Camera, Config, Polygon, read_config
 from haulwatch.inference.model import Model
 from haulwatch.inference.runner import Graph, Outputs, Runner, joined
 from haulwatch.pipeline import Pipeline
-from haulwatch.replay.survey import camera_of
+from haulwatch.replay.names import camera_of
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
 from haulwatch.video.batches import in_batches

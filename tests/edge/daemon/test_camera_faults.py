@@ -7,6 +7,10 @@ import time
 import av
 import pytest
 
+from haulwatch.demo.haul import draw_haul
+from tests.commands import read_csv
+from tests.videos import pieces
+
 pytestmark = pytest.mark.live
 
 
@@ -126,3 +130,14 @@ def test_a_hardware_decoder_that_gives_nothing_yields_to_software(vessel, camera
     vessel.wait_for("watching")
     vessel.stop()
     assert (tmp_path / "tried").read_text().count("nvv4l2decoder") == 1
+
+
+def test_a_camera_whose_key_frames_are_far_apart_says_so(vessel, camera, tmp_path):
+    draw_haul(tmp_path / "sea.mp4", 2, 30, (480, 270), fps=10, fish=[])
+    camera.show(*pieces(tmp_path / "sea.mp4", [tmp_path / "rare.mp4"], [(0, 300)], key_frame_every=300))
+    vessel.configure(camera.url)
+    vessel.start()
+    vessel.wait_for("camera lost")
+    vessel.wait_until(lambda: "key frame" in vessel.command("status", "--json").stdout)
+    vessel.stop()
+    assert "key frame" in read_csv(vessel.data / "gaps.csv")[1]["detail"]

@@ -233,3 +233,21 @@ def test_a_fish_that_is_hidden_while_the_trip_ends_is_not_counted_again(vessel, 
     vessel.stop()
     assert len(vessel.announced) == 1
     assert vessel.fish == []
+
+
+def test_open_gaps_and_a_camera_that_was_added_later_add_up_to_the_trip(vessel, footage):
+    for sources in ([footage.sea], [footage.sea, footage.sea]):
+        vessel.configure(*sources)
+        vessel.command("run")
+    first, second = open_trip(vessel.data).cameras
+    assert first.seconds == second.seconds == pytest.approx(second.watched_s + sum(second.unwatched.values()), abs=0.01)
+    assert (first.watched_s, second.watched_s) == pytest.approx((8, 4), abs=1)
+    assert second.unwatched["no footage"] > 4
+
+
+def test_a_camera_with_too_few_frames_is_not_watched(vessel, tmp_path):
+    draw_haul(tmp_path / "slow.mp4", 2, 7, (480, 270), fps=2)
+    vessel.configure(tmp_path / "slow.mp4")
+    vessel.command("run")
+    [camera] = open_trip(vessel.data).cameras
+    assert camera.unwatched["frame rate too low"] > 4 > 2 > camera.watched_s

@@ -11,7 +11,7 @@ import pytest
 from haulwatch.formats.config import GpsSettings
 from haulwatch.position.clock import Clock
 from haulwatch.position.nmea import ROLL_OVER, read_fixes
-from haulwatch.position.receiver import Receiver
+from haulwatch.position.receiver import Receiver, whole_lines
 from tests.rtsp import free_port, wait_until
 
 NOW = datetime(2027, 6, 1, 12, tzinfo=timezone.utc)
@@ -46,6 +46,9 @@ def test_the_date_is_carried_over_midnight():
         rmc()[:45],
         sentence("GPGLL,9930.0,N,15215.0,W,120000,A"),
         sentence("GPGGA,1"),
+        sentence("GPZDA,120001.00"),
+        sentence("GNGNS,235959,5730.000,S,15215.000,W,NN,08,1.0,3.0,0.0,,"),
+        sentence("GPGLL,5730.0,S,15215.0,W,015959,A"),
         b"\xff\0$",
     ],
 )
@@ -73,6 +76,38 @@ def test_real_receivers_logs(shared, name, latitude, longitude, days):
     assert all((fix.latitude, fix.longitude) == pytest.approx((latitude, longitude), abs=0.011) for fix in fixes)
     assert {fix.day.isoformat() for fix in fixes if fix.day} == days
     assert [fix.time_of_day for fix in fixes] == sorted(fix.time_of_day for fix in fixes)
+
+
+def test_gns_is_a_fix_and_a_short_year_is_of_this_century():
+    gns = sentence("GNGNS,120002,5730.000,S,15215.000,W,AN,08,1.0,3.0,0.0,,")
+    fixes = list(read_fixes([gns, sentence("GPZDA,120002,01,06,27,,"), gns]))
+    assert (fixes[-1].latitude, fixes[-1].utc) == (-57.5, NOW.replace(second=2))
+
+
+@pytest.mark.parametrize("missing", [None, 0, 3])
+def test_positions_in_local_time_do_not_move_the_clock(missing):
+    lines = []
+    for second in range(6):
+        lines += [rmc(f"12000{second}")] * (second != missing)
+        lines += [sentence(f"GPGLL,5730.0,S,15215.0,W,14000{second},A")]
+    assert [f.utc.hour for f in read_fixes(lines) if f.utc] == [12] * (6 - (missing is not None))
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b""])
+def test_a_sentence_may_be_split_across_datagrams(ending):
+    whole = rmc().strip() + ending
+    for cut in range(1, len(whole)):
+        datagrams = [(whole[:cut], "gps"), (b"$SDDPT,9,0\r\n", "sounder"), (whole[cut:], "gps"), (whole, "gps")]
+        assert len(list(read_fixes(whole_lines(datagrams)))) == 2
+
+
+def test_a_recorded_log_keeps_its_own_pace(tmp_path):
+    (tmp_path / "gps.nmea").write_bytes(rmc("120000") + sentence("GPGLL,5730.0,S,15215.0,W") + rmc("120030"))
+    clock = Clock("boot")
+    with Receiver(GpsSettings(source=str(tmp_path / "gps.nmea")), clock):
+        wait_until(lambda: clock.now().utc_trust == "gps")
+        time.sleep(0.3)
+        assert clock.now().utc < "2027-06-01T12:00:29"
 
 
 def test_the_clock_says_how_far_it_can_be_trusted():

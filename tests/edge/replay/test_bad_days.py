@@ -133,7 +133,7 @@ def test_a_copy_of_the_sheet_from_before_merges_and_amendments_changes_only_what
     assert [(each.id, each.note) for each in open_trip(trip).fish if each.reviewer] == [(fore[2]["id"], "Torn fin")]
 
 
-def test_replacing_a_copy_that_was_cut_short_keeps_what_the_other_camera_saw(bad_day, tmp_path):
+def test_a_longer_copy_keeps_what_the_other_camera_saw(bad_day, tmp_path):
     config, trip = tmp_path / "config.yaml", tmp_path / "trip"
     config.write_text(json.dumps({"cameras": [{"name": n, "deck": DECK, "line": "a"} for n in ("fore", "aft")]}))
     aft = altered(bad_day, tmp_path / "aft_20270301120000.mp4", lambda picture: picture[:, ::-1])
@@ -142,5 +142,5 @@ def test_replacing_a_copy_that_was_cut_short_keeps_what_the_other_camera_saw(bad
         (fore := tmp_path / "fore_20270301120000.ts").write_bytes(whole[: int(share * len(whole) / 188) * 188])
         for video in (fore, *others):
             replay(video, out=trip, config=config)
-    assert run_sql(trip, "SELECT count(replaces) FROM videos") == [(1,)]
+    assert run_sql(trip, "SELECT count(*) FROM alignments") == [(1,)]
     assert catch(trip) == as_drawn(BAD_DAY)

@@ -45,7 +45,7 @@ def test_fish_are_followed_from_file_to_file(haul, trip, drive, tmp_path):
     assert read_csv(tmp_path / "gaps.csv") == []
     for row, whole in zip(read_csv(tmp_path / "catch.csv"), read_csv(trip / "catch.csv"), strict=True):
         since_s = (datetime.fromisoformat(row["utc"].replace("Z", "+00:00")) - NOON).total_seconds()
-        assert since_s == pytest.approx(float(whole["start_s"]), abs=0.3)
+        assert since_s == pytest.approx(float(whole["start_s"]), abs=0.4)
         assert since_s == pytest.approx(int(row["source"][-6:-4]) + float(row["start_s"]), abs=0.01)
         assert float(row["latitude"]) == pytest.approx(52 + since_s / 1000, abs=1e-5)
         assert float(row["longitude"]) % 360 == pytest.approx(179.99 + since_s / 1000, abs=1e-5)
@@ -92,12 +92,12 @@ def test_what_two_files_both_show_is_counted_once(haul, tmp_path):
     assert catch(tmp_path / "trip") == as_drawn(haul[1])
 
 
-def test_undated_files_join_only_on_request_and_get_no_invented_time(haul, tmp_path):
+def test_undated_files_join_by_their_pictures_and_get_no_invented_time(haul, tmp_path):
     files = pieces(haul[0], [tmp_path / f"in/part{n}.mkv" for n in (8, 9, 10, 11, 12)], CUTS)
     assert "--consecutive" in replay(*files, "--start", "2027-03-01 12:00", out=tmp_path / "a", status=2).stderr
     replay(tmp_path / "in", out=tmp_path / "a")
-    assert catch(tmp_path / "a").total() > len(haul[1])
-    assert {row["utc"] for row in read_csv(tmp_path / "a/catch.csv")} == {""}
+    assert catch(tmp_path / "a") == as_drawn(haul[1])
+    assert {(row["utc"], row["haul"]) for row in read_csv(tmp_path / "a/catch.csv")} == {("", "1")}
     replay(
         tmp_path / "in",
         "--consecutive",

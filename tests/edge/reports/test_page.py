@@ -48,7 +48,8 @@ def current_id(page):
 def test_the_overview_has_the_totals_and_keeps_names_as_text(haul, page):
     expect(page.locator("h1")).to_have_text(AWKWARD)
     expect(page.locator("#tiles b").first).to_have_text(str(len(haul[1])))
-    expect(page.locator("#hauls td").nth(4)).to_have_text(str(len(haul[1])))
+    expect(page.locator("#hauls td").nth(4)).to_have_text("100%")
+    expect(page.locator("#hauls td").nth(5)).to_have_text(str(len(haul[1])))
     expect(page.locator("#timeline .caught")).to_have_count(len(haul[1]))
 
 

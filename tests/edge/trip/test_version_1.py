@@ -22,6 +22,7 @@ from tests.tampering import run_sql
 
 TRIPS = ["replayed", "aboard"]
 ADDED = {"count_confidence", "outcome_confidence", "doubt", "discarded", "unfamiliar"}
+DERIVED = {"watched", "cameras"}
 
 
 def reports_in(*folders):
@@ -40,7 +41,7 @@ def as_released(report):
     """Less what has been added since, which must say nothing of an old fish."""
     if isinstance(report, dict):
         assert all(report[name] in (None, "", 0, "0", {}) for name in ADDED & report.keys())
-        return {name: as_released(value) for name, value in report.items() if name not in ADDED}
+        return {name: as_released(value) for name, value in report.items() if name not in ADDED | DERIVED}
     return list(map(as_released, report)) if isinstance(report, list) else report
 
 
@@ -56,6 +57,8 @@ def test_a_trip_gives_the_same_reports_and_its_summaries_agree(version_1, name, 
         path.unlink()
     haulwatch("report", trip)
     assert as_released(reports_in(trip)) == released
+    for camera in open_trip(trip).cameras:
+        assert 0 < camera.watched_s == pytest.approx(camera.seconds - sum(camera.unwatched.values()), abs=0.01)
     summaries = [version_1 / "sent" / f"{name}.json", *trip.glob("summaries/*")]
     haulwatch("verify", trip, *(f"--summary={path}" for path in summaries))
     assert ((trip / "log.sqlite").read_bytes() == stored) != upgraded
@@ -124,7 +127,7 @@ def test_no_unmasked_picture_outlasts_a_replay_that_the_first_release_left_unfin
     trip, config = version_1 / "replayed", version_1 / "masked.yaml"
     (trip / "stills/000/000013.jpg").write_bytes(b"the crew's faces")
     haulwatch("trip", "upgrade", trip)
-    config.write_text("cameras: [{name: rail, privacy: [[[0, 0], [1, 0], [1, 0.1]]]}]")
+    config.write_text("vessel: Drawn vessel\ncameras: [{name: rail, privacy: [[[0, 0], [1, 0], [1, 0.1]]]}]")
     replay(version_1 / "haul.mp4", out=trip, bundle=version_1 / "bundle", config=config)
     assert [path for path in trip.rglob("*.jpg") if path.read_bytes() == b"the crew's faces"] == []
 

@@ -3,7 +3,7 @@ import cv2
 import numpy as np
 import pytest
 
-from haulwatch.replay.recordings import find_recordings
+from haulwatch.replay.finding import find_footage
 from haulwatch.video.batches import read_ahead
 from haulwatch.video.files import UnreadableVideo, VideoFile
 from haulwatch.video.frames import Frame
@@ -50,7 +50,7 @@ def test_stray_files_are_passed_over(tmp_path):
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    assert [each.path for each in find_recordings([tmp_path])] == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
+    assert [each.path for each in find_footage([tmp_path]).recordings] == [tmp_path / "a.ts", tmp_path / "b/2.MP4"]
 
 
 def test_files_from_other_recorders_play_whole_and_upright(shared):

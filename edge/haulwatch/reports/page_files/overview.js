@@ -1,5 +1,7 @@
 // The overview shows the log as it stood when this page was made.
 const MAX_GAP_ROWS = 1000;
+// Rounded down, so that 100% means all of it.
+const asShare = (share) => (Number.isFinite(share) ? `${Math.floor(1000 * share + 1e-6) / 10}%` : "");
 
 function fillTable(id, headings, rows) {
   const kind = (value) => ({ class: typeof value === "number" ? "number" : "" });
@@ -74,7 +76,7 @@ function drawOverview() {
     [asCount(sum(trip.catch, "discarded")), "discarded"],
     [asCount(caught.filter((each) => each.level !== "species").length), "with no species"],
     [asCount(trip.hauls.filter((haul) => haul.haul !== null).length), "hauls"],
-    [asLength(sum(trip.gaps, "seconds")), "not watched"],
+    [asShare(sum(trip.cameras, "watched_s") / sum(trip.cameras, "seconds")), "of the cameras' time watched"],
   ];
   byId("tiles").replaceChildren(...tiles.map(([figure, meaning]) => make("div", {}, make("b", {}, figure), meaning)));
   byId("unfamiliar").replaceChildren(...Object.entries(trip.unfamiliar).map(([camera, count]) =>
@@ -84,10 +86,14 @@ function drawOverview() {
   fillTable("totals", ["Label", "Group", "Codes", "Aboard", "Dropped", "Outcome unknown", "Discarded", "Fish"], trip.catch.map((total) => [
     reviewLink(total.label, { label: total.label }), total.species ? total.group : make("span", { class: "faint" }, "no species"),
     Object.values(total.codes).join(" "), total.aboard, total.dropped, total.outcome_unknown, total.discarded, total.count]));
-  fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Fish", ...trip.catch.map((total) => total.label)], trip.hauls.map((haul) => [
+  fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Watched", "Fish", ...trip.catch.map((total) => total.label)], trip.hauls.map((haul) => [
     haul.haul === null ? "None" : reviewLink(`Haul\u00a0${haul.haul}`, { haul: String(haul.haul) }), asDate(haul.start_utc), asDate(haul.end_utc),
-    asPlace(haul.start_latitude, haul.start_longitude), sum(haul.catch, "count"),
+    asPlace(haul.start_latitude, haul.start_longitude), asShare(haul.watched), sum(haul.catch, "count"),
     ...trip.catch.map(({ label, level }) => haul.catch.find((total) => total.label === label && total.level === level)?.count ?? 0)]));
+  fillTable("cameras", ["Camera", "Time", "Watched", "Not watched"], trip.cameras.map((each) => [
+    each.camera, asLength(each.seconds), asLength(each.watched_s),
+    [...Object.entries(each.unwatched).map(([cause, seconds]) => `${cause}: ${asLength(seconds)}`),
+      ...(each.unmeasured ? [`${each.unmeasured} of unknown length`] : [])].join(", ")]));
   const when = (gap, end) => asDate(gap[`${end}_utc`]) || (gap[`${end}_s`] === null ? "" : asClock(gap[`${end}_s`]));
   const gaps = trip.gaps.slice(0, MAX_GAP_ROWS).map((gap) => [
     gap.camera, gap.cause, when(gap, "start"), when(gap, "end"), gap.seconds === null ? "unknown" : asLength(gap.seconds), [gap.source, gap.detail].filter(Boolean).join(": ")]);

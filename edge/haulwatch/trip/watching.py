@@ -1,0 +1,71 @@
+"""Each camera's time, from the trip's start to its end: what was watched, and the cause of all the rest."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from haulwatch.formats.terms import Cause
+from haulwatch.trip.clock import TripClock
+from haulwatch.trip.fish import Fish, Haul, by_haul
+from haulwatch.trip.footage import current_videos
+from haulwatch.trip.gaps import Gap, cameras_of
+from haulwatch.trip.log import Log
+from haulwatch.trip.spans import Spans
+
+
+@dataclass(frozen=True)
+class CameraTime:
+    """`watched_s` and the seconds in `unwatched` add up to `seconds`. `unmeasured` counts gaps of unknown length."""
+
+    camera: str
+    seconds: float
+    watched_s: float
+    unwatched: dict[Cause, float]
+    unmeasured: int
+
+
+class Watching:
+    """Where two gaps overlap, the first one's cause stands. One that is still open runs to the last record."""
+
+    def __init__(self, log: Log, clock: TripClock, gaps: Sequence[Gap], fish: Sequence[Fish]) -> None:
+        self._fish = fish
+        end_s = max([clock.end_s, *(each.trip_s or 0 for each in fish if each.boot_id)])
+        videos, own_gaps = defaultdict(list), defaultdict(list)
+        for video in current_videos(log):
+            videos[video.camera].append((start_s := clock.at(video.id, 0).seconds, start_s + video.seconds))
+        for gap in gaps:
+            own_gaps[gap.camera].append(gap)
+        # Nothing says what the other cameras were doing during a file that has no time.
+        common = [clock.dated_span_s] if videos else [(0, end_s)]
+        self.cameras: list[CameraTime] = []
+        self._times: list[tuple[Spans, Spans]] = []
+        for camera in cameras_of(log):
+            whole = watched = Spans(common + videos[camera])
+            by_cause, unwatched = defaultdict(list), {}
+            for gap in own_gaps[camera]:
+                if gap.start_trip_s is not None:
+                    by_cause[gap.cause].append((gap.start_trip_s, end_s if gap.is_open else gap.end_trip_s or 0))
+            for cause, spans in by_cause.items():
+                before_s, watched = watched.seconds, watched - Spans(spans)
+                unwatched[cause] = round(before_s - watched.seconds, 3)
+            unmeasured = sum(gap.seconds is None and not gap.is_open for gap in own_gaps[camera])
+            lost = {cause: seconds for cause, seconds in unwatched.items() if seconds}
+            self.cameras.append(
+                CameraTime(camera, round(whole.seconds, 3), round(watched.seconds, 3), lost, unmeasured)
+            )
+            self._times.append((whole, watched))
+
+    @cached_property
+    def hauls(self) -> list[tuple[Haul, list[Fish]]]:
+        """As `by_haul` gives them, with the share of each that was watched."""
+        return [
+            (haul if haul.haul is None else replace(haul, watched=self._share(fish)), fish)
+            for haul, fish in by_haul(self._fish)
+        ]
+
+    def _share(self, fish: list[Fish]) -> float | None:
+        timed = [(e.trip_s, e.trip_s + max((e.end_s or 0) - (e.start_s or 0), 0)) for e in fish if e.trip_s is not None]
+        span = Spans([(min(timed)[0], max(end_s for _, end_s in timed))] if timed else [])
+        whole_s, watched_s = (sum((span & times[n]).seconds for times in self._times) for n in (0, 1))
+        return round(watched_s / whole_s, 4) if whole_s else None

@@ -1,0 +1,95 @@
+"""Whether two videos show the same moments, or one goes on where the other ends, by their signatures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from haulwatch.video.signature import STEP_S, Signature
+
+# Over a long overlap, a poor copy's changes correlate by 0.85 and another stretch's by under 0.5. Over a short one,
+# chance reaches 0.75. So many steps need this correlation.
+PROOF_STEPS, PROOFS = (12, 25, 50), (0.82, 0.74, 0.66)
+# Around one moment, over this many steps.
+NEARBY_STEPS, AGREEMENT = 21, 0.7
+# How alike two pictures are in the way that they differ from the usual scene, and from the moments around them.
+SAME_SCENE, SAME_MOMENT = 0.7, 0.45
+# The very same picture is more alike than the next one.
+SAME_PICTURE = 0.88
+KEY_EVERY_STEPS, KEY_REACH = 3, 3
+
+
+@dataclass(frozen=True)
+class Match:
+    """`offset_s` is when the second video begins on the first one's clock. `shared_s` of movement show that."""
+
+    offset_s: float
+    shared_s: float = 0.0
+
+
+def match(first: Signature, second: Signature) -> Match | None:
+    if overlap := _overlap(first.changes.astype(float), second.changes.astype(float)):
+        return overlap
+    if (after_s := _seam(first, second)) is not None:
+        return Match(after_s)
+    return None if (before_s := _seam(second, first)) is None else Match(-before_s)
+
+
+def _overlap(first: np.ndarray, second: np.ndarray) -> Match | None:
+    """They must agree on the whole of what they would share, so a like moment is not enough."""
+    size = 1 << (len(first) + len(second)).bit_length()
+
+    def slid(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        spectrum = np.fft.rfft(ours, size, axis=0) * np.fft.rfft(theirs, size, axis=0).conj()
+        return np.fft.irfft(spectrum.sum(1), size)
+
+    ours, theirs = ((each**2).sum(1, keepdims=True) for each in (first, second))
+    steps, energy = slid(ours > 0, theirs > 0), slid(ours, theirs > 0) * slid(ours > 0, theirs)
+    correlations = slid(first, second) / np.sqrt(energy.clip(1))
+    is_proven = correlations >= np.interp(steps, PROOF_STEPS, PROOFS, left=np.inf)
+    if not is_proven.any():
+        return None
+    lag = int(np.where(is_proven, correlations * np.sqrt(steps.clip(0)), 0).argmax())
+    before, best, after = correlations[[lag - 1, lag, (lag + 1) % size]]
+    between = np.clip((after - before) / max(4 * best - 2 * (before + after), 1e-6), -0.5, 0.5)
+    return Match(round(float(lag - size * (lag > len(first)) + between) * STEP_S, 3), float(steps[lag] * STEP_S))
+
+
+def _seam(earlier: Signature, later: Signature) -> float | None:
+    """When `later` begins, if one of its first pictures is the last of `earlier`, or the next after that."""
+
+    def likeness(background: np.ndarray) -> np.ndarray:
+        rows = np.vstack([earlier.closing, later.opening]) - background
+        rows -= rows.mean(1, keepdims=True)
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
+        return rows[1:] @ rows[0]
+
+    usual = np.average([earlier.usual, later.usual], 0, [earlier.closing_s + STEP_S, later.closing_s + STEP_S])
+    scene, moment = likeness(usual), likeness(later.opening.mean(0))
+    best = int(scene.argmax())
+    if scene[best] < (SAME_PICTURE if best else SAME_SCENE) or moment[best] < SAME_MOMENT:
+        return None
+    step_s = later.opening_s[1] - later.opening_s[0] if best == 0 else 0
+    return round(float(earlier.closing_s + step_s - later.opening_s[best]), 3)
+
+
+def agreement(first: Signature, second: Signature, offset_s: float) -> np.ndarray:
+    """For each step of the second, whether the first shows the same around then."""
+    ours, places = second.changes.astype(float), np.arange(len(second.changes)) + offset_s / STEP_S
+    known = np.arange(len(first.changes))
+    theirs = np.column_stack([np.interp(places, known, each, 0, 0) for each in first.changes.T])
+    ours *= theirs.any(1, keepdims=True)
+
+    def nearby(values: np.ndarray) -> np.ndarray:
+        return np.convolve(values.sum(1), np.ones(NEARBY_STEPS))[NEARBY_STEPS // 2 :][: len(values)]
+
+    is_shared = (places > -2) & (places < len(known) + 1)
+    return is_shared & (nearby(ours * theirs) > AGREEMENT * np.sqrt(nearby(ours**2) * nearby(theirs**2)))
+
+
+def keys_of(signature: Signature) -> np.ndarray:
+    """A uint16 for each step, of which a copy keeps about one in ten. 0 where nothing is known.
+
+    Looking a video's keys up among every `KEY_EVERY_STEPS`-th of another's finds a copy without comparing the two.
+    """
+    signs = np.packbits(signature.changes > 0, axis=1)[:, 0].astype(np.uint16)
+    return np.where(signs[KEY_REACH:] > 0, signs[:-KEY_REACH] << 8 | signs[KEY_REACH:], 0).astype("<u2")
