@@ -56,7 +56,9 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     depth = 1 - _ramp(first[b], 0, SURFACE)
     # A fish on a hook comes straight up, where one that has fallen off lies at the surface.
     surfaced = each("is_plain") & (first < SURFACE / 2) & (peak > SURFACE)
-    surfaced = whole if (whole := surfaced & ~each("is_cut_in")).any() else surfaced
+    # One that was on its way as the footage began seems quicker than it was.
+    whole = surfaced & (~each("is_cut_in") | (first < SURFACE / 10))
+    surfaced = whole if whole.any() else surfaced
     usual_s = np.quantile(surface_s[surfaced], 0.4, method="lower") if surfaced.any() else 1
     lingers = _ramp(surface_s[b] / max(usual_s, 0.1), 1.3, 2.3)
     lingers = np.where((peak[b] > SURFACE) | each("is_cut_short")[b], lingers, lingers.clip(0.5))
