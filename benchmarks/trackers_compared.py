@@ -17,7 +17,7 @@ import trackers
 
 from haulwatch.cli.tables import print_table
 from haulwatch.counting.deck import Deck
-from haulwatch.counting.fates import MIN_STRENGTH
+from haulwatch.counting.fates import is_a_plain_track
 from haulwatch.counting.paths import every_frame
 from haulwatch.detection.background import RunningBackground
 from haulwatch.detection.detector import Traits
@@ -65,10 +65,8 @@ def theirs(make: Callable[[], Any], frames: Frames) -> Iterable[Track]:
 
 
 def is_counted(track: Track, deck: Deck | None, rules: TrackingRules, threshold: float) -> bool:
-    first = track.path[0]
-    is_brief = track.sightings < rules.min_sightings or track.last.time_s - first.time_s < rules.min_seen_s
-    on_deck = deck is not None and deck.distances(centres(first.box)[None])[0] <= 0
-    return not (is_brief or on_deck or track.mean_score < MIN_STRENGTH * threshold)
+    on_deck = deck is not None and deck.distances(centres(track.path[0].box)[None])[0] <= 0
+    return is_a_plain_track(track, rules, threshold) and not on_deck
 
 
 def deck_of(video: Path, config: Config) -> Deck | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from haulwatch.formats.times import utc_text
 from haulwatch.replay.ordering import Run
 from haulwatch.replay.plan import Plan
-from haulwatch.system.disk import as_text
+from haulwatch.system.disk import storable
 from haulwatch.trip.footage import MAX_JOIN_S
 
 
@@ -19,11 +19,11 @@ def print_plan(plan: Plan, cameras: list[str]) -> None:
         files = [each for run in runs for each in run]
         sources = Counter(each.utc_trust or "nothing" for each in files)
         timed_by = ", ".join(f"{count} timed by {source}" for source, count in sources.items())
-        print(as_text(f"{camera}: {_length(sum(each.seconds for each in files))} in {len(files)} file(s); {timed_by}"))
+        print(storable(f"{camera}: {_length(sum(each.seconds for each in files))} in {len(files)} file(s); {timed_by}"))
         for line in _lines(runs):
-            print(as_text(f"  {line}"))
+            print(storable(f"  {line}"))
     for line in [*(f"{name}: no footage" for name in cameras if name not in filmed), *plan.notes]:
-        print(as_text(line))
+        print(storable(line))
 
 
 def _lines(runs: list[Run]) -> Iterator[str]:

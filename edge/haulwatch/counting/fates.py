@@ -12,6 +12,7 @@ from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.weights import Weights
 from haulwatch.species.decision import MAX_NO_FISH_SCORE
+from haulwatch.tracking.track import Track
 
 # Away from a rail, a track's mean score must reach this share of the detection threshold.
 MIN_STRENGTH = 0.92
@@ -48,6 +49,12 @@ def may_be_a_fish(passage: Passage, rules: TrackingRules) -> bool:
     """False for a flicker, and for what was first seen on deck: that was counted when it came aboard."""
     is_brief = passage.end_s - passage.start_s < rules.min_seen_s or passage.is_a_glimpse
     return not is_brief and (passage.to_deck is None or passage.to_deck[0] > 0)
+
+
+def is_a_plain_track(track: Track, rules: TrackingRules, threshold: float) -> bool:
+    """What would be counted with no links and no classifier, for trying out trackers."""
+    is_brief = track.sightings < rules.min_sightings or track.last.time_s - track.path[0].time_s < rules.min_seen_s
+    return not is_brief and track.mean_score >= MIN_STRENGTH * threshold
 
 
 def chance_of_a_fish(

@@ -14,9 +14,12 @@ from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.frames import Frame
 from haulwatch.video.health import is_grey
+from haulwatch.video.timing import Pace
 
 # The detector needs a moment to tell what moves from the background.
 CUT_IN_S = 0.6
+# A camera seldom changes to or from infrared.
+COLOUR_INTERVAL_S = 3.0
 
 
 class Rail:
@@ -29,6 +32,7 @@ class Rail:
         self._camera = camera
         self._tracker = tracker
         self._began_s: float | None = None
+        self._colour_pace, self._is_grey = Pace(COLOUR_INTERVAL_S), False
         self._crop = manifest.classifier.crop
         self._classes = len(manifest.taxonomy.groups), len(manifest.taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
@@ -63,7 +67,9 @@ class Rail:
 
     def _candidate(self, track: Track, frame: Frame) -> Candidate:
         cut_in = frame.time_s - (self._began_s or 0) < CUT_IN_S
-        return Candidate(self._camera.name, self._size, track, Accumulator(*self._classes), is_grey(frame), cut_in)
+        if self._colour_pace.is_due(frame.time_s):
+            self._is_grey = is_grey(frame)
+        return Candidate(self._camera.name, self._size, track, Accumulator(*self._classes), self._is_grey, cut_in)
 
     def _close(self, tracks: list[Track], cut_short: bool) -> list[Candidate]:
         closed = []

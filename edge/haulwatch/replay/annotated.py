@@ -14,7 +14,7 @@ from haulwatch.formats.config import Camera, Config
 from haulwatch.observing.stills import blank, corners_in
 from haulwatch.replay.names import camera_of
 from haulwatch.replay.recordings import Recording
-from haulwatch.system.disk import as_text, replacing
+from haulwatch.system.disk import replacing, storable
 from haulwatch.system.progress import progress
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.footage import current_videos
@@ -32,7 +32,7 @@ _TICK = Fraction(1, 1000)
 def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> None:
     """Those that are in the trip and have none yet. A video that has been moved since is known by its packets."""
     with read_log(trip) as log, progress("Drawing", len(recordings)) as advance:
-        catch, by_path = read_catch(log), {as_text(each.path.resolve()): each for each in recordings}
+        catch, by_path = read_catch(log), {storable(each.path.resolve()): each for each in recordings}
         logged_paths = {video.path for video in current_videos(log)}
         by_content = {_fingerprint(each): each for path, each in by_path.items() if path not in logged_paths}
         for video, present in fish_by_video(log, catch):

@@ -8,7 +8,7 @@ import numpy as np
 from haulwatch.replay.archive import NAME_ERROR_S, Relative
 from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
-from haulwatch.system.disk import as_text
+from haulwatch.system.disk import storable
 from haulwatch.system.progress import say
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.footage import MAX_JOIN_S, current_videos, free_stem, video_beside
@@ -112,10 +112,10 @@ class Placing:
             head=file.fingerprint.head,
             fingerprint=file.fingerprint.marks,
             replaces=None,
-            path=as_text(path.resolve()),
-            source=as_text(path.name),
-            stem=free_stem(self._log, as_text(path.name if path.is_dir() else path.stem)),
-            camera=as_text(file.camera),
+            path=storable(path.resolve()),
+            source=storable(path.name),
+            stem=free_stem(self._log, storable(path.name if path.is_dir() else path.stem)),
+            camera=storable(file.camera),
             fps=file.fps,
             seconds=round(file.seconds, 3),
             unix_s=file.unix_s,

@@ -1,10 +1,13 @@
 """One stretch of footage through the pipeline. Nothing here touches the trip, so it can run anywhere."""
 
 import gc
+import pickle
+import tempfile
 from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -71,6 +74,21 @@ def play(
         yield from map(reel.placed, pipeline.watch(batches))
     release_freed_memory()
     yield Ending(frames, reel.gaps, reel.signatures, len(given.unseen) if given else 0)
+
+
+@contextmanager
+def set_down(events: Iterable[Placed | Ending], folder: Path) -> Iterator[tuple[Iterator[Placed], Ending]]:
+    """Plays them to the end. The tracks wait in a nameless file, since a video may be many hours long."""
+    with tempfile.TemporaryFile(dir=folder) as waiting:
+        count, endings = 0, []
+        for event in events:
+            if isinstance(event, Ending):
+                endings.append(event)
+            else:
+                pickle.dump(event, waiting)
+                count += 1
+        waiting.seek(0)
+        yield (pickle.load(waiting) for _ in range(count)), endings[0]
 
 
 class _Reel:

@@ -1,8 +1,6 @@
 """Recorded footage through the pipeline and into a trip."""
 
 import itertools
-import pickle
-import tempfile
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -20,7 +18,7 @@ from haulwatch.replay.archive import Archive
 from haulwatch.replay.finding import Found
 from haulwatch.replay.ordering import beside_the_logged
 from haulwatch.replay.plan import Timing, make_plan
-from haulwatch.replay.playing import Ending, Placed, play
+from haulwatch.replay.playing import play, set_down
 from haulwatch.replay.stretch_writer import StretchWriter
 from haulwatch.replay.stretches import Stretch, stretches_of
 from haulwatch.replay.survey import Survey
@@ -53,7 +51,7 @@ class Choices:
 
 @dataclass
 class Replayed:
-    """`faults` counts the recordings that could not be read in full. `fish` are the whole trip's."""
+    """`faults` counts the recordings that could not be counted in full. `fish` are the whole trip's."""
 
     frames: int = 0
     faults: int = 0
@@ -117,20 +115,19 @@ def _log_stretch(
     with_clips: bool,
     result: Replayed,
 ) -> None:
-    """Only once it has all been played can its pictures be compared with the log's. Its tracks wait on the disk."""
+    """Only once it has all been played can its pictures be compared with the log's."""
     setup, events = played
-    with tempfile.TemporaryFile(dir=writer.trip) as waiting:
-        for count, ending in enumerate(events):  # noqa: B007
-            if isinstance(ending, Placed):
-                pickle.dump(ending, waiting)
-        assert isinstance(ending, Ending)
-        waiting.seek(0)
-        with result.stopwatch.timing("log"), writer.transaction() as log, ClipCutter() as cutter:
-            relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
-            adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None, relatives)
-            for _ in range(count):
-                adding.add(pickle.load(waiting))
-            result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)
+    with (
+        set_down(events, writer.trip) as (tracks, ending),
+        result.stopwatch.timing("log"),
+        writer.transaction() as log,
+        ClipCutter() as cutter,
+    ):
+        relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
+        adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None, relatives)
+        for placed in tracks:
+            adding.add(placed)
+        result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)
 
 
 def _require_same_trip(log: Log, config: Config, trip: Path) -> None:

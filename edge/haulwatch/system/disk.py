@@ -85,7 +85,7 @@ def sha256_of(path: Path) -> str:
     return digest.hexdigest()
 
 
-def as_text(path: Path | str) -> str:
+def storable(path: Path | str) -> str:
     """Fit to be stored, though its bytes may not be UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
 

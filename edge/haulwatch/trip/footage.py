@@ -10,7 +10,7 @@ from typing import Any
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.times import unix_s_of, utc_text
 from haulwatch.position.track import Place, Track
-from haulwatch.system.disk import as_text
+from haulwatch.system.disk import storable
 from haulwatch.trip.columns import decoded
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Alignment, GapEnd, GapStart, Position, Video
@@ -104,7 +104,7 @@ def add_unreadable(log: Log, files: Iterable[tuple[Path, str, str]]) -> None:
     """Each file comes with its camera and what is wrong. Meeting the same one again adds nothing."""
     standing = {(gap.path, gap.detail) for gap in unread_files(log)}
     for path, camera, detail in files:
-        whole, name = as_text(path.resolve()), as_text(path.name)
+        whole, name = storable(path.resolve()), storable(path.name)
         if standing.isdisjoint({(whole, detail), (whole, None)}):
             log.add(GapStart(path=whole, camera=camera, source=name, cause=Cause.UNREADABLE_FILE, detail=detail))
 

@@ -8,7 +8,7 @@ from av.container import InputContainer
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Cause
-from haulwatch.system.disk import as_text
+from haulwatch.system.disk import storable
 from haulwatch.system.process import usable_cores
 from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge, aspect_of
 from haulwatch.video.decoders import Images, decode_in_software
@@ -108,7 +108,7 @@ class VideoFile:
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
         """Every frame that can be decoded, timed from the first."""
-        chain, clock = Chain(camera, as_text(self.path.name), self.gaps.append), self._clock
+        chain, clock = Chain(camera, storable(self.path.name), self.gaps.append), self._clock
         index, after_fault, step_s, aspect = -1, False, clock.step_s, aspect_of(self._stream)
         undecoded = 0
         for image in self._images():

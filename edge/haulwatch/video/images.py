@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.system.disk import as_text
+from haulwatch.system.disk import storable
 from haulwatch.system.progress import say
 from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain
 from haulwatch.video.files import UnreadableVideo
@@ -74,7 +74,7 @@ class FrameFolder:
         return (image.read_bytes() for image in self.images if image.is_file())
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
-        chain, expected, unread = Chain(camera, as_text(self.path.resolve().name), self.gaps.append), 0, 0
+        chain, expected, unread = Chain(camera, storable(self.path.resolve().name), self.gaps.append), 0, 0
         for index, (path, place) in enumerate(zip(self.images, self._places, strict=False)):
             if place - expected > NEGLIGIBLE_LOSS_S * self.fps:
                 chain.lose(expected / self.fps, place / self.fps)

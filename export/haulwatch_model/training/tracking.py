@@ -11,7 +11,7 @@ from itertools import groupby
 
 import numpy as np
 
-from haulwatch.counting.fates import MIN_STRENGTH
+from haulwatch.counting.fates import is_a_plain_track
 from haulwatch.counting.paths import every_frame
 from haulwatch.detection.detector import Detections
 from haulwatch.detection.rescoring import rescored
@@ -80,10 +80,7 @@ def _followed(clip: Clip, rules: TrackingRules, threshold: float) -> list[np.nda
                 scene.time_s, [Sighting("", number, scene.time_s, *each) for each in seen], found.appearances
             )
     boxes, tracks = defaultdict(list), tracks + tracker.expire(np.inf)
-    for track in tracks:
-        is_brief = tracker.is_tentative(track) or track.last.time_s - track.path[0].time_s < rules.min_seen_s
-        if is_brief or track.mean_score < MIN_STRENGTH * threshold:
-            continue
+    for track in (each for each in tracks if is_a_plain_track(each, rules, threshold)):
         for number, _, *box, _ in every_frame(track.rows):
             boxes[number].append(box)
     return [np.reshape(boxes[number], (-1, 4)) / (size * 2) for number in range(len(clip))]
