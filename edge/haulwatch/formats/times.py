@@ -23,7 +23,7 @@ EARLIEST_YEAR = 2005
 DATE = r"(?<!\d)(?P<year>20\d\d)[-_./]?(?P<month>[01]\d)[-_./]?(?P<day>[0-3]\d)"
 _FIELDS = ("year", "month", "day", "hour", "minute", "second")
 _BETWEEN = r"(?P<between>[-_ ]?(?:T|at )?| - |, )"
-_SECONDS = r"(?(mark)[-_.:m])(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
+_SECONDS = r"(?(mark)(?:(?P=mark)|m))(?P<second>[0-5]\d)(?:[.,](?P<part>\d{1,6})|(?P<milli>\d{3}))?"
 _ZONE = (
     r"(?P<zone>[ _]?(?:UTC|GMT)[+-][01]?\d(?::?[0-5]\d)?(?!\d)|[ _]?(?:Z|UTC|GMT)(?![a-z])"
     r"| ?[+-][01]\d:?(?:00|30|45)(?!\d))?"
@@ -32,8 +32,9 @@ _ZONE = (
 _SPELLINGS = [
     re.compile(DATE + _BETWEEN + time_of_day + r"(?!\d)" + _ZONE, re.IGNORECASE)
     for time_of_day in (
-        r"(?P<hour>[01]?\d)[-_.:]?(?P<minute>[0-5]\d)(?:[-_.:]?(?P<second>[0-5]\d))?[-_\s]?(?P<half>[AP]M)(?![a-z])",
+        r"(?P<hour>[01]?\d)[-_.:]?(?P<minute>[0-5]\d)(?:[-_.:]?(?P<second>[0-5]\d))?[-_\s]?(?P<half>[AP])\.?M(?![a-z])",
         r"(?P<hour>[0-2]\d)(?P<mark>[-_.:h])?(?P<minute>[0-5]\d)" + _SECONDS,
+        r"(?P<channel>\d{1,3})[-_ ](?P<hour>[0-2]\d)(?P<mark>[-_.:h])?(?P<minute>[0-5]\d)" + _SECONDS,
         r"(?<=[T ])(?P<hour>[0-2]?\d):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?",
         r"(?<=[-_T ])(?P<hour>[0-2]\d)[-_.h](?P<minute>[0-5]\d)",
     )
@@ -68,7 +69,7 @@ def written_in(parts: Mapping[str, str], rest: str) -> Written | None:
     """From a match's groups. None where there is no such moment."""
     year, month, day, hour, minute, second = (int(parts.get(name) or 0) for name in _FIELDS)
     if half := parts.get("half"):
-        hour = hour % 12 + 12 * (half.upper() == "PM")
+        hour = hour % 12 + 12 * (half[0] in "Pp")
     micro = round(1e6 * float(f"0.{parts.get('part') or parts.get('milli') or 0}"))
     zone = parts.get("zone", "").strip(" _").upper().replace("GMT", "UTC")
     if re.fullmatch(r"-\d{4}", zone) and parts["between"].upper() != "T" and ":" not in parts.get("mark", ":"):
@@ -84,7 +85,11 @@ def written_in(parts: Mapping[str, str], rest: str) -> Written | None:
 def time_in(text: str) -> Written | None:
     """The first date and time in `text`, year first."""
     matches = (found for spelling in _SPELLINGS for found in spelling.finditer(text))
-    return next(filter(None, (written_in(e.groupdict(""), text[: e.start()] + text[e.end() :]) for e in matches)), None)
+    return next(filter(None, (written_in(e.groupdict(""), _around(e)) for e in matches)), None)
+
+
+def _around(found: re.Match[str]) -> str:
+    return found.string[: found.start()] + found.groupdict("").get("channel", "") + found.string[found.end() :]
 
 
 def typed_time(text: str, zone: tzinfo) -> float:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timezone
+from datetime import datetime, timezone, tzinfo
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.sheets import number_in, read_rows
-from haulwatch.formats.times import typed_time
+from haulwatch.formats.times import typed_time, zone_named
 from haulwatch.position.nmea import Fix, read_fixes
 from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
@@ -63,32 +63,55 @@ def _from_gpx(path: Path) -> Iterator[Fix]:
 
 
 def _from_a_sheet(path: Path) -> Iterator[Fix]:
-    columns: dict[str, int] = {}
+    header: list[str] = []
     for line, cells in read_rows(path):
-        if not columns:
-            names = [
-                re.sub(r"\(.*\)|\[.*\]|[\W_]|deg(rees)?$|(?<=\w)[\W_]+utc$", "", cell.casefold()) for cell in cells
-            ]
-            found = {
-                key: n for key, said in _COLUMNS.items() for n, name in enumerate(names) if re.fullmatch(said, name)
-            }
-            columns = found if {"latitude", "longitude"} < found.keys() else {}
-            continue
-        row = {key: cells[place] if place < len(cells) else "" for key, place in columns.items()}
-        if row["latitude"] or row["longitude"]:
-            try:
-                yield _fix(f"{row.get('date', '')} {row.get('time', '')}".strip(), row["latitude"], row["longitude"])
-            except ValueError as error:
-                raise HaulwatchError(f"{path}, line {line}: {error}") from None
+        try:
+            if not header:
+                columns = _columns_in(cells)
+                header, zone = (
+                    (cells, _zone_of(cells, columns)) if {"latitude", "longitude"} < columns.keys() else ([], None)
+                )
+                continue
+            cells += [""] * (len(header) + 1 - len(cells))
+            moment = " ".join(cells[columns[key]] for key in ("date", "time") if key in columns).strip()
+            latitude, longitude = [_with_its_side(cells, header, columns[key]) for key in ("latitude", "longitude")]
+            # A logger writes these while it has no fix.
+            if not all(re.fullmatch(r"(?i)(nan|n/a|null|-|[0.,]*)\s*[NSEW]?", each) for each in (latitude, longitude)):
+                yield _fix(moment, latitude, longitude, zone or timezone.utc)
+        except ValueError as error:
+            raise HaulwatchError(f"{path}, line {line}: {error}") from None
 
 
-def _fix(moment: str, latitude: str, longitude: str) -> Fix:
-    """A time that names no zone is UTC, as a receiver's is."""
+def _columns_in(header: list[str]) -> dict[str, int]:
+    """Of two of a kind, the one in UTC."""
+    columns: dict[str, int] = {}
+    for place, cell in sorted(enumerate(header), key=lambda each: ("utc" in each[1].casefold(), -each[0])):
+        name = re.sub(r"\(.*\)|\[.*\]|[\W_]|deg(rees)?$|(?<=\w)[\W_]+utc$", "", cell.casefold())
+        columns |= {key: place for key, said in _COLUMNS.items() if re.fullmatch(said, name)}
+    return columns
+
+
+def _zone_of(header: list[str], columns: dict[str, int]) -> tzinfo | None:
+    said = header[columns.get("time", columns.get("date", 0))]
+    remark = re.search(r"[(\[]\s*([A-Za-z]{1,5}[-+:\d]*|[-+][:\d]+)\s*[)\]]", said)
+    if remark and not re.fullmatch(r"(?i)(utc|gmt|z|gps|s|ms|iso|unix)?([-+][:\d]+)?", remark[1]):
+        raise ValueError(f"the times under {said!r} should be in UTC, or say how far from it, as in 'Time (UTC-9)'")
+    offset = remark and re.search(r"[-+][:\d]+", remark[1])
+    return zone_named(offset[0]) if offset else None
+
+
+def _with_its_side(cells: list[str], header: list[str], place: int) -> str:
+    """Which may be in the next column, or in the header."""
+    stated = re.search(r"[(\[]\W*(?:deg\w* )?([NSEW])[)\]]", header[place])
+    side = cells[place + 1].upper() if cells[place + 1].upper() in tuple("NSEW") else stated[1] if stated else ""
+    return cells[place] if re.search(r"(?i)[NSEW]", cells[place]) else f"{cells[place]} {side}".strip()
+
+
+def _fix(moment: str, latitude: str, longitude: str, zone: tzinfo = timezone.utc) -> Fix:
     is_unix = re.fullmatch(r"[12]\d{9}(\.\d+)?", moment)
-    utc = datetime.fromtimestamp(float(moment) if is_unix else typed_time(moment, timezone.utc), timezone.utc)
-    return Fix(
-        _degrees(latitude, "latitude", "NS", 90), _degrees(longitude, "longitude", "EW", 180), utc.time(), utc.date()
-    )
+    utc = datetime.fromtimestamp(float(moment) if is_unix else typed_time(moment, zone), timezone.utc)
+    place = _degrees(latitude, "latitude", "NS", 90), _degrees(longitude, "longitude", "EW", 180)
+    return Fix(*place, utc.time(), utc.date())
 
 
 def _degrees(cell: str, meaning: str, sides: str, most: float) -> float:

@@ -12,7 +12,7 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.records import StoredSignature, Video
 from haulwatch.video.fingerprint import Fingerprint
 from haulwatch.video.images import by_number
-from haulwatch.video.matching import KEY_EVERY_STEPS, agreement, keys_of, match
+from haulwatch.video.matching import KEY_EVERY_STEPS, agreement, keys_of, match, offsets_of_parts
 from haulwatch.video.signature import STEP_S, Signature
 
 # So many are compared on either side in name order, and as many again by their keys.
@@ -26,16 +26,22 @@ SURE_OVERLAP_S = 4.0
 @dataclass(frozen=True)
 class Relative:
     """The new file begins at `offset_s` on this video's clock. `watched` says, for each step of the file's signature,
-    whether this video showed the same and was watched then.
+    whether this video showed the same and was watched then. `moved` are the steps that it has at another offset.
     """
 
     video: Video
     offset_s: float
     watched: np.ndarray
+    moved: np.ndarray
 
 
 def landmarks_of(signature: Signature) -> bytes:
     return keys_of(signature)[::KEY_EVERY_STEPS].tobytes()
+
+
+def _is_a_copy(video: Video, file: Survey) -> bool:
+    logged = Fingerprint(video.fingerprint)
+    return logged.is_within(file.fingerprint) or file.fingerprint.is_within(logged)
 
 
 class Archive:
@@ -54,15 +60,21 @@ class Archive:
         steps_s = np.arange(len(signature.changes)) * STEP_S
 
         def relative(video: Video, offset_s: float, agrees: np.ndarray | bool) -> Relative:
-            return Relative(video, offset_s, agrees & watched_in(log, video).holds(steps_s + offset_s, 2 * STEP_S))
+            watched = agrees & watched_in(log, video).holds(steps_s + offset_s, 2 * STEP_S)
+            return Relative(video, offset_s, watched, np.zeros_like(watched))
 
         alike = current_videos(log, head=file.fingerprint.head)
-        found = {e.id: relative(e, 0, True) for e in alike if Fingerprint(e.fingerprint).is_within(file.fingerprint)}
-        for number in sorted(self._candidates(log, file, signature) - found.keys() - replaced_videos(log)):
+        found = {e.id: relative(e, 0, True) for e in alike if _is_a_copy(e, file)}
+        candidates = self._candidates(log, file, signature) | {each.id for each in alike}
+        for number in sorted(candidates - found.keys() - replaced_videos(log)):
             [video], stored = log.find(Video, id=number), log.last(StoredSignature, video=number)
             if not stored or not f"{video.camera} ".startswith(f"{file.configured_camera} "):
                 continue
-            if not (same := match(other := Signature.from_bytes(stored.content), signature)):
+            other = Signature.from_bytes(stored.content)
+            if video.head == file.fingerprint.head and (offsets_s := offsets_of_parts(other, signature)):
+                parts = [relative(video, each, agreement(other, signature, each)).watched for each in offsets_s]
+                found[number] = Relative(video, offsets_s[0], watched := np.any(parts, axis=0), watched & ~parts[0])
+            if number in found or not (same := match(other, signature)):
                 continue
             apart_s = 0 if video.unix_s is None or file.unix_s is None else file.unix_s - video.unix_s - same.offset_s
             if abs(apart_s) <= NAME_ERROR_S or same.shared_s >= SURE_OVERLAP_S:

@@ -19,7 +19,7 @@ Note = Callable[[str], None]
 
 def outline(series: str) -> str:
     """Without serial numbers. A camera's number is short."""
-    return re.sub(r"\d{4,}|[1-9]\d\d", "", series)
+    return re.sub(r"\d{4,}|[1-9]\d\d(?!.*/)", "", series)
 
 
 def dated(surveys: Sequence[Survey], zone: tzinfo | None, note: Note) -> list[Survey]:
@@ -125,7 +125,7 @@ def _across_the_change(
             return place, first_s
     place, times_s = min(unsettled.items(), key=lambda each: each[1])
     time_s = times_s[_is_among(times_s[0], taken_s)]
-    note(f"{files[place].path}: the clocks went back then, so its name could be two times. {utc_text(time_s)} is taken")
+    note(f"{files[place].path}: the clocks changed then, so its name could be two times. {utc_text(time_s)} is taken")
     return place, time_s
 
 

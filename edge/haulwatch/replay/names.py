@@ -13,7 +13,7 @@ from haulwatch.formats.times import DATE, Written, time_in, written_in
 # A time may be spread over this many folders above a file's name.
 NAMING_FOLDERS = 7
 _HOUR, _MINUTE, _SECOND = r"(?P<hour>[01]\d|2[0-3])", r"(?P<minute>[0-5]\d)", r"(?P<second>[0-5]\d)"
-_SHORT_DATE = r"(?<!\d)(?P<year>[2-6]\d)(?P<mark>[-_./]?)(?P<month>[01]\d)(?P=mark)(?P<day>[0-3]\d)"
+_SHORT_DATE = r"(?<!\d)(?P<year>2[1-9]|[3-6]\d)(?P<mark>[-_./]?)(?P<month>[01]\d)(?P=mark)(?P<day>[0-3]\d)"
 _IN_THE_NAME, _FOLDERS = r"(?!\d)(?=[^/]*$)", r"(?P<kept>(?:[^/]*/)+?[^/]*?)(?<!\d)"
 # A folder of two digits may be the hour or a channel, so no other is allowed beside the hour's.
 _OTHER_FOLDERS = r"(?:(?!\d\d/)[^/]*/)*"
@@ -29,6 +29,7 @@ _DOUBTFUL = (
     rf"(?<!\d)(?P<unix>1[5-9]\d{{8}}|2[0-4]\d{{8}})\.?(?P<part>\d{{3}})?{_IN_THE_NAME}",
     rf"{DATE}(?!\d){_FOLDERS}{_HOUR}{_MINUTE}{_SECOND}{_IN_THE_NAME}",
 )
+_YEAR_LAST = re.compile(r"(?<!\d)\d\d?[-_.]\d\d?[-_.]20\d\d(?!\d)")
 # The chapter comes before the recording's number.
 _GOPRO = re.compile(r"G(?:OPR|[HXP](?P<chapter>\d\d))(?P<recording>\d{4})", re.IGNORECASE)
 _NUMBERED = re.compile(rf"{_GOPRO.pattern}|(?:MVI|IMG|DSC|DJI|MOV|MAH|CLIP|FILE)[_A-Z]?\d+", re.IGNORECASE)
@@ -56,6 +57,8 @@ def read_name(path: Path, pattern: re.Pattern[str] | None = None) -> Name:
     tail = "/".join(path.absolute().parts[-1 - NAMING_FOLDERS :])
     if not pattern and (own := time_in(path.name)):
         return _named(tail.removesuffix(path.name) + own.rest, own)
+    if not pattern and _YEAR_LAST.search(path.name):
+        return Name(tail)
     for spelling in [pattern] if pattern else [*_PLAIN, *(() if _NUMBERED.fullmatch(path.stem) else _DOUBTFUL)]:
         # The nearest folders come first.
         for start in reversed([0, *(each.end() for each in re.finditer("/", tail))]):

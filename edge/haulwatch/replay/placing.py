@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
 
 import numpy as np
 
 from haulwatch.replay.archive import NAME_ERROR_S, Relative
+from haulwatch.replay.names import read_name
 from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
 from haulwatch.system.disk import storable
 from haulwatch.system.progress import say
 from haulwatch.trip.clock import TripClock
-from haulwatch.trip.footage import MAX_JOIN_S, current_videos, free_stem, video_beside
+from haulwatch.trip.footage import MAX_JOIN_S, current_videos, first_names, free_stem, video_beside, videos_between
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Alignment, Video
 from haulwatch.video.signature import STEP_S
@@ -20,6 +23,7 @@ from haulwatch.video.signature import STEP_S
 REACH_S = 300.0
 # A track this near to the edge of what another file showed may have been cut short there.
 EDGE_S = 1.0
+A_COPY, MOVED_SHARE = 0.9, 0.3
 
 
 class Placing:
@@ -27,6 +31,8 @@ class Placing:
 
     def __init__(self, log: Log, stretch: Stretch, relatives: Sequence[Sequence[Relative]], setup: int) -> None:
         self._log, self._setup = log, setup
+        if name := self._name_of_another_view(stretch, relatives):
+            stretch, relatives = replace(stretch, files=[replace(each, camera=name) for each in stretch.files]), ()
         # Where each relative and each file begins, on the stretch's clock. Pictures are more exact than names.
         self._related: dict[Video, float] = {}
         self.offsets_s, offset_s = list[float](), 0.0
@@ -35,24 +41,36 @@ class Placing:
             self._related = {each.video: offset_s - each.offset_s for each in some} | self._related
             self.offsets_s.append(offset_s)
             offset_s += file.seconds
-        self.stretch = self._as_its_relatives_have_it(stretch)
+        shown = sum(max((int(each.watched.sum()) for each in some), default=0) for some in relatives)
+        self.stretch = self._as_its_relatives_have_it(stretch, STEP_S * shown / stretch.seconds)
         self._before, self._after = self._neighbour(earlier=True), self._neighbour(earlier=False)
         self.videos: list[Video] = []
         for file in self.stretch.files:
             self.videos.append(self._add_video(file, continues=self.videos[-1] if self.videos else self._before))
-        self._watched = np.zeros(round(stretch.seconds / STEP_S) if self._related else 0, bool)
+        self._watched, self._moved = np.zeros((2, round(stretch.seconds / STEP_S) if self._related else 0), bool)
         for file, video, offset_s, some in zip(stretch.files, self.videos, stretch.offsets_s, relatives, strict=False):
             for each in some:
                 log.add(Alignment(video=video.id, earlier=each.video.id, offset_s=each.offset_s))
-                own = self._watched[round(offset_s / STEP_S) :][: len(each.watched)]
-                own |= each.watched[: len(own)]
+                for whole, part in ((self._watched, each.watched), (self._moved, each.moved)):
+                    own = whole[round(offset_s / STEP_S) :][: len(part)]
+                    own |= part[: len(own)]
                 if (shared_s := STEP_S * each.watched.sum()) > MAX_JOIN_S:
                     say(f"{file.path}: {shared_s:.0f} s of it are in {each.video.source}, and are not counted again")
 
+    @property
+    def newly_dated(self) -> set[int]:
+        """The logged videos that had no time until now."""
+        is_dated = self.stretch.files[0].unix_s is not None
+        return {video.id for video in self._related if is_dated and video.unix_s is None}
+
     def was_watched(self, start_s: float, end_s: float) -> bool:
-        """Whether logged videos showed all of that time, on the stretch's clock."""
-        steps = self._watched[max(round((start_s - EDGE_S) / STEP_S), 0) : round((end_s + EDGE_S) / STEP_S)]
-        return len(steps) > 0 and bool(steps.all())
+        """Whether logged videos showed all of that time, on the stretch's clock.
+
+        A part is enough where they have it at another time, since their fish could not be linked to this one.
+        """
+        steps = slice(max(round((start_s - EDGE_S) / STEP_S), 0), round((end_s + EDGE_S) / STEP_S))
+        watched, moved = self._watched[steps], self._moved[steps]
+        return len(watched) > 0 and bool(watched.all() or moved.mean() > MOVED_SHARE)
 
     def zeros(self) -> dict[int, float]:
         """Where each video near the stretch begins, on its clock. Names give whole seconds, and a join is exact."""
@@ -76,7 +94,25 @@ class Placing:
         own = {video.id: offset_s for video, offset_s in zip(self.videos, self.offsets_s, strict=True)}
         return zeros | joins | related | own
 
-    def _as_its_relatives_have_it(self, stretch: Stretch) -> Stretch:
+    def _name_of_another_view(self, stretch: Stretch, relatives: Sequence[Sequence[Relative]]) -> str | None:
+        """Other pictures of the same time, from another folder or series, are another camera's."""
+        first, related = stretch.files[0], [each for some in relatives for each in some]
+        if first.unix_s is None or any(each.watched.any() for each in related):
+            return None
+        span_s = first.unix_s + 2 * MAX_JOIN_S, first.unix_s + stretch.seconds - 2 * MAX_JOIN_S
+        names, same = first_names(self._log), {each.video.id for each in related}
+        taken = {
+            names.get(video.camera, video.camera)
+            for video in videos_between(self._log, *span_s)
+            if video.id not in same and read_name(Path(video.path)).series != read_name(first.path.resolve()).series
+        }
+        if (related[0].video.camera if related else first.camera) not in taken:
+            return None
+        others = (f"{first.configured_camera} {number}" for number in count(2))
+        return next(name for name in chain([first.camera], others) if name not in taken)
+
+    def _as_its_relatives_have_it(self, stretch: Stretch, shares: float) -> Stretch:
+        """`shares` is how much of it they show. A file that has more to show keeps a time that is far from theirs."""
         if not self._related:
             return stretch
         files = [replace(each, camera=next(iter(self._related)).camera) for each in stretch.files]
@@ -86,8 +122,13 @@ class Placing:
         own_s = files[0].unix_s
         if starts_s and (own_s is None or all(abs(own_s - start_s) > MAX_JOIN_S for start_s, _ in starts_s)):
             start_s, video = starts_s[0]
-            if own_s is not None:
-                say(f"{files[0].path}: by {video.source}, its time is out by {own_s - start_s:.0f} s, and is put right")
+            if own_s is not None and abs(own_s - start_s) > NAME_ERROR_S:
+                conflict = (
+                    f"{files[0].path}: its time and that of {video.source} are {abs(own_s - start_s):.0f} s apart"
+                )
+                say(f"{conflict} for the same pictures. If that one's is wrong, leave it out, and give a new --out")
+                if shares < A_COPY:
+                    return replace(stretch, files=files)
             files = [
                 replace(each, unix_s=start_s + offset_s, utc_trust=video.utc_trust)
                 for each, offset_s in zip(files, self.offsets_s, strict=True)

@@ -89,8 +89,15 @@ def _without_copies(surveys: list[Survey], briefly: bool, plan: Plan) -> list[Su
     kept: dict[bytes, list[Survey]] = defaultdict(list)
     for each in sorted(surveys, key=lambda e: (-e.frames, -e.seconds, e.name.written is None, e.written_s is None)):
         alike = kept[each.fingerprint.head]
-        if original := next((other for other in alike if each.fingerprint.is_within(other.fingerprint)), None):
-            said = f"begins as {original.path} does; a copy is" if briefly else f"a copy of {original.path};"
+        same = (other for other in alike if each.fingerprint.is_within(other.fingerprint))
+        if original := next(
+            (e for e in same if not briefly or e.path.stat().st_size == each.path.stat().st_size), None
+        ):
+            said = (
+                f"has the size and the start of {original.path}; a copy is"
+                if briefly
+                else f"a copy of {original.path};"
+            )
             plan.notes.append(f"{each.path}: {said} not counted again")
         else:
             alike.append(each)

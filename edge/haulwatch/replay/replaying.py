@@ -153,7 +153,8 @@ def _is_logged(log: Log, file: Survey, model: Model, config: Config) -> bool:
         [setup], logged = log.find(Setup, id=earlier.setup), Fingerprint(earlier.fingerprint)
         if logged.is_within(file.fingerprint) or file.fingerprint.is_within(logged):
             _require_same_masks(file, setup, config)
-        if file.fingerprint.is_within(logged):
+        # Played again, it gives the logged one its time.
+        if file.fingerprint.is_within(logged) and (earlier.unix_s is not None or file.unix_s is None):
             other = setup.bundle_sha256 != model.bundle.sha256
             hint = " To count it with this bundle, give --out a new folder." if other else ""
             say(f"{file.path}: already in this trip, as {earlier.source}; not counted again.{hint}")

@@ -49,6 +49,7 @@ class StretchWriter:
         self._stretch, self._videos, zeros = self._placing.stretch, self._placing.videos, self._placing.zeros()
         self._others = {video: zero_s for video, zero_s in zeros.items() if video < self._videos[0].id}
         self._tally = Tally(FishWriter(log, trip, self._clip), counter, dict[Source, float](zeros.items()))
+        self._tally.reconsider(self._placing.newly_dated)
         self._settled_s, self._recalled_s = 0.0, -REACH_S
 
     def add(self, placed: Placed) -> None:

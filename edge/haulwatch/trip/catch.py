@@ -9,7 +9,7 @@ from typing import Any
 from haulwatch.counting.hauls import Hauls, TripTime
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.terms import Doubt, Outcome
-from haulwatch.formats.times import datetime_of
+from haulwatch.formats.times import datetime_of, utc_text
 from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
 from haulwatch.species.accumulator import Pick
@@ -138,6 +138,8 @@ class CatchReader:
             values |= {"id": str(number), "model_label": row["label"], "outcome": Outcome(row["outcome"])}
             if row["decided_by"]:
                 values |= {"setup": setup, "end_s": row["last_s"], "frames": row["sightings"], "doubt": _doubt(row)}
+            if row["video"] and not row["utc"] and (unix_s := self.clock.unix_s_at(time)) is not None:
+                values |= {"utc": utc_text(unix_s), "utc_trust": "another file"}
             values["haul"] = self._hauls.number_at(time, self._pauses_s[row["setup"]]) if row["catch"] else None
             yield Fish(**self._located(values), trip_s=time.seconds)
 

@@ -74,9 +74,9 @@ def landmarks_after(log: Log, video: int) -> list[tuple[int, str, bytes]]:
 
 
 def watched_in(log: Log, video: Video) -> Spans:
-    """On its own clock."""
-    query = f"""SELECT gaps.time_s, coalesce(gap_ends.time_s, 1e12) FROM gaps LEFT JOIN gap_ends ON gap = gaps.id
-        WHERE video = ? AND {log.within(GapStart)}"""
+    """On its own clock. A gap of unknown length takes up none of that, but spoils a second."""
+    query = f"""SELECT gaps.time_s, coalesce(gap_ends.time_s, gaps.time_s + 1)
+        FROM gaps LEFT JOIN gap_ends ON gap = gaps.id WHERE video = ? AND {log.within(GapStart)}"""
     return Spans([(0, video.seconds)]) - Spans(map(tuple, log.sql.execute(query, (video.id,))))
 
 

@@ -47,12 +47,17 @@ class Tally:
         self._reviewed, self._removed = reviewed_fish(log)
         self._known: set[int] = set()
         self._to_recall: list[int] = []
+        self._stale: set[int] = set()
         self._crossings: dict[str, Crossings] = defaultdict(Crossings)
         self._size, self._latest_s = (1, 1), -np.inf
 
     def recall(self, observations: Iterable[int]) -> None:
         """Logged ones, which the next fish may be linked to."""
         self._to_recall += observations
+
+    def reconsider(self, videos: Iterable[int]) -> None:
+        """Their fish are weighed again as they are recalled, since other cameras' may now lie beside them."""
+        self._stale.update(videos)
 
     @property
     def decks_on_the_sea(self) -> list[str]:
@@ -93,7 +98,7 @@ class Tally:
 
     def settle(self, setup: int, until_s: float = np.inf) -> list[Change]:
         """Log the fish that were last seen before `until_s`."""
-        if not self.writer.stills:
+        if not (self.writer.stills or self._stale):
             return []
         self._read_back()
         rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
@@ -140,7 +145,8 @@ class Tally:
             confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
             for name, some in by_camera.items():
                 ordered = tuple(sorted(some, key=lambda each: each.start_s))
-                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), False, confidence))
+                is_new = bool(fish) and ordered[0].source in self._stale
+                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), is_new, confidence))
         for passages in self._rails.values():
             passages.sort(key=lambda each: each.start_s)
 

@@ -24,6 +24,10 @@ VIDEO_SUFFIXES = frozenset({
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
 _RAW = ("h264", "hevc", "mjpeg", "jpeg_pipe")
 MAX_FPS = 120
+# By default FFmpeg gives up on MPEG-TS after 64 kB of damage.
+_TO_THE_END = {"resync_size": str(2**31 - 1)}
+# An interrupted copier leaves these. They are in no H.264 or H.265 picture.
+_ZEROS = bytes(4096)
 TWO_THREAD_PIXELS = 1280 * 720
 
 
@@ -31,9 +35,8 @@ def open_container(path: Path) -> InputContainer:
     # These state all that FFmpeg would otherwise decode a few frames to learn, which is most of the cost of opening.
     indexed = path.suffix.lower() in (".mp4", ".mov")
     # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
-    container = av.open(
-        str(path.absolute()), options={"skip_frame": "all"} if indexed else {}, metadata_errors="replace"
-    )
+    options = {"skip_frame": "all"} if indexed else _TO_THE_END
+    container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
     for stream in container.streams.video:
         if stream.codec_context:
             stream.codec_context.options = {}
@@ -82,6 +85,7 @@ class VideoFile:
         self.other_streams = sum(
             _is_footage(each) for each in self._container.streams.video if each.index != stream.index
         )
+        self._has_met_zeros = False
         self._clock = FileClock(self.fps, closes_jumps)
         self.duration_s = self._stated_duration_s()
         stated = {key.casefold(): value for key, value in (stream.metadata | self._container.metadata).items()}
@@ -107,26 +111,33 @@ class VideoFile:
         return self._stream.frames or (round(self.duration_s * self.fps) if self.duration_s else None)
 
     def frames(self, camera: str = "") -> Iterator[Frame]:
-        """Every frame that can be decoded, timed from the first."""
+        """Every frame that can be decoded, timed from the file's start.
+
+        After damage that has cost pictures, those up to the next key frame are smears, and are lost too.
+        """
         chain, clock = Chain(camera, storable(self.path.name), self.gaps.append), self._clock
-        index, after_fault, step_s, aspect = -1, False, clock.step_s, aspect_of(self._stream)
-        undecoded = 0
+        step_s, aspect = clock.step_s, aspect_of(self._stream)
+        index, undecoded, is_damaged, lost_since_s = -1, 0, False, None
         for image in self._images():
             undecoded = undecoded + 1 if image is None else 0
             if image is None:
-                after_fault = True
+                is_damaged = index >= 0
                 continue
-            due_s, time_s = clock.time_s + step_s, clock.place(None if self.is_raw else stamp_of(image))
-            if index < 0:
-                if time_s > NEGLIGIBLE_LOSS_S:
-                    chain.lose(0, time_s)
-                after_fault = False
-            elif after_fault and time_s - due_s > step_s / 2:
-                chain.lose(due_s, time_s)
-                index, after_fault = index + round((time_s - due_s) / step_s), False
-            elif is_a_jump(time_s - due_s + step_s, self.fps):
+            due_s, time_s = clock.time_s + step_s, clock.place(self._stamp_of(image))
+            late_s, index = time_s - due_s, index + 1
+            if index == 0 and time_s > NEGLIGIBLE_LOSS_S:
+                chain.lose(0, time_s)
+            elif (is_damaged and late_s > step_s / 2) or self._has_met_zeros:
+                lost_since_s = due_s if lost_since_s is None else lost_since_s
+                index, self._has_met_zeros = index + round(late_s / step_s), False
+            elif index and lost_since_s is None and is_a_jump(late_s + step_s, self.fps):
                 chain.lose(due_s, time_s, Cause.NO_FOOTAGE)
-            index += 1
+            is_damaged = image.is_corrupt or (is_damaged and not image.key_frame)
+            if lost_since_s is not None:
+                if not image.key_frame:
+                    continue
+                chain.lose(lost_since_s, None if self.is_raw else time_s)
+                lost_since_s = None
             try:
                 yield chain.frame(image, index, time_s, aspect)
             except PictureTooLarge:
@@ -134,13 +145,35 @@ class VideoFile:
                 return
         if index < 0:
             raise self._unreadable("no frame in it can be decoded")
-        end_s = clock.time_s + step_s
+        self._end(chain, lost_since_s, undecoded)
+
+    def _end(self, chain: Chain, lost_since_s: float | None, undecoded: int) -> None:
+        """`undecoded` is how many of its last packets gave no picture."""
+        step_s, stated_s = self._clock.step_s, None if self._clock.is_restamped else self.duration_s
+        end_s = self._clock.time_s + step_s if lost_since_s is None else lost_since_s
         chain.health.end(end_s)
-        stated_s = None if clock.is_restamped else self.duration_s
         if stated_s and stated_s - end_s > max(NEGLIGIBLE_LOSS_S, 2 * step_s):
             chain.lose(end_s, stated_s)
-        elif self.is_unfinished or (after_fault and not stated_s) or undecoded * step_s > NEGLIGIBLE_LOSS_S:
+        elif (
+            self._lacks_its_end()
+            or undecoded * step_s > NEGLIGIBLE_LOSS_S
+            or ((undecoded or lost_since_s) and not stated_s)
+        ):
             chain.lose(end_s, None)
+
+    def _stamp_of(self, image: av.VideoFrame) -> float | None:
+        """AVI has only the order in which pictures are decoded."""
+        if self._container.format.name == "avi":
+            return None if image.dts is None else float(image.dts * (self._stream.time_base or 0))
+        return None if self.is_raw else stamp_of(image)
+
+    def _lacks_its_end(self) -> bool:
+        """A format with no index gives its length by its last picture, so only its bytes can show that."""
+        if self._container.format.name not in ("mpegts", "mpeg", "dhav"):
+            return self.is_unfinished
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - len(_ZEROS), 0))
+            return file.read() == _ZEROS
 
     def packets(self) -> Iterator[av.Packet]:
         """The compressed pictures. A file is read once, as packets or as frames."""
@@ -150,6 +183,8 @@ class VideoFile:
                 self._clock.begin(float(max(packet.pts, self._stream.start_time or packet.pts, 0) * packet.time_base))
                 if self.duration_s and self._container.format.name in _TIMED_FROM_ZERO:
                     self.duration_s -= float(packet.pts * packet.time_base)
+            if self.is_raw and not self.is_unfinished and packet.size > len(_ZEROS) and _ZEROS in bytes(packet):
+                self._has_met_zeros = True
             yield packet
 
     def _images(self) -> Images:

@@ -15,6 +15,7 @@ NEARBY_STEPS, AGREEMENT = 21, 0.7
 SAME_SCENE, SAME_MOMENT = 0.7, 0.45
 # The very same picture is more alike than the next one.
 SAME_PICTURE = 0.88
+MAX_PARTS = 100
 KEY_EVERY_STEPS, KEY_REACH = 3, 3
 
 
@@ -32,6 +33,18 @@ def match(first: Signature, second: Signature) -> Match | None:
     if (after_s := _seam(first, second)) is not None:
         return Match(after_s)
     return None if (before_s := _seam(second, first)) is None else Match(-before_s)
+
+
+def offsets_of_parts(first: Signature, second: Signature) -> list[float]:
+    """For a copy with no timestamps, in which what follows a hole has moved up. The earliest part's comes first."""
+    ours, offsets_s = first.changes.astype(float), list[float]()
+    steps = max(PROOF_STEPS[-1], len(second.changes) // MAX_PARTS)
+    for start in range(0, len(second.changes), steps // 2):
+        part = _overlap(ours, second.changes[start : start + steps].astype(float))
+        if part and part.shared_s >= STEP_S * PROOF_STEPS[1]:
+            offset_s = round(part.offset_s - start * STEP_S, 3)
+            offsets_s += [offset_s] if all(abs(offset_s - known_s) > STEP_S for known_s in offsets_s) else []
+    return offsets_s
 
 
 def _overlap(first: np.ndarray, second: np.ndarray) -> Match | None:

@@ -86,7 +86,7 @@ class Signer:
         changes[holes[times_s.searchsorted(before_s)] | holes[times_s.searchsorted(after_s)]] = 0
         for gap in gaps:
             if gap.cause != Cause.SLOW:
-                changes[steps_s.searchsorted(gap.start_s) : steps_s.searchsorted(gap.end_s or np.inf)] = 0
+                changes[steps_s.searchsorted(gap.start_s) : steps_s.searchsorted(gap.end_s or gap.start_s)] = 0
         # Roots keep one splash from outweighing all else.
         sizes = np.linalg.norm(changes, axis=1, keepdims=True)
         changes *= np.where(sizes > NOISE, 6 / np.sqrt(sizes + 1e-9), 0)

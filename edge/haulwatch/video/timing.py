@@ -67,7 +67,8 @@ class FileClock:
         if step_s < -RESTART_S or (self._closes_jumps and is_a_jump(step_s, 1 / self.step_s)):
             self.is_restamped, step_s = True, 0
         self.time_s += step_s if step_s > 0 else self.step_s
-        self._stamp_s = stamp_s
+        # After a stamp that is a little early, the next must not be credited with making that up.
+        self._stamp_s = self._stamp_s + self.step_s if step_s < 0 and self._stamp_s is not None else stamp_s
         return self.time_s
 
 

@@ -17,6 +17,12 @@ GPX = """<?xml version="1.0"?><gpx xmlns="http://www.topografix.com/GPX/1/1">
         ("log.csv", f'timestamp,raw_data\n2027-03-01T14:05:00Z,"{RMC}"\n'),
         ("log.Raw", f"03/01/2027,14:05:00.123,{RMC}\n"),
         ("track.GPX", GPX),
+        (
+            "track.csv",
+            "Time,LATITUDE,N/S,LONGITUDE,E/W\n2027-03-01 14:05,57.5,N,152.25,W\n2027-03-01 14:06,0,N,0.0,E\n",
+        ),
+        ("track.csv", "Time (UTC-9),Lat (N),Lon (W)\n2027-03-01 05:05,57.5,152.25\n2027-03-01 05:06,NaN,NaN\n"),
+        ("track.csv", "Time (UTC),Time (local),lat,lon\n2027-03-01 14:05,2027-03-01 05:05,57.5,-152.25\n"),
         ("track.csv", "time,lat,lon\n2027-03-01T05:05:00-09:00,57.5,-152.25\n"),
         ("track.csv", "Trip 4\n\nDate;Time (UTC);Latitude;Longitude\n2027-03-01;14:05:00;57,5;-152,25\n;;;\n"),
         ("track.csv", "LONGITUDE,LATITUDE,Timestamp\n152°15.0'W,57° 30' 00\" N,1803909900\n"),
@@ -33,6 +39,7 @@ def test_each_gives_the_same_fix(tmp_path, name, text):
     [
         ("track.csv", "time,lat,lon\n01/03/2027 14:05,57.5,-152.25\n", "line 2.*year first"),
         ("track.csv", "time,lat,lon\n2027-03-01 14:05,5730.0,15215.0\n", "line 2.*latitude"),
+        ("track.csv", "Time (local),lat,lon\n2027-03-01 05:05,57.5,-152.25\n", "should be in UTC"),
         ("track.gpx", GPX[:150], "GPX"),
         ("track.kml", "", r"these are read: \.csv"),
     ],

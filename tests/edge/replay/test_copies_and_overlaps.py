@@ -111,6 +111,47 @@ def test_other_pictures_at_the_same_time_are_counted_whole(haul, tmp_path):
     assert catch(tmp_path / "trip").total() == len(haul[1] + other)
 
 
+@pytest.mark.parametrize("late", [False, True])
+def test_a_second_channel_in_another_command_is_a_second_camera(haul, count, tmp_path, late):
+    cuts, mirrored = (
+        [(0, 120), (120, 240)],
+        altered(haul[0], tmp_path / "mirrored.mp4", lambda picture: picture[:, ::-1]),
+    )
+    first, second = (
+        pieces(video, [tmp_path / name / at(start) for start, _ in cuts], cuts)
+        for video, name in ((haul[0], "101"), (mirrored, "201"))
+    )
+    trip = count(tmp_path / "trip", *([first[:1], second[1:], first + second] if late else [first, second]))
+    assert [each.watched_s for each in trip.cameras] == [16, 16]
+
+
+@pytest.mark.parametrize("suffix", [".h264", ".mpg"])
+def test_a_hole_that_has_closed_up_is_a_gap_and_the_whole_copy_fills_it(haul, count, tmp_path, suffix):
+    [whole] = pieces(haul[0], [tmp_path / f"whole{suffix}"], [(0, FRAMES)])
+    assert count(tmp_path / "trip", [zeroed(whole, tmp_path / f"holed{suffix}", 0.45, 0.55)]).gaps
+    assert len(count(tmp_path / "trip", [whole]).fish) == len(haul[1])
+
+
+def test_undated_footage_takes_its_time_and_its_line_from_a_later_copy(haul, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("cameras: [{name: fore, line: a}, {name: aft, line: a}]")
+    aft = altered(haul[0], tmp_path / "aft.mp4", lambda picture: picture[:, ::-1])
+    fore, dated = (
+        shutil.copy(video, tmp_path / at(0).replace("rail", n)) for video, n in ((haul[0], "fore"), (aft, "aft"))
+    )
+    for video in (aft, fore, dated):
+        replay(video, out=tmp_path / "trip", config=config)
+    trip = open_trip(tmp_path / "trip")
+    assert (len(trip.fish), trip.gaps) == (len(haul[1]), [])
+    assert all(NOON < fish.utc < NOON + timedelta(seconds=16) for fish in trip.fish)
+
+
+def test_one_misdated_clip_does_not_move_the_rest(haul, tmp_path):
+    [clip] = pieces(haul[0], [tmp_path / at(-9 * 3600 * FPS)], [(0, 75)])
+    assert "32400 s apart" in replay(clip, shutil.copy(haul[0], tmp_path / at(0)), out=tmp_path / "trip").stderr
+    fish = open_trip(tmp_path / "trip").fish
+    assert (len(fish), fish[-1].utc.hour) == (len(haul[1]), 12)
+
+
 def test_reviews_of_a_cut_copy_outlast_the_whole_one(haul, trip, tmp_path):
     content, folder = remuxed(haul[0], tmp_path / "whole.mkv").read_bytes(), tmp_path / "trip"
     (tmp_path / "part.mkv").write_bytes(content[: len(content) // 2])

@@ -98,3 +98,18 @@ def test_a_picture_that_grows_past_the_limit_is_not_decoded(tmp_path):
     with VideoFile(tmp_path / "both.ts") as video:
         assert max(frame.size for frame in video.frames()) == (64, 48)
     assert video.gaps[-1].cause == "damaged file"
+
+
+def test_an_avi_keeps_its_times_though_its_pictures_are_stored_out_of_order(haul, tmp_path):
+    with VideoFile(*pieces(haul[0], [tmp_path / "haul.avi"], [(0, 90)])) as video:
+        assert [frame.time_s for frame in video.frames()] == pytest.approx(np.arange(90) / 15, abs=0.2)
+    assert video.gaps == []
+
+
+def test_zeros_in_a_transport_stream_cost_only_what_they_cover(haul, tmp_path):
+    content = remuxed(haul[0], tmp_path / "whole.ts").read_bytes()
+    middle, zeros = len(content) // 376 * 188, bytes(300_000)
+    (tmp_path / "zeros.ts").write_bytes(content[:middle] + zeros + content[middle:] + zeros)
+    with VideoFile(tmp_path / "zeros.ts") as video:
+        assert len(list(video.frames())) > 200
+    assert (video.gaps[-1].cause, video.gaps[-1].end_s) == ("damaged file", None)
