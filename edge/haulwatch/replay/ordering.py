@@ -17,6 +17,7 @@ from haulwatch.trip.records import Video
 
 # Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
 REPEAT_BOUNDS_S = (1.0, 30.0)
+_CHANNEL = re.compile(r"(?:ch|channel|cam|camera)(\d{1,3})", re.IGNORECASE)
 Run = list[Survey]
 
 
@@ -80,7 +81,11 @@ def _lanes(files: list[Survey]) -> list[list[Survey]]:
         series[each.name.series].append(each)
     lanes: list[list[Survey]] = []
     for members in series.values():
-        free = [lane for lane in lanes if _may_follow(lane[-1], members[0])]
+        free = [
+            lane
+            for lane in lanes
+            if _may_follow(lane[-1], members[0]) and not _are_two_channels(_words(lane[-1]), _words(members[0]))
+        ]
         if free:
             max(free, key=lambda lane: len(_words(lane[-1]) & _words(members[0]))).extend(members)
         else:
@@ -91,6 +96,12 @@ def _lanes(files: list[Survey]) -> list[list[Survey]]:
     names = [" ".join(sorted(_words(lane[0]) - common)) for lane in lanes]
     names = [name if name and names.count(name) == 1 else f"{name} {n}".strip() for n, name in enumerate(names, 1)]
     return [[replace(e, camera=f"{e.camera} {name}") for e in lane] for lane, name in zip(lanes, names, strict=True)]
+
+
+def _are_two_channels(words: set[str], other: set[str]) -> bool:
+    """Such as `ch01` and `ch02`, which are two cameras even while only one is filming."""
+    ours, theirs = ({int(found[1]) for each in some if (found := _CHANNEL.fullmatch(each))} for some in (words, other))
+    return bool(ours and theirs) and ours != theirs
 
 
 def _words(survey: Survey) -> set[str]:
@@ -107,9 +118,12 @@ def beside_the_logged(runs: list[Run], logged: Sequence[Video], pattern: re.Patt
         ((e, _words_in(read_name(Path(e.path), pattern).series, Path(e.path))) for e in logged if e.unix_s is not None),
         key=lambda each: each[0].unix_s or 0,
     )
-    longest_s, cameras = max((video.seconds for video in logged), default=0), defaultdict(list)
+    longest_s, cameras = (
+        max((video.seconds for video in logged), default=0),
+        defaultdict[frozenset[str], dict[str, None]](dict),
+    )
     for video, words in dated:
-        cameras[frozenset(words)].append(video.camera)
+        cameras[frozenset(words)][video.camera] = None
 
     def name_for(file: Survey) -> str:
         words, own = _words(file), f"{file.configured_camera} "
@@ -120,6 +134,8 @@ def beside_the_logged(runs: list[Run], logged: Sequence[Video], pattern: re.Patt
         rival = next(
             (its for video, its in near if video.camera == file.camera and _is_another_view(file, video)), None
         )
+        logged_as_its = (set(its) for its, names in cameras.items() if file.camera in names)
+        rival = rival or next((its for its in logged_as_its if _are_two_channels(words, its)), None)
         return file.camera if rival is None else f"{file.camera} {' '.join(sorted(words - rival)) or 2}"
 
     def named(run: Run) -> Run:

@@ -111,15 +111,15 @@ def test_other_pictures_at_the_same_time_are_counted_whole(haul, tmp_path):
     assert catch(tmp_path / "trip").total() == len(haul[1] + other)
 
 
-@pytest.mark.parametrize("late", [False, True])
-def test_a_second_channel_in_another_command_is_a_second_camera(haul, count, tmp_path, late):
+@pytest.mark.parametrize(("names", "late"), [(("101", "201"), False), (("ch01", "ch02"), True)])
+def test_a_second_channel_in_another_command_is_a_second_camera(haul, count, tmp_path, names, late):
     cuts, mirrored = (
         [(0, 120), (120, 240)],
         altered(haul[0], tmp_path / "mirrored.mp4", lambda picture: picture[:, ::-1]),
     )
     first, second = (
         pieces(video, [tmp_path / name / at(start) for start, _ in cuts], cuts)
-        for video, name in ((haul[0], "101"), (mirrored, "201"))
+        for video, name in zip((haul[0], mirrored), names, strict=True)
     )
     trip = count(tmp_path / "trip", *([first[:1], second[1:], first + second] if late else [first, second]))
     assert [each.watched_s for each in trip.cameras] == [16, 16]
