@@ -22,6 +22,8 @@ ROUNDS = (3.0, 0.0, 0.0)
 FAR_FETCHED = -4.0
 # The cosines that say nothing either way.
 USUAL_APPEARANCE, USUAL_MARKINGS = 0.75, 0.6
+# Two fish of one species are often as alike as this, so more says no more.
+ALIKE_MARKINGS = 0.8
 # What goes down at the first of these, in times its speed on the way up, is being lowered. At the second it is falling.
 FALL_SPEEDS = 1.5, 2.3
 BRIEF_GAP_S = 5.0
@@ -75,7 +77,8 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     overtaken = ((start_s[hauled] > start_s[a, None]) & (end_s[hauled] < start_s[b, None])).sum(1)
     # The classifier has a far closer look than the detector.
     appearance = _likeness(passages, [each.appearance for each in passages], a, b) - USUAL_APPEARANCE
-    markings = _likeness(passages, [each.markings for each in passages], a, b) - USUAL_MARKINGS
+    markings = _likeness(passages, [each.markings for each in passages], a, b)
+    markings = markings.clip(max=ALIKE_MARKINGS) - USUAL_MARKINGS
     clues = {
         "from_the_sea": from_the_sea,
         "drifts": drifts,

@@ -123,7 +123,7 @@ class DetectorLoss:
         size_px, stretches, zoom = WINDOW_PX, STRETCHES, 1.0
         if self._at_a_rail and rng.random() < CLOSE_SHARE:
             size_px, stretches, zoom = 2 * WINDOW_PX, WIDE_STRETCHES, np.exp(rng.uniform(*np.log(CLOSE_ZOOM)))
-        elif self._at_a_rail and done >= WIDE_FROM:
+        elif self._at_a_rail and done >= WIDE_FROM and min(self._scenes[0].view.shape[:2]) >= WIDE_WINDOW_PX:
             size_px, stretches = WIDE_WINDOW_PX, WIDE_STRETCHES
         batch = [each for _ in range(stretches) for each in self._windows(size_px, zoom, rng)]
         cells, windows = size_px // CELL_PX, [each.view for each in batch]
