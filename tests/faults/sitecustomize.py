@@ -25,7 +25,7 @@ def run(session, names, inputs):
     while (FAULTS / "hang").exists():
         time.sleep(0.05)
     if (FAULTS / "slow runner").exists():
-        time.sleep(0.12 * len(inputs["images"]) * ("heat" in names))
+        time.sleep(0.16 * len(inputs["images"]) * ("heat" in names))
     outputs = real_run(session, names, inputs)
     for fault in ("raise", "nan"):
         if (FAULTS / fault).exists() and "group_scores" in names:

@@ -72,7 +72,7 @@ def with_still(
     if merit > to_beat and privacy:
         shown = np.ones((MASK_PX, MASK_PX), np.uint8)
         blank(shown, privacy, (box / (frame.size * 2)).tolist())
-        merit *= shown.mean() ** 2
+        merit *= max(shown.mean(), 1 / MASK_PX) ** 2
     if merit <= to_beat:
         return stills
     reach = (0.5 + MARGIN) * max(right - left, bottom - top) + 1

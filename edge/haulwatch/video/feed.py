@@ -127,6 +127,8 @@ class Feed:
         with self._lock:
             if attempt not in self._attempts or self._is_superseded(attempt):
                 return
+            if attempt is not self._delivering:
+                self.chain.health.begin_again()
             self._delivering, self.arrived_s = attempt, time.monotonic()
             time_s = self._clock.place(stamp_of(image), self.arrived_s)
             frame = self.chain.frame(image, self.frames, time_s, attempt.aspect)

@@ -64,11 +64,15 @@ class PictureHealth:
             self._earlier = grey
         self._settle(frame.time_s)
 
+    def begin_again(self) -> None:
+        """The time since the last frame says nothing of the camera's rate."""
+        self._times_s.clear()
+
     def end(self, time_s: float) -> None:
         """The pictures stop here."""
         self._settle(time_s)
         self._suspected = self._earlier = None
-        self._times_s.clear()
+        self.begin_again()
         self._settle(time_s)
 
     def _settle(self, time_s: float) -> None:

@@ -11,6 +11,8 @@ from haulwatch import open_trip
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.formats.times import text_of
+from haulwatch.system.disk import sha256_of
+from haulwatch.trip.folder import AS_WRITTEN
 from tests.commands import command_line, haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
 from tests.videos import drawn
@@ -92,6 +94,7 @@ def test_a_copy_without_its_latest_writes_is_named_and_not_overwritten(vessel, f
     vessel.configure(footage.haul)
     vessel.start()
     vessel.wait_until(lambda: len(vessel.announced) > 1 and len(vessel.fish) > 1)
+    vessel.wait_until(lambda: (vessel.data / AS_WRITTEN).read_text() == sha256_of(vessel.data / "catch.csv"))
     vessel.process.kill()
     vessel.process.wait()
     short = shutil.copytree(vessel.data, tmp_path / "short", ignore=shutil.ignore_patterns("*-wal", "*-shm"))
