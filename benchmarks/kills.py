@@ -293,7 +293,7 @@ def main() -> None:
     rows = []
     for name, (trial, share) in TRIALS.items():
         states = kill_often(trial, round(share * kills), seed)
-        print(f"{name}: {states.total()} kills", file=sys.stderr)
+        print(f"{name}: {states.total()} kills, {dict(states)}", file=sys.stderr)
         rows += [[name, state, number] for state, number in states.most_common()]
     print_table(["Command", "Killed", "Kills, with nothing lost or doubled"], rows, text_columns=2)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from haulwatch.formats.terms import Outcome
 from haulwatch.position.clock import Moment
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import clear_scratch, replacing
 from haulwatch.trip import version_1
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.folder import SUMMARIES
@@ -124,6 +124,7 @@ def write_last_summary(log: Log, trip: Path) -> None:
     """Only once it is committed, so that no summary leaves the vessel that the log does not have."""
     if last := log.last(Event, kind="summary"):
         path = trip / SUMMARIES / "{day}-{last_link}.json".format(**json.loads(last.detail))
+        clear_scratch(path.parent)
         if not path.exists():
             with replacing(path) as scratch:
                 scratch.write_text(last.detail, encoding="ascii")
