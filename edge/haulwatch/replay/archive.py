@@ -39,16 +39,10 @@ def landmarks_of(signature: Signature) -> bytes:
     return keys_of(signature)[::KEY_EVERY_STEPS].tobytes()
 
 
-def _is_a_copy(video: Video, file: Survey) -> bool:
-    logged = Fingerprint(video.fingerprint)
-    return logged.is_within(file.fingerprint) or file.fingerprint.is_within(logged)
-
-
 class Archive:
     """It follows one growing log."""
 
     def __init__(self) -> None:
-        self._last = 0
         self._videos: list[int] = []
         self._landmarks: list[np.ndarray] = []
         self._by_name: list[tuple[list[str | int], int]] = []
@@ -64,7 +58,7 @@ class Archive:
             return Relative(video, offset_s, watched, np.zeros_like(watched))
 
         alike = current_videos(log, head=file.fingerprint.head)
-        found = {e.id: relative(e, 0, True) for e in alike if _is_a_copy(e, file)}
+        found = {e.id: relative(e, 0, True) for e in alike if file.fingerprint.is_a_copy_of(Fingerprint(e.fingerprint))}
         candidates = self._candidates(log, file, signature) | {each.id for each in alike}
         for number in sorted(candidates - found.keys() - replaced_videos(log)):
             [video], stored = log.find(Video, id=number), log.last(StoredSignature, video=number)
@@ -82,8 +76,7 @@ class Archive:
         return sorted(found.values(), key=lambda each: -int(each.watched.sum()))
 
     def _candidates(self, log: Log, file: Survey, signature: Signature) -> set[int]:
-        for video, path, landmarks in landmarks_after(log, self._last):
-            self._last = video
+        for video, path, landmarks in landmarks_after(log, self._videos[-1] if self._videos else 0):
             self._videos.append(video)
             self._landmarks.append(np.frombuffer(landmarks, "<u2"))
             insort(self._by_name, (by_number(Path(path)), video))

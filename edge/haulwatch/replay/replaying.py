@@ -151,7 +151,7 @@ def _dated(fixes: Sequence[Fix], files: list[Survey]) -> dict[float, Place]:
 def _is_logged(log: Log, file: Survey, model: Model, config: Config) -> bool:
     for earlier in current_videos(log, head=file.fingerprint.head):
         [setup], logged = log.find(Setup, id=earlier.setup), Fingerprint(earlier.fingerprint)
-        if logged.is_within(file.fingerprint) or file.fingerprint.is_within(logged):
+        if file.fingerprint.is_a_copy_of(logged):
             _require_same_masks(file, setup, config)
         # Played again, it gives the logged one its time.
         if file.fingerprint.is_within(logged) and (earlier.unix_s is not None or file.unix_s is None):

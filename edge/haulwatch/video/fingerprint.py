@@ -39,3 +39,7 @@ class Fingerprint:
         """Whether this is `other`, or its beginning. A cut spoils the last mark."""
         intact = self.marks[:-MARK_BYTES]
         return self == other or (bool(intact) and other.marks[:-MARK_BYTES].startswith(intact))
+
+    def is_a_copy_of(self, other: "Fingerprint") -> bool:
+        """Either may have been cut short."""
+        return self.is_within(other) or other.is_within(self)

@@ -8,6 +8,8 @@ import subprocess
 import pytest
 
 from haulwatch import open_trip
+from haulwatch.trip.reading import read_log
+from haulwatch.trip.summary import write_last_summary
 from tests.commands import haulwatch, read_csv, replay, write_csv
 from tests.tampering import rewrite_chain, run_sql
 
@@ -157,3 +159,12 @@ def test_edits_and_time_in_port_go_with_the_right_trip(version_1):
     assert (ended / "catch-edited-1.csv").read_bytes() == edited
     last, [first] = open_trip(ended).gaps[-1], open_trip(version_1 / "aboard").gaps
     assert (last.cause, last.end_s, first.cause, first.end_s) == ("service down", first.start_s, "service down", None)
+
+
+def test_a_summary_that_a_kill_left_half_written_is_cleared(version_1):
+    trip = version_1 / "aboard"
+    whole = sorted((trip / "summaries").iterdir())
+    (trip / "summaries/.9999999-2027-01-03-59.json").write_text("{")
+    with read_log(trip) as log:
+        write_last_summary(log, trip)
+    assert sorted((trip / "summaries").iterdir()) == whole
