@@ -85,7 +85,7 @@ class VideoFile:
         self.other_streams = sum(
             _is_footage(each) for each in self._container.streams.video if each.index != stream.index
         )
-        self._has_met_zeros = False
+        self._has_met_zeros = self._has_torn_packets = False
         self._clock = FileClock(self.fps, closes_jumps)
         self.duration_s = self._stated_duration_s()
         stated = {key.casefold(): value for key, value in (stream.metadata | self._container.metadata).items()}
@@ -125,6 +125,8 @@ class VideoFile:
                 continue
             due_s, time_s = clock.time_s + step_s, clock.place(self._stamp_of(image))
             late_s, index = time_s - due_s, index + 1
+            # The decoder does not always mark a spoilt picture, but the demuxer marks its packet.
+            is_damaged = is_damaged or (self._has_torn_packets and is_a_jump(late_s + step_s, self.fps))
             if index == 0 and time_s > NEGLIGIBLE_LOSS_S:
                 chain.lose(0, time_s)
             elif (is_damaged and late_s > step_s / 2) or self._has_met_zeros:
@@ -185,6 +187,7 @@ class VideoFile:
                     self.duration_s -= float(packet.pts * packet.time_base)
             if self.is_raw and not self.is_unfinished and packet.size > len(_ZEROS) and _ZEROS in bytes(packet):
                 self._has_met_zeros = True
+            self._has_torn_packets |= packet.is_corrupt
             yield packet
 
     def _images(self) -> Images:
