@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from haulwatch.detection.detector import Detections
-from haulwatch.detection.learned import read_maps
+from haulwatch.detection.maps import read_maps
 from haulwatch.evaluation.crop_accuracy import ScoredTrack, headline_figures
 from haulwatch.formats.bundle import Figures
 from haulwatch.formats.taxonomy import Label, Taxonomy
@@ -35,8 +35,7 @@ def evenly(count: int, most: int) -> list[int]:
 
 
 def detections_in(batches: Batches) -> list[Detections]:
-    frames = (maps for outputs in batches for maps in zip(*outputs, strict=True))
-    return [read_maps(heat, shapes, appearances, LOWEST_DETECTION_SCORE) for heat, shapes, appearances in frames]
+    return [read_maps(maps, LOWEST_DETECTION_SCORE) for outputs in batches for maps in zip(*outputs, strict=True)]
 
 
 def box_f1(found: Sequence[np.ndarray], truth: Sequence[np.ndarray]) -> float:

@@ -17,6 +17,7 @@ def test_the_released_run_opens_whole():
     rules["detection_interval_s"] = rules.pop("look_interval_s")
     # The tracker's patience has given way to the counting, which starts from its defaults.
     rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
+    stored["detector"]["steps_back"] = False
     stored["classifier"] |= {"grey_thresholds": None, "gives_markings": False}
     assert RunFolder(RELEASED).read().model_dump(mode="json") == stored | {"version": 2}
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haulwatch.demo.showing import BUNDLE, TAXONOMY
-from haulwatch.detection.learned import read_maps
+from haulwatch.detection.maps import read_maps
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config
 from haulwatch.formats.taxonomy import Label, Taxonomy, read_taxonomy
@@ -91,7 +91,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
     scenes = [scene for scene in scenes if scene.view.tobytes() in outputs]
     assert len(scenes) == len(outputs) > 60
 
-    found = [read_maps(*outputs[scene.view.tobytes()], 0.1) for scene in scenes]
+    found = [read_maps(outputs[scene.view.tobytes()], 0.1) for scene in scenes]
     examples = footage_examples(sources, split, scenes, found, bundle.manifest.classifier.crop, Label(3))
     trained_on = {example.crop.tobytes() for example in examples}
     # Where the detector's box is loose, training falls back on the labelled box.
@@ -180,4 +180,4 @@ def test_perfect_maps_read_back_as_their_boxes():
     heat, wanted, _ = draw_targets(boxes, 16)
     cell_centres = np.stack(np.meshgrid(np.arange(16), np.arange(16))) + 0.5
     shapes = np.concatenate([(wanted[:2] + wanted[2:]) / 2 - cell_centres, np.log((wanted[2:] - wanted[:2]).clip(0.1))])
-    assert read_maps(heat, shapes, np.ones((2, 16, 16)), 0.5).in_pixels((16, 16)) == pytest.approx(boxes)
+    assert read_maps([heat, shapes, np.ones((2, 16, 16))], 0.5).in_pixels((16, 16)) == pytest.approx(boxes)

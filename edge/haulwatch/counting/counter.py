@@ -2,7 +2,7 @@
 
     observations -> links on each camera -> which are fish -> cameras on one line -> species and outcome
 
-A fish only ever grows. It may take in a later observation, or another fish, and is never parted again.
+Here a fish only ever grows: it may take in a later observation, or another fish.
 """
 
 from collections import defaultdict
@@ -12,14 +12,14 @@ from functools import cached_property
 from itertools import combinations
 
 from haulwatch.counting.deck import Slope
-from haulwatch.counting.familiarity import RECENT_FISH, is_too_unsure
+from haulwatch.counting.familiarity import RECENT_FISH, is_too_strange, is_too_unsure
 from haulwatch.counting.fates import chance_of_a_fish, outcome_of
 from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.bundle import Manifest
-from haulwatch.formats.config import Camera, Config
+from haulwatch.formats.config import Camera, Config, is_view_of
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import Thresholds, TrackingRules
 from haulwatch.species.accumulator import Accumulator
@@ -67,8 +67,7 @@ class Counter:
         return self._rules.max_hidden_s
 
     def camera(self, name: str) -> Camera:
-        """Replay adds to a camera's name where one folder holds the files of several."""
-        named = [each for each in self.config.cameras if f"{name} ".startswith(f"{each.name} ")]
+        named = [each for each in self.config.cameras if is_view_of(name, each.name)]
         return max(named, key=lambda each: len(each.name), default=Camera())
 
     def count(
@@ -87,10 +86,13 @@ class Counter:
         for same, doubted in self._compared(fish):
             pairs += same
             chances |= dict.fromkeys(doubted, 0.5)
+        strange = {name for name, own in fish.items() if own and own[-1].is_new and self._is_unfamiliar(own[-1], own)}
         for group in _grouped(fish, pairs, reviewed, removed):
             is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
-            if is_changed and (scores := self._scores(group)):
-                unfamiliar = all(self._is_unfamiliar(each, fish[each.camera]) for each in group)
+            # The first fish in a strange picture were named before there were enough to show that.
+            may_turn = all(each.camera in strange and not each.is_unfamiliar for each in group)
+            unfamiliar = (is_changed or may_turn) and all(self._is_unfamiliar(e, fish[e.camera]) for e in group)
+            if (is_changed or unfamiliar) and (scores := self._scores(group)):
                 outcomes = [outcome_of(each, slopes[each.camera], self.manifest.counting) for each in group]
                 outcome, confidence = _best_outcome(outcomes)
                 once = min(max(chances[each] for each in group), *(each.confidence for each in group))
@@ -162,6 +164,8 @@ class Counter:
         recent = sorted(alike, key=lambda each: abs(each.start_s - passage.start_s))[:RECENT_FISH]
         figures = self.manifest.classifier.validation.get("fp32", {})
         coverage = figures.get("grey_coverage" if passage.is_grey else "coverage", 0)
+        if is_too_strange([each.closeness for each in recent if each.closeness is not None]):
+            return True
         return is_too_unsure([each.species.max(initial=0) for each in recent], fitted.species, coverage)
 
     def _decision(self, group: list[Passage], scores: Accumulator, is_unfamiliar: bool) -> Decision:
@@ -203,5 +207,5 @@ def _best_outcome(outcomes: list[tuple[Outcome, float | None]]) -> tuple[Outcome
     return max(outcomes, key=lambda each: (each[1] or 0) * (1.5 if each[0] == Outcome.DISCARDED else 1))
 
 
-def as_logged(passage: Passage, fish: int) -> Passage:
-    return replace(passage, fish=frozenset({fish}), is_new=False)
+def as_logged(passage: Passage, fish: int, verdict: Verdict) -> Passage:
+    return replace(passage, fish=frozenset({fish}), is_new=False, is_unfamiliar=bool(verdict.is_unfamiliar))

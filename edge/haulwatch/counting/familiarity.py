@@ -9,6 +9,8 @@ RECENT_FISH = 16
 EXPECTED_SHARE = 0.85
 # The picture is unfamiliar once so few sure fish would come about less often than this.
 BY_CHANCE = 0.002
+# It is also unfamiliar where the mean closeness of its fish is under the first, with the second allowed for chance.
+LEAST_CLOSENESS, FISH_TO_FISH = 0.76, 0.3
 
 
 def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: float) -> bool:
@@ -16,3 +18,9 @@ def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: floa
     count, sure, expected = len(confidences), sum(each >= threshold for each in confidences), EXPECTED_SHARE * coverage
     chances = (math.comb(count, n) * expected**n * (1 - expected) ** (count - n) for n in range(sure + 1))
     return sum(chances) < BY_CHANCE
+
+
+def is_too_strange(closeness: Sequence[float]) -> bool:
+    """Each fish's counts up to 1, since a strange fish may by chance be very like some species."""
+    mean = sum(min(each, 1) for each in closeness) / max(len(closeness), 1)
+    return bool(closeness) and mean < LEAST_CLOSENESS - FISH_TO_FISH / math.sqrt(len(closeness))

@@ -47,7 +47,8 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
 
 def may_be_a_fish(passage: Passage, rules: TrackingRules) -> bool:
     """False for a flicker, and for what was first seen on deck: that was counted when it came aboard."""
-    is_brief = passage.end_s - passage.start_s < rules.min_seen_s or passage.is_a_glimpse
+    is_tentative = max(each.observation.frames for each in passage.seen) < rules.min_sightings and not passage.fish
+    is_brief = passage.end_s - passage.start_s < rules.min_seen_s or is_tentative
     return not is_brief and (passage.to_deck is None or passage.to_deck[0] > 0)
 
 

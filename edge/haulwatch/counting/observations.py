@@ -17,6 +17,7 @@ class Observation:
     began, and `is_cut_short` if the footage ended before it did. `is_grey` says that the picture had no colour.
 
     `appearance` is the detector's and `markings` the classifier's, if it gives them. Both are unit vectors.
+    `closeness` is how like some species of its training the classifier found it, where 1 is usual.
     The scores are means in taxonomy order, and are None if it was not classified. `votes` is as in `Accumulator`,
     where fish are named by vote. `running` has rows of a time, the position of the best species so far, and its score.
     `given_track` is its id in a file of ready-made tracks. What a version 1 log did not record is None.
@@ -36,6 +37,7 @@ class Observation:
     is_grey: bool | None
     appearance: np.ndarray | None
     markings: np.ndarray | None
+    closeness: float | None
     group_scores: np.ndarray | None
     species_scores: np.ndarray | None
     votes: np.ndarray | None

@@ -77,17 +77,29 @@ class Seen:
 class Passage:
     """`seen` is in order of time. `fish` are the ids under which any of it is logged, and `is_new` says that some of it
     has not been weighed before. `confidence` is that of its least sure link, or of its being apart from the others.
+    It `is_unfamiliar` if it has been logged as that.
     """
 
     seen: tuple[Seen, ...]
     fish: frozenset[int] = frozenset()
     is_new: bool = True
     confidence: float = 1.0
+    is_unfamiliar: bool = False
 
     def joined(self, other: "Passage", confidence: float) -> "Passage":
         seen = tuple(sorted(self.seen + other.seen, key=lambda each: each.start_s))
         least = min(self.confidence, other.confidence, confidence)
         return Passage(seen, self.fish | other.fish, self.is_new or other.is_new, least)
+
+    def parted_by(self, late: Seen) -> tuple[tuple[Seen, ...], ...]:
+        """On either side of a break in its footage, where `late` is from other footage of that time. Else empty."""
+        for place, after in enumerate(self.seen[1:], 1):
+            before = max(self.seen[:place], key=lambda each: each.end_s)
+            is_a_break = before.source != after.source or before.observation.is_cut_short or after.observation.is_cut_in
+            is_within = max(late.start_s, before.end_s) < min(late.end_s, after.start_s)
+            if is_a_break and is_within and late.source not in (before.source, after.source):
+                return self.seen[:place], self.seen[place:]
+        return ()
 
     @property
     def camera(self) -> str:
@@ -148,6 +160,11 @@ class Passage:
     @cached_property
     def no_fish(self) -> float:
         return self._mean([each.no_fish for each in self.seen])
+
+    @cached_property
+    def closeness(self) -> float | None:
+        """That of its longest observation."""
+        return max((each.observation for each in self.seen), key=lambda each: each.frames).closeness
 
     @cached_property
     def species(self) -> np.ndarray:

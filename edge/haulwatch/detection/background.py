@@ -1,7 +1,8 @@
 """What a camera sees when nothing passes."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 MEMORY_S = 5.0
 RUNNING_MEDIAN_SAMPLES = 25
 MAX_MEDIAN_SAMPLES = 64
+FIRST_S, MAX_FIRST_FRAMES, FIRST_SAMPLES = 1.6, 32, 6
 
 
 class RunningBackground:
@@ -61,6 +63,19 @@ def view_of(frame: Frame, background: np.ndarray, thumbnail: np.ndarray | None =
     layers = [picture, background if frame.background is None else frame.background]
     cv2.mixChannels(layers, [view], [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5])
     return view
+
+
+def with_a_first_background(frames: Iterator[Frame], size: tuple[int, int]) -> Iterator[Frame]:
+    """A running background begins as the first picture, fish and all. So the first frames get their own median."""
+    first: deque[Frame] = deque()
+    for frame in frames:
+        first.append(frame)
+        if frame.time_s - first[0].time_s >= FIRST_S or len(first) >= MAX_FIRST_FRAMES:
+            break
+    median = clip_median(list(first)[:: len(first) // FIRST_SAMPLES + 1], size) if first else None
+    while first:
+        yield replace(first.popleft(), background=median)
+    yield from frames
 
 
 def clip_median(frames: Iterable[Frame], size: tuple[int, int]) -> np.ndarray:

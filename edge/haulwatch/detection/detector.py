@@ -30,6 +30,10 @@ class Detections:
     def where(self, kept: np.ndarray) -> "Detections":
         return Detections(self.boxes[kept], self.scores[kept], self.appearances[kept])
 
+    def joined(self, other: "Detections") -> "Detections":
+        both = Detections(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return both.where(np.argsort(-both.scores, kind="stable"))
+
 
 @dataclass(frozen=True)
 class Traits:

@@ -53,13 +53,16 @@ class ClassifierEntry(NetEntry):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        return "group_scores", "species_scores", *(["markings"] if self.gives_markings else [])
+        return "group_scores", "species_scores", *(["markings", "closeness"] if self.gives_markings else [])
 
 
 class DetectorEntry(NetEntry):
+    """One that `steps_back` also looks at the picture from four times as far, where a very large fish is whole."""
+
     width_px: int = Field(gt=0)
     height_px: int = Field(gt=0)
     threshold: float = Field(gt=0, le=1)
+    steps_back: bool = False
     tracking: TrackingRules = TrackingRules()
     counting: Weights = Weights()
 
@@ -69,7 +72,7 @@ class DetectorEntry(NetEntry):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        return "heat", "shapes", "looks"
+        return "heat", "shapes", "looks", *(["far_heat", "far_shapes", "far_looks"] if self.steps_back else [])
 
 
 def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:

@@ -223,3 +223,8 @@ def read_vessel_config(path: Path, needs_sources: bool = False) -> Config:
     given = {"data_dir": config.data_dir, "bundle": config.bundle_path, "key_dir": config.key_dir}
     paths = {key: _within(folder, path) for key, path in given.items()}
     return config.model_copy(update={"cameras": tuple(cameras), "gps": gps, **paths})
+
+
+def is_view_of(logged: str, camera: str) -> bool:
+    """Whether a camera in the log is that one of the config. Replay adds to a name where one folder holds several."""
+    return f"{logged} ".startswith(f"{camera} ")

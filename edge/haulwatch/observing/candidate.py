@@ -37,6 +37,7 @@ class Candidate:
     cut_short: bool = False
     others_since_s: float = np.inf
     _markings: np.ndarray | None = None
+    _closeness: float | None = None
     _offered: int = 0
     _stride: int = 1
 
@@ -55,10 +56,12 @@ class Candidate:
         return taken
 
     def add_scores(self, views: list[View], outputs: Outputs) -> None:
-        group_scores, species_scores, *markings = outputs
+        group_scores, species_scores, *likeness = outputs
         self.scores.add(group_scores, species_scores)
-        if markings:
-            self._markings = markings[0].sum(0) + (0 if self._markings is None else self._markings)
+        if likeness:
+            markings, closeness = likeness
+            self._markings = markings.sum(0) + (0 if self._markings is None else self._markings)
+            self._closeness = float(closeness.sum()) + (self._closeness or 0)
         if len(self.scored) <= 2 * MAX_VIEWS:
             self.scored += zip([time_s for time_s, _ in views], group_scores, species_scores, strict=True)
 
@@ -79,6 +82,7 @@ class Candidate:
             is_grey=self.is_grey,
             appearance=track.appearance,
             markings=None if self._markings is None else self._markings / np.linalg.norm(self._markings),
+            closeness=self._closeness and round(self._closeness / self.scores.groups.frames, 3),
             group_scores=self.scores.groups.mean if self.scored else None,
             species_scores=self.scores.species.mean if self.scored else None,
             votes=self.scores.votes if self.scored and method == "vote" else None,

@@ -52,14 +52,18 @@ def _fixes_in(path: Path) -> list[Fix]:
 
 def _from_gpx(path: Path) -> Iterator[Fix]:
     """Only its tracks. A waypoint's time is when it was drawn."""
+    last = None
     try:
         for _, element in ElementTree.iterparse(path):
             if element.tag.rpartition("}")[2] == "trkpt":
                 if moment := element.findtext("{*}time"):
-                    yield _fix(moment.strip(), element.get("lat", ""), element.get("lon", ""))
+                    yield (last := _fix(moment.strip(), element.get("lat", ""), element.get("lon", "")))
                 element.clear()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise HaulwatchError(f"{path}: cannot be read as GPX: {error}") from error
+        # A logger that loses power leaves its file unclosed.
+        if last is None or not isinstance(error, ElementTree.ParseError):
+            raise HaulwatchError(f"{path}: cannot be read as GPX: {error}") from error
+        say(f"{path}: breaks off after {last.day} {last.time_of_day} ({error}). The track up to there is used")
 
 
 def _from_a_sheet(path: Path) -> Iterator[Fix]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from haulwatch.formats.config import is_view_of
 from haulwatch.replay.survey import Survey
 from haulwatch.trip.footage import current_videos, landmarks_after, replaced_videos, videos_between, watched_in
 from haulwatch.trip.log import Log
@@ -62,7 +63,7 @@ class Archive:
         candidates = self._candidates(log, file, signature) | {each.id for each in alike}
         for number in sorted(candidates - found.keys() - replaced_videos(log)):
             [video], stored = log.find(Video, id=number), log.last(StoredSignature, video=number)
-            if not stored or not f"{video.camera} ".startswith(f"{file.configured_camera} "):
+            if not stored or not is_view_of(video.camera, file.configured_camera):
                 continue
             other = Signature.from_bytes(stored.content)
             if video.head == file.fingerprint.head and (offsets_s := offsets_of_parts(other, signature)):

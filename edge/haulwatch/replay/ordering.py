@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import is_view_of
 from haulwatch.replay.dating import outline
 from haulwatch.replay.names import read_name
 from haulwatch.replay.survey import Survey
@@ -126,8 +127,8 @@ def beside_the_logged(runs: list[Run], logged: Sequence[Video], pattern: re.Patt
         cameras[frozenset(words)][video.camera] = None
 
     def name_for(file: Survey) -> str:
-        words, own = _words(file), f"{file.configured_camera} "
-        if camera := next((name for name in cameras[frozenset(words)] if f"{name} ".startswith(own)), None):
+        words, own = _words(file), file.configured_camera
+        if camera := next((name for name in cameras[frozenset(words)] if is_view_of(name, own)), None):
             return camera
         span_s = (file.unix_s or 0) - longest_s, file.end_unix_s
         near = dated[slice(*(bisect(dated, time_s, key=lambda each: each[0].unix_s or 0) for time_s in span_s))]

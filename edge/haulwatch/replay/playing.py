@@ -13,7 +13,7 @@ import numpy as np
 
 from haulwatch.counting.observations import Finding
 from haulwatch.counting.paths import every_frame, shifted
-from haulwatch.detection.background import clip_median
+from haulwatch.detection.background import clip_median, with_a_first_background
 from haulwatch.detection.detector import Traits
 from haulwatch.formats.config import Config
 from haulwatch.formats.terms import Cause
@@ -125,7 +125,10 @@ class _Reel:
                     median = clip_median(footage.frames(), self._detector.size)
             with file.recording.open() as footage:
                 self.gaps[-1] = footage.gaps
-                for frame in footage.frames(file.configured_camera):
+                frames = footage.frames(file.configured_camera)
+                if self._detector.background == "mean" and file is self._stretch.files[0]:
+                    frames = with_a_first_background(frames, self._detector.size)
+                for frame in frames:
                     signer.see(frame)
                     yield frame if median is None else replace(frame, background=median)
         except UnreadableVideo:

@@ -1,6 +1,7 @@
 """Reviewed fish as a folder of crops to train on."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -9,8 +10,9 @@ import numpy as np
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import NO_FISH
 from haulwatch.trip.catch import read_catch
+from haulwatch.trip.media import kept_files
 from haulwatch.trip.reading import read_log
-from haulwatch.trip.records import Deletion, StoredFile
+from haulwatch.trip.records import StoredFile
 from haulwatch.video.images import read_image
 
 
@@ -18,8 +20,8 @@ def export_crops(trip: Path, out: Path) -> int:
     """Writes label/track/image, and returns the number of fish. A fish that was relabelled since moves folder."""
     with read_log(trip) as log:
         name, by_id = log.trip_id, {each.id: each for each in read_catch(log).with_removed}
-        deleted = {each.file for each in log.find(Deletion)}
-        stills = [each for each in log.find(StoredFile, kind="still") if each.id not in deleted]
+        shown = {path: fish for fish, _, path in kept_files(log)}
+        stills = [replace(e, fish=shown[e.path]) for e in log.find(StoredFile, kind="still") if e.path in shown]
     for stale in out.glob(f"*/{name}-*/*.png"):
         stale.unlink()
     exported = set()

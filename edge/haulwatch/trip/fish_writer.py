@@ -52,8 +52,12 @@ class FishWriter:
         main = next((p for p in counted.passages if fish in p.fish), max(counted.passages, key=lambda p: p.frames))
         wants_a_clip = before is None or before.outcome != counted.verdict.outcome
         files = self._store(fish, fresh, before is None, wants_a_clip)
-        stills = [file for each in ids for file in log.find(StoredFile, fish=each)] + files
-        best = max((file for file in stills if file.kind == "still"), key=lambda file: file.merit or 0, default=None)
+        stills = [file for each in ids for file in log.find(StoredFile, fish=each) if not file.observation]
+        for number in sorted(known | {seen.id for seen in fresh}):
+            stills += log.find(StoredFile, observation=number)
+        best = max(
+            (file for file in stills + files if file.kind == "still"), key=lambda file: file.merit or 0, default=None
+        )
         first = main.seen[0]
         values: dict[str, Any] = vars(counted.verdict) | {
             "observation": first.id,
@@ -77,8 +81,8 @@ class FishWriter:
 
     def _store(self, fish: int, fresh: list[Seen], is_new: bool, wants_a_clip: bool) -> list[StoredFile]:
         """A fish that has grown gets the best still of what is new, and a new clip if its outcome has changed."""
-        offered = [still for seen in fresh for still in self.stills.get(seen.id, [])]
-        stills = sorted(offered, key=lambda still: -still.merit)[: MAX_STILLS if is_new else 1]
+        offered = [(seen.id, still) for seen in fresh for still in self.stills.get(seen.id, [])]
+        stills = sorted(offered, key=lambda each: -each[1].merit)[: MAX_STILLS if is_new else 1]
         own = [seen for seen in fresh if seen.id in self.stills]
         self.stills.update((seen.id, []) for seen in own)
         if self.trip is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
 from haulwatch.counting.hauls import TripTime
+from haulwatch.formats.config import is_view_of
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.times import datetime_of
 from haulwatch.trip.clock import FIRST_ERA, TripClock
@@ -47,12 +48,12 @@ class Gap:
 
 
 def cameras_of(log: Log) -> list[str]:
-    """Those of the videos and the configs. Replay adds to a camera's name where one folder holds several."""
+    """Those of the videos and the configs."""
     filmed = dict.fromkeys(video.camera for video in current_videos(log))
     configured = [camera["name"] for setup in log.find(Setup) for camera in setup.read_settings()["cameras"]]
     # The daemon has a gap for each camera before it has a setup.
     configured += [gap.camera for gap in log.find(GapStart, video=None, path=None)]
-    others = (name for name in configured if not any(f"{each} ".startswith(f"{name} ") for each in filmed))
+    others = (name for name in configured if not any(is_view_of(each, name) for each in filmed))
     return list(filmed | dict.fromkeys(others))
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from haulwatch.counting.observations import Picture
 from haulwatch.system.disk import sync
 from haulwatch.trip.log import Log
-from haulwatch.trip.members import survivors
+from haulwatch.trip.members import owners, survivors
 from haulwatch.trip.records import Count, StoredFile
 
 MEDIA_FOLDERS = ("stills", "clips")
@@ -30,15 +30,20 @@ _NAME = re.compile(r"\w+/\d{3,}/(\d{6,})(?:-\d)?\.(?:jpg|mp4)")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
-def store_media(trip: Path, log: Log, fish: int, stills: Sequence[Picture], clip: bytes) -> list[StoredFile]:
-    """Beside those that the fish has. The best still comes first. If one file cannot be written, none is left."""
+def store_media(
+    trip: Path, log: Log, fish: int, stills: Sequence[tuple[int, Picture]], clip: bytes
+) -> list[StoredFile]:
+    """Beside those that the fish has. Each still comes with its observation, and the best comes first.
+
+    If one file cannot be written, none is left.
+    """
     had = Counter(file.kind for file in log.find(StoredFile, fish=fish))
 
     def path_of(kind: str, place: int) -> str:
         return f"{kind}s/{fish // FISH_A_FOLDER:03}/{fish:06}{f'-{place + 1}' if place else ''}{_SUFFIXES[kind]}"
 
-    contents: list[tuple[str, bytes, Picture | None]] = [
-        (path_of("still", place), each.jpeg, each)
+    contents: list[tuple[str, bytes, tuple[int, Picture] | None]] = [
+        (path_of("still", place), each[1].jpeg, each)
         for place, each in zip(range(had["still"], MOST), stills, strict=False)
     ]
     contents += [(path_of("clip", had["clip"]), clip, None)] if clip and had["clip"] < MOST else []
@@ -61,8 +66,9 @@ def store_media(trip: Path, log: Log, fish: int, stills: Sequence[Picture], clip
             path=path,
             bytes=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
-            box=still.box if still else None,
-            merit=still.merit if still else None,
+            box=still and still[1].box,
+            merit=still and still[1].merit,
+            observation=still and still[0],
         )
         for path, content, still in contents
     ]
@@ -133,7 +139,11 @@ def fish_shown_by(path: str) -> int:
 
 
 def kept_files(log: Log) -> list[tuple[int, str, str]]:
-    """The fish, kind and path of each that has not been deleted."""
-    query = "SELECT fish, kind, path FROM files WHERE id NOT IN (SELECT file FROM deletions) ORDER BY id"
-    now = survivors(log)
-    return [(now.get(fish, fish), kind, path) for fish, kind, path in log.sql.execute(query)]
+    """The fish, kind and path of each that has not been deleted, and still shows a fish."""
+    query = "SELECT fish, observation, kind, path FROM files WHERE id NOT IN (SELECT file FROM deletions) ORDER BY id"
+    now, owner = survivors(log), owners(log)
+    return [
+        (owner[observation] if observation else now.get(fish, fish), kind, path)
+        for fish, observation, kind, path in log.sql.execute(query)
+        if not observation or observation in owner
+    ]

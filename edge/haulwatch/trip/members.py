@@ -1,7 +1,7 @@
 """Which observations each fish is made of, as the counts, links and merges have it."""
 
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import REMOVALS, Amendment, Count, Link, Merge, Revision
+from haulwatch.trip.records import REMOVALS, Amendment, Count, Link, Merge, Revision, Unlink
 
 
 def survivor(log: Log, fish: int) -> int:
@@ -23,24 +23,35 @@ def latest_count(log: Log, fish: int) -> Count:
     return log.last(Amendment, fish=fish) or log.find(Count, id=fish)[0]
 
 
+def _standing(log: Log, condition: str = "1", number: int = 0) -> list[tuple[int, int]]:
+    """Observations with the fish that they were logged under, less what was taken back."""
+    kinds = ((Count, "id", 1), (Link, "fish", 1), (Unlink, "fish", -1))
+    said = " UNION ALL ".join(
+        f"SELECT observation, {fish} AS fish, {sign} AS sign FROM {kind.table} WHERE {log.within(kind)}"
+        for kind, fish, sign in kinds
+    )
+    query = f"SELECT observation, fish FROM ({said}) WHERE {condition} GROUP BY 1, 2 HAVING sum(sign) > 0"
+    return list(map(tuple, log.sql.execute(query, {"id": number})))
+
+
 def fish_of(log: Log, observation: int) -> int | None:
-    query = "SELECT id FROM fish WHERE observation = :id UNION ALL SELECT fish FROM links WHERE observation = :id"
-    row = log.sql.execute(query, {"id": observation}).fetchone()
-    return survivor(log, row[0]) if row else None
+    return next((survivor(log, fish) for _, fish in _standing(log, "observation = :id", observation)), None)
 
 
 def observations_of(log: Log, fish: int) -> list[int]:
-    query = "SELECT observation FROM fish WHERE id = :id UNION ALL SELECT observation FROM links WHERE fish = :id"
-    own = [number for (number,) in log.sql.execute(query, {"id": fish})]
+    own = [number for number, _ in _standing(log, "fish = :id", fish)]
     return own + [number for merge in log.find(Merge, same_as=fish) for number in observations_of(log, merge.fish)]
 
 
 def owners(log: Log) -> dict[int, int]:
     """For each observation that is part of a fish, that fish."""
-    query = f"""SELECT observation, id FROM fish WHERE {log.within(Count)}
-        UNION ALL SELECT observation, fish FROM links WHERE {log.within(Link)}"""
     now = survivors(log)
-    return {observation: now.get(fish, fish) for observation, fish in log.sql.execute(query)}
+    return {observation: now.get(fish, fish) for observation, fish in _standing(log)}
+
+
+def unlink(log: Log, observation: int) -> None:
+    for _, fish in _standing(log, "observation = :id", observation):
+        log.add(Unlink(fish=fish, observation=observation))
 
 
 def reviewed_fish(log: Log) -> tuple[set[int], set[int]]:

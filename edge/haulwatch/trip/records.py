@@ -190,6 +190,16 @@ class Link(Record):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unlink(Record):
+    """Takes back one link, or a count's own observation, since footage of the time before it has been found."""
+
+    table, indexed = "unlinks", ("fish", "observation")
+
+    fish: int
+    observation: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Merge(Record):
     """A fish turned out to be another, which takes over its observations and pictures. Its id is not used again."""
 
@@ -203,10 +213,10 @@ class Merge(Record):
 class StoredFile(Record):
     """`path` is relative to the trip. `box` is where the fish is in a still, in fractions of it.
 
-    A fish's still is the one with the highest `merit`.
+    A fish's still is the one with the highest `merit`. One that is of an `observation` goes wherever that does.
     """
 
-    table, indexed = "files", ("kind", "fish")
+    table, indexed = "files", ("kind", "fish", "observation")
 
     fish: int
     kind: Literal["still", "clip"]
@@ -215,6 +225,7 @@ class StoredFile(Record):
     sha256: str
     box: list[float] | None
     merit: float | None
+    observation: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -313,6 +324,7 @@ class Seal(Record):
 
 
 KINDS: tuple[type[Record], ...] = (
-    Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Merge, StoredFile,
+    Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Unlink, Merge,
+    StoredFile,
     Deletion, GapStart, GapEnd, Position, Revision, Event, Seal,
 )  # fmt: skip

@@ -20,7 +20,7 @@ from haulwatch.position.clock import Moment
 from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.footage import first_names
 from haulwatch.trip.log import Log
-from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish
+from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish, unlink
 from haulwatch.trip.records import LoggedObservation, Setup, Video
 
 # What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
@@ -48,6 +48,7 @@ class Tally:
         self._known: set[int] = set()
         self._to_recall: list[int] = []
         self._stale: set[int] = set()
+        self._late: list[Seen] = []
         self._crossings: dict[str, Crossings] = defaultdict(Crossings)
         self._size, self._latest_s = (1, 1), -np.inf
 
@@ -91,6 +92,7 @@ class Tally:
         passage = Passage((self._seen(logged),))
         self._rails[passage.camera].append(passage)
         self._latest_s = max(self._latest_s, passage.end_s)
+        self._late += passage.seen if logged.video else ()
         if passage.to_deck is not None and passage.is_plain:
             self._crossings[logged.camera].add(passage.to_deck)
         self.writer.stills[number] = stills
@@ -101,6 +103,8 @@ class Tally:
         if not (self.writer.stills or self._stale):
             return []
         self._read_back()
+        while self._late:
+            self._reopen(self._late.pop())
         rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
@@ -108,7 +112,7 @@ class Tally:
                 logged |= {passage: replace(passage, fish=each.fish, is_new=False) for passage in each.passages}
             elif max(passage.end_s for passage in each.passages) < until_s:
                 changes.append(self.writer.write(each, setup, self._reviewed, self._zeros))
-                logged |= {passage: as_logged(passage, changes[-1].fish) for passage in each.passages}
+                logged |= {passage: as_logged(passage, changes[-1].fish, each.verdict) for passage in each.passages}
         waiting = {passage for each in counted for passage in each.passages if passage not in logged}
         for name, passages in rails.items():
             self._rails[name] = self._remembered([logged.get(each, each) for each in passages], waiting, until_s)
@@ -116,6 +120,17 @@ class Tally:
         self._known &= kept
         self.writer.stills = {number: stills for number, stills in self.writer.stills.items() if number in kept}
         return changes
+
+    def _reopen(self, late: Seen) -> None:
+        """A link across missing footage was only the best guess. What a reviewer has spoken of is left as it is."""
+        passages = self._rails[late.observation.camera]
+        for each in [each for each in passages if each.fish and each.end_s > late.start_s]:
+            if each.fish.isdisjoint(self._reviewed) and (parts := each.parted_by(late)):
+                kept, freed = parts if any(fish_of(self._log, seen.id) for seen in parts[0]) else parts[::-1]
+                for seen in freed:
+                    unlink(self._log, seen.id)
+                passages.remove(each)
+                passages += Passage(kept, each.fish), Passage(freed)
 
     def _remembered(self, passages: list[Passage], waiting: set[Passage], until_s: float) -> list[Passage]:
         """What is not logged as a fish falls apart again, to be linked afresh when more is known."""
@@ -142,11 +157,12 @@ class Tally:
                 if (each.video or each.boot_id) in self._zeros:
                     seen = self._seen(each)
                     by_camera[seen.observation.camera].append(seen)
-            confidence = (fish and latest_count(self._log, fish).count_confidence) or 1
+            count = latest_count(self._log, fish) if fish else None
+            as_said = (count.count_confidence or 1, bool(count.is_unfamiliar)) if count else (1, False)
             for name, some in by_camera.items():
                 ordered = tuple(sorted(some, key=lambda each: each.start_s))
                 is_new = bool(fish) and ordered[0].source in self._stale
-                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), is_new, confidence))
+                self._rails[name].append(Passage(ordered, frozenset([fish] if fish else []), is_new, *as_said))
         for passages in self._rails.values():
             passages.sort(key=lambda each: each.start_s)
 

@@ -12,10 +12,15 @@ def centres(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 
 
-def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Intersection over union of (..., 4) boxes, broadcast against each other."""
+def shared_areas(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of (..., 4) boxes, broadcast against each other."""
     sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    shared = np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+    return np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0)
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union, broadcast likewise."""
+    shared = shared_areas(first, second)
     return shared / np.maximum(areas(first) + areas(second) - shared, 1e-12)
 
 

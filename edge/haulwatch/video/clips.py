@@ -103,10 +103,11 @@ def _packets(source: InputContainer, start_s: float, seconds: float) -> Iterator
     origin = first + round(start_s * ticks_a_second)
     for lead_s in SEEK_LEADS_S:
         source.seek(max(origin, first) - round(lead_s * ticks_a_second), stream=stream)
-        packets = dropwhile(lambda packet: not packet.is_keyframe, source.demux(stream))
+        packets = dropwhile(lambda packet: not packet.is_keyframe or packet.pts is None, source.demux(stream))
         key_frame = [*islice(packets, 1)]
         if (key_frame and (key_frame[0].pts or 0) <= max(origin, first)) or lead_s > start_s + SEEK_LEADS_S[1]:
             break
+    dts = -1
     for packet in chain(key_frame, packets):
         if packet.pts is not None:
             # Matroska stores no decoding times, and FFmpeg cannot work out the first few after a seek.
@@ -114,6 +115,10 @@ def _packets(source: InputContainer, start_s: float, seconds: float) -> Iterator
             if dts > seconds * ticks_a_second:
                 return
             yield packet, packet.pts - origin, dts
+        elif packet.size:
+            # MPEG-PS stamps only the first of the pictures that share one of its packets.
+            dts += packet.duration or 1
+            yield packet, dts, dts
 
 
 @dataclass

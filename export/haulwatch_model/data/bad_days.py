@@ -67,9 +67,11 @@ class Day:
 
 @cache
 def flotsam(number: int, size_px: int = 48) -> np.ndarray:
-    """RGBA of what is no fish: round like a buoy, lumpy like a stone, coiled like rope, or trailing like weed."""
+    """RGBA of what is no fish: a round buoy, a lumpy stone, coiled rope, trailing weed, or foam."""
     rng = np.random.default_rng(number)
-    shape, middle, kind = np.zeros((size_px, size_px), np.uint8), size_px // 2, rng.integers(4)
+    shape, middle, kind = np.zeros((size_px, size_px), np.uint8), size_px // 2, rng.integers(6)
+    if kind > 3:
+        return _foam(size_px, rng)
     if kind == 0:
         cv2.ellipse(shape, (middle, middle), (middle - 1, round(middle * rng.uniform(0.7, 0.95))), 0, 0, 360, 255, -1)
     elif kind == 1:
@@ -90,26 +92,37 @@ def flotsam(number: int, size_px: int = 48) -> np.ndarray:
     return np.dstack([(tint + shading[..., None]).clip(0, 255).astype(np.uint8), shape])
 
 
+def _foam(size_px: int, rng: np.random.Generator) -> np.ndarray:
+    """In flecks, or drawn out into streaks."""
+    cells = int(rng.integers(8, 24)), int(rng.choice([1, 3, 12, 20]))
+    flecks = cv2.resize(rng.normal(0, 1, cells), (size_px, size_px), interpolation=cv2.INTER_CUBIC)
+    radii = np.hypot(*np.ogrid[-1 : 1 : size_px * 1j, -1 : 1 : size_px * 1j])
+    cover = (flecks + rng.uniform(0.5, 2) - 3 * radii**2).clip(0, 1) * (radii < 1)
+    return np.dstack([np.full((size_px, size_px, 3), rng.uniform(170, 255)), 255 * cover]).astype(np.uint8)
+
+
 def paste(
     view: np.ndarray,
     thing: np.ndarray,
     length_px: float,
     slimmest: float,
     centre: np.ndarray,
+    degrees: float,
     colours: np.ndarray,
     rng: np.random.Generator,
     is_scenery: bool = False,
 ) -> np.ndarray:
-    """Draw an RGBA thing into the view's picture, at any angle and perhaps half under water. Returns its box.
+    """Draw an RGBA thing into the view's picture, perhaps half under water. Returns its box.
 
     It is turned edge on, down to `slimmest` of its height. What `is_scenery` is in the background too.
     """
+    thing = thing if thing.shape[1] >= len(thing) else cv2.transpose(thing)
     height, width = thing.shape[:2]
     # Warping alone would pick pixels out, where a camera averages them.
     scale = length_px / max(height, width)
     size = max(round(width * scale), 2), max(round(height * scale * rng.uniform(slimmest, 1)), 2)
     thing = cv2.resize(thing, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-    warp: np.ndarray = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.uniform(0, 360), 1)
+    warp: np.ndarray = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1)
     warp[:, 2] += centre - np.divide(size, 2)
     posed = cv2.warpAffine(thing, warp, view.shape[1::-1])
     left, top, width, height = cv2.boundingRect((posed[..., 3] > 127).view(np.uint8))

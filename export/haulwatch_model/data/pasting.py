@@ -3,12 +3,14 @@
 A crop from another camera has another background, framing and pose, and teaches little about the rail as it is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from haulwatch_model.data.augment import random_hues, random_light
+from haulwatch_model.data.scenes import Scene
 
 SEGMENTED_PX, KEPT_PX = 48, 128
 _RADII = np.hypot(*np.ogrid[-0.5 : 0.5 : SEGMENTED_PX * 1j, -0.5 : 0.5 : SEGMENTED_PX * 1j])
@@ -17,6 +19,8 @@ _SEEDS = np.select([_RADII < 0.07, _RADII < 0.2, _RADII < 0.38], [cv2.GC_FGD, cv
 # A smaller cut-out is a scrap of a patterned fish, and the middle of the crop is taken instead.
 LEAST_SHARE = 0.06
 BACKDROP_SHARE = 0.15
+# In footage, a fish is what differs from the background by this many levels, and fills such a share of its box.
+PLAIN_CHANGE, FILLS, MAX_FROM_FOOTAGE = 20, (0.3, 0.8), 2000
 
 
 def _segmented(image: np.ndarray) -> np.ndarray:
@@ -30,6 +34,18 @@ def _segmented(image: np.ndarray) -> np.ndarray:
 def reach_of_fish(image: np.ndarray) -> float:
     """How far the fish reaches from the middle of a crop, as a share of its side."""
     return float(_RADII[_segmented(image)].max())
+
+
+def cut_from_footage(scenes: Sequence[Scene]) -> list[np.ndarray]:
+    """RGBA of fish that are in view alone, and stand clear of their background, for where there are no crops."""
+    found, alone = [], [scene for scene in scenes if len(scene.boxes) == 1 and not scene.held_back]
+    for scene in alone[:: len(alone) // MAX_FROM_FOOTAGE + 1]:
+        left, top, right, bottom = (scene.boxes[0] * (scene.view.shape[1::-1] * 2)).astype(int)
+        part = scene.view[top : bottom + 1, left : right + 1]
+        is_fish = np.abs(part[..., :3].astype(int) - part[..., 3:]).max(2) >= PLAIN_CHANGE
+        if FILLS[0] <= is_fish.mean() <= FILLS[1]:
+            found.append(np.dstack([part[..., :3], np.uint8(255) * is_fish]))
+    return found
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch_model.nets.backbone import Backbone, as_planes
-from haulwatch_model.nets.likeness import Likeness
+from haulwatch_model.nets.likeness import Likeness, trust_in
 from haulwatch_model.settings import Scheme
 
 DROPOUT = 0.2
@@ -63,7 +63,8 @@ class HierarchicalNet(nn.Module):
     middle of a pretrained net tells species apart better than its end does.
     The flat scheme has one head for all kinds, and a group's score is the sum of its own.
 
-    With a `likeness` it also gives each crop's markings, and a strange crop's scores are spread over all fish.
+    With a `likeness` it also gives each crop's markings and closeness, and spreads a strange crop's scores over all
+    fish.
     """
 
     def __init__(
@@ -116,12 +117,14 @@ class HierarchicalNet(nn.Module):
         if self.likeness is None:
             return groups, species
         features, even = self.scaling(pooled), self.get_buffer("even_shares")
-        trust, even_groups = self.likeness.trust(features)[:, None], even @ self.get_buffer("members")
+        closeness = self.likeness.closeness(features)
+        trust, even_groups = trust_in(closeness)[:, None], even @ self.get_buffer("members")
         # Whether it is a fish at all is left as it is.
         is_fish = (even_groups > 0).float()
         spread = (1 - trust) * (groups * is_fish).sum(1, keepdim=True)
         groups = groups * (1 - (1 - trust) * is_fish) + spread * even_groups
-        return groups, trust * species + spread * even[: sum(self.group_sizes)], self.likeness.markings(features)
+        species = trust * species + spread * even[: sum(self.group_sizes)]
+        return groups, species, self.likeness.markings(features), closeness
 
 
 def with_products(log_groups: torch.Tensor, species_logits: torch.Tensor, group_sizes: tuple[int, ...]) -> LogScores:

@@ -5,6 +5,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
+from haulwatch.detection.maps import FAR
 from haulwatch_model.nets.backbone import as_planes, feature_net
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -12,6 +13,7 @@ CELL_PX = 4
 # Inputs are multiples of the coarsest stage's stride.
 SIZE_STEP_PX = 16
 APPEARANCE_SIZE = 16
+Maps = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
 def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
@@ -62,10 +64,14 @@ class _Trunk(nn.Module):
 
 
 class DetectorNet(nn.Module):
-    """Sees a picture and how it differs from the background. `haulwatch.detection.learned` reads its outputs."""
+    """Sees a picture and how it differs from the background. `haulwatch.detection.learned` reads its outputs.
 
-    def __init__(self, pretrained: bool = False) -> None:
+    If it `steps_back`, three more outputs are the same maps of the picture shrunk.
+    """
+
+    def __init__(self, pretrained: bool = False, steps_back: bool = False) -> None:
         super().__init__()
+        self.steps_back = steps_back
         self.trunk = _Trunk(pretrained)
         self.heat_head = nn.Conv2d(32, 1, 1)
         self.shape_head = nn.Conv2d(32, 4, 1)
@@ -76,15 +82,24 @@ class DetectorNet(nn.Module):
             self.get_parameter("shape_head.bias").copy_(torch.tensor([0, 0, 1.6, 1.6]))
             self.shape_head.weight.mul_(0.1)
 
-    def logits(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    def logits(self, images: torch.Tensor) -> Maps:
         """(N, H, W, 6) uint8 gives the heat before its sigmoid, the shapes and the appearances."""
-        features = self.trunk(as_planes(images))
+        return self._logits(as_planes(images))
+
+    def _logits(self, planes: torch.Tensor) -> Maps:
+        features = self.trunk(planes)
         return (
             self.heat_head(features)[:, 0].float(),
             self.shape_head(features).float(),
             self.look_head(features).float(),
         )
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        heat, shapes, appearances = self.logits(images)
-        return heat.sigmoid(), shapes, appearances
+    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        scales, maps = [as_planes(images)], list[torch.Tensor]()
+        if self.steps_back:
+            height, width = (int(side) // FAR for side in images.shape[1:3])
+            padding = 0, -width % SIZE_STEP_PX, 0, -height % SIZE_STEP_PX
+            scales.append(functional.pad(functional.avg_pool2d(scales[0], FAR), padding, "replicate"))
+        for heat, shapes, appearances in map(self._logits, scales):
+            maps += heat.sigmoid(), shapes, appearances
+        return tuple(maps)

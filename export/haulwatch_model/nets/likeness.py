@@ -14,6 +14,11 @@ MARKINGS_SIZE = 64
 STRANGE, FAMILIAR = 0.3, 0.55
 
 
+def trust_in(closeness: torch.Tensor) -> torch.Tensor:
+    """From 0 to 1."""
+    return ((closeness - STRANGE) / (FAMILIAR - STRANGE)).clamp(0, 1)
+
+
 class Likeness(nn.Module):
     """Fitted in closed form, after the net. It takes (N, channels) features.
 
@@ -33,12 +38,9 @@ class Likeness(nn.Module):
             self.register_buffer(name, values.float())
 
     def closeness(self, features: torch.Tensor) -> torch.Tensor:
-        """The cosine to the nearest species."""
-        return (functional.normalize((features - self.mean) @ self.whitening) @ self.species.T).amax(1)
-
-    def trust(self, features: torch.Tensor) -> torch.Tensor:
-        """From 0 to 1."""
-        return ((self.closeness(features) / self.usual_closeness - STRANGE) / (FAMILIAR - STRANGE)).clamp(0, 1)
+        """The cosine to the nearest species, as a share of the usual one."""
+        cosines = functional.normalize((features - self.mean) @ self.whitening) @ self.species.T
+        return cosines.amax(1) / self.usual_closeness
 
     def markings(self, features: torch.Tensor) -> torch.Tensor:
         """Unit vectors that stay alike for one fish."""

@@ -1,6 +1,7 @@
 """Training the detector, or running the foreground in its place, to learn what it finds in the footage."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,18 +13,19 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.config import DetectionMethod
 from haulwatch.system.progress import progress
-from haulwatch_model.data.pasting import CutOut
+from haulwatch_model.data.pasting import CutOut, cut_from_footage
 from haulwatch_model.data.scenes import Scene
+from haulwatch_model.data.windows import WindowSampler
 from haulwatch_model.nets.detector import BACKBONE, DetectorNet
 from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.settings import Settings
-from haulwatch_model.training.detector_loss import DetectorLoss
+from haulwatch_model.training.detector_loss import detector_loss
 from haulwatch_model.training.device import predict
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackScenes, detections_in
 
 # Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
-STEPS_A_BOX, STEPS = 0.5, (300, 5500)
+STEPS_A_BOX, STEPS = 0.6, (300, 6000)
 MAX_SEARCHED_SCENES = 3000
 
 
@@ -34,13 +36,16 @@ def train_detector(
     if not any(scene.tracks and not scene.held_back for scene in scenes):
         raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
     torch.manual_seed(settings.seed)
-    net = DetectorNet(settings.pretrained)
+    net = DetectorNet(settings.pretrained, steps_back=at_a_rail)
     boxes = sum(len(scene.boxes) for scene in scenes)
-    schedule = Schedule(settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *STEPS)), FRESH_RATE, settings.seed)
+    steps = settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *STEPS))
+    schedule = Schedule(steps, FRESH_RATE, settings.seed, muon=at_a_rail)
+    fish = [each.pixels for each in cut_outs] or (cut_from_footage(scenes) if at_a_rail else [])
+    sampler = WindowSampler(scenes, at_a_rail, fish)
     fit(
         "Training the detector",
         net,
-        DetectorLoss(net, scenes, at_a_rail, cut_outs),
+        partial(detector_loss, net, sampler),
         schedule,
         run.checkpoint("detector"),
     )
@@ -60,6 +65,7 @@ def train_detector(
         width_px=width,
         height_px=height,
         threshold=threshold,
+        steps_back=at_a_rail,
         validation={"fp32": held.figures(found, threshold)},
     )
     return net, entry, detections

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haulwatch.counting.deck import Deck
+from haulwatch.counting.fates import may_be_a_fish
+from haulwatch.counting.passages import Passage, Seen
 from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.tuning import TrackingRules
 from haulwatch.tracking.track import MAX_PATH
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.members import observations_of
@@ -142,3 +145,17 @@ def test_where_most_fish_are_unsure_even_the_sure_ones_get_no_species(unsure, is
     fish = count([*map(blurred, seen[:unsure]), *seen[unsure:]])
     assert [each.doubt == "unfamiliar picture" for each in fish] == [is_unfamiliar] * 12
     assert (fish[-1].species is None) == is_unfamiliar
+
+
+@pytest.mark.parametrize(("closeness", "is_unfamiliar"), [((0.5, 1.2, 0.9), False), ((1.3, 0.5, 0.45), True)])
+def test_where_fish_look_like_no_species_even_the_first_and_surest_loses_its_name(closeness, is_unfamiliar):
+    seen = observe([Thing(LANDED, 4 * n) for n in range(15)], span_s=(-1, 62))
+    fish = count([replace(each, closeness=closeness[n % 3]) for n, each in enumerate(seen)])
+    assert [(each.doubt == "unfamiliar picture", not each.species) for each in fish] == [(is_unfamiliar,) * 2] * 15
+
+
+@pytest.mark.parametrize(("least", "is_enough"), [(3, False), (2, True)])
+def test_a_bundle_may_let_two_sightings_be_a_fish(least, is_enough):
+    [seen] = (replace(each, frames=2) for each in observe([Thing(LANDED)]))
+    passage = Passage((Seen.of(1, seen, "boot", "", TAXONOMY, seen.boxes, seen.size, TOP, TAXONOMY.species_names),))
+    assert may_be_a_fish(passage, TrackingRules(min_sightings=least)) == is_enough

@@ -48,3 +48,9 @@ def test_what_cannot_be_read_is_named(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(HaulwatchError, match=cause):
         read_logs([tmp_path])
+
+
+def test_a_track_that_its_logger_never_closed_is_used_as_far_as_it_goes(tmp_path, capsys):
+    (tmp_path / "track.gpx").write_text(GPX.replace("</trkseg></trk></gpx>", '<trkpt lat="57.6" lon="-15'))
+    assert [(fix.latitude, fix.longitude) for fix in read_logs([tmp_path])] == [(57.5, -152.25)]
+    assert "breaks off after 2027-03-01 14:05:00" in " ".join(capsys.readouterr().err.split())

@@ -208,3 +208,13 @@ def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_qui
     assert camera["watched_s"] + sum(camera["unwatched"].values()) == pytest.approx(camera["seconds"], abs=0.01)
     assert trip.gaps or camera["watched_s"] == pytest.approx(FRAMES / FPS, abs=0.3)
     verify(trip.folder)
+
+
+@pytest.mark.parametrize("hole", [(30, 60), (60, 90), (75, 105), (105, 135), (120, 165), (165, 195)])
+def test_a_short_file_that_comes_late_gives_the_same_fish(haul, count, tmp_path, hole):
+    cuts = list(pairwise((0, *hole, FRAMES)))
+    first, middle, last = pieces(haul[0], [tmp_path / at(start) for start, _ in cuts], cuts)
+    trip = count(tmp_path / "trip", [first, last], [middle])
+    assert (catch(trip.folder), trip.gaps) == (as_drawn(haul[1]), [])
+    assert len({fish.still for fish in trip.fish} - {None}) == len(haul[1])
+    verify(trip.folder)
