@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from haulwatch.video.signature import STEP_S, Signature
+from haulwatch.video.signature import LONGEST_STEP_S, STEP_S, Signature
 
 # Over a long overlap, a poor copy's changes correlate by 0.85 and another stretch's by under 0.5. Over a short one,
 # chance reaches 0.75. So many steps need this correlation.
@@ -15,6 +16,12 @@ NEARBY_STEPS, AGREEMENT = 21, 0.7
 SAME_SCENE, SAME_MOMENT = 0.7, 0.45
 # The very same picture is more alike than the next one.
 SAME_PICTURE = 0.88
+# Where frames are at least the first apart, changes are blurred over the second's share of that.
+SLOW_FRAME_S, SLOW_BLUR = 0.3, 0.7
+# No frequency may be stronger than the first times what is usual in its band, of which there are so many.
+RHYTHM, RHYTHM_BANDS = 0.5, 8
+# Added to each variance, in means of them all.
+RIDGE = 0.3
 MAX_PARTS = 100
 KEY_EVERY_STEPS, KEY_REACH = 3, 3
 
@@ -28,7 +35,7 @@ class Match:
 
 
 def match(first: Signature, second: Signature) -> Match | None:
-    if overlap := _overlap(first.changes.astype(float), second.changes.astype(float)):
+    if overlap := _overlap(*_comparable(first, second)):
         return overlap
     if (after_s := _seam(first, second)) is not None:
         return Match(after_s)
@@ -47,7 +54,38 @@ def offsets_of_parts(first: Signature, second: Signature) -> list[float]:
     return offsets_s
 
 
-def _overlap(first: np.ndarray, second: np.ndarray) -> Match | None:
+def _comparable(first: Signature, second: Signature) -> tuple[np.ndarray, np.ndarray, float]:
+    """Their changes, evened out alike, and how many times more steps proof takes if either has few frames."""
+    both = [each.changes.astype(float) for each in (first, second)]
+    frame_s = max(np.diff(each.opening_s).min(initial=LONGEST_STEP_S) for each in (first, second))
+    is_slow = frame_s >= SLOW_FRAME_S
+    ours, theirs = _without_rhythms([_blurred(each, SLOW_BLUR * frame_s) for each in both] if is_slow else both)
+    # Shake has only two ways to change a picture, and those must not outweigh all that passes in it.
+    variances, ways = np.linalg.eigh(ours.T @ ours + theirs.T @ theirs)
+    evening = ways * np.sqrt(variances.mean() / (variances + RIDGE * variances.mean() + 1e-9))
+    return ours @ evening, theirs @ evening, 2 * frame_s / SLOW_FRAME_S if is_slow else 1
+
+
+def _blurred(changes: np.ndarray, blur_s: float) -> np.ndarray:
+    """They are stored as roots."""
+    whole = changes * np.linalg.norm(changes, axis=1, keepdims=True)
+    mean = cv2.GaussianBlur(whole, (1, 0), 1, sigmaY=blur_s / STEP_S) * whole.any(1, keepdims=True)
+    return mean / np.sqrt(np.linalg.norm(mean, axis=1, keepdims=True) + 1e-9)
+
+
+def _without_rhythms(both: list[np.ndarray]) -> list[np.ndarray]:
+    """An engine's shake and the vessel's roll go on all day, and would make any two stretches agree."""
+    size = 1 << (2 * max(map(len, both))).bit_length()
+    spectra = [np.fft.rfft(each, size, axis=0) for each in both]
+    levels = np.sqrt(sum((np.abs(each) ** 2).sum(1) for each in spectra))
+    bands = np.array_split(levels, min(RHYTHM_BANDS, len(levels)))
+    usual = np.interp(np.linspace(-0.5, len(bands) - 0.5, len(levels)), range(len(bands)), list(map(np.median, bands)))
+    gains = np.minimum(RHYTHM * usual / (levels + 1e-9), 1)[:, None]
+    evened = (np.fft.irfft(gains * each, size, axis=0) for each in spectra)
+    return [new[: len(old)] * old.any(1, keepdims=True) for new, old in zip(evened, both, strict=True)]
+
+
+def _overlap(first: np.ndarray, second: np.ndarray, slowness: float = 1) -> Match | None:
     """They must agree on the whole of what they would share, so a like moment is not enough."""
     size = 1 << (len(first) + len(second)).bit_length()
 
@@ -58,7 +96,7 @@ def _overlap(first: np.ndarray, second: np.ndarray) -> Match | None:
     ours, theirs = ((each**2).sum(1, keepdims=True) for each in (first, second))
     steps, energy = slid(ours > 0, theirs > 0), slid(ours, theirs > 0) * slid(ours > 0, theirs)
     correlations = slid(first, second) / np.sqrt(energy.clip(1))
-    is_proven = correlations >= np.interp(steps, PROOF_STEPS, PROOFS, left=np.inf)
+    is_proven = correlations >= np.interp(steps / slowness, PROOF_STEPS, PROOFS, left=np.inf)
     if not is_proven.any():
         return None
     lag = int(np.where(is_proven, correlations * np.sqrt(steps.clip(0)), 0).argmax())
@@ -87,13 +125,16 @@ def _seam(earlier: Signature, later: Signature) -> float | None:
 
 def agreement(first: Signature, second: Signature, offset_s: float) -> np.ndarray:
     """For each step of the second, whether the first shows the same around then."""
-    ours, places = second.changes.astype(float), np.arange(len(second.changes)) + offset_s / STEP_S
-    known = np.arange(len(first.changes))
-    theirs = np.column_stack([np.interp(places, known, each, 0, 0) for each in first.changes.T])
+    others, ours, slowness = _comparable(first, second)
+    places, known = np.arange(len(ours)) + offset_s / STEP_S, np.arange(len(others))
+    theirs, steps = (
+        np.column_stack([np.interp(places, known, each, 0, 0) for each in others.T]),
+        int(slowness * NEARBY_STEPS),
+    )
     ours *= theirs.any(1, keepdims=True)
 
     def nearby(values: np.ndarray) -> np.ndarray:
-        return np.convolve(values.sum(1), np.ones(NEARBY_STEPS))[NEARBY_STEPS // 2 :][: len(values)]
+        return np.convolve(values.sum(1), np.ones(steps))[steps // 2 :][: len(values)]
 
     is_shared = (places > -2) & (places < len(known) + 1)
     return is_shared & (nearby(ours * theirs) > AGREEMENT * np.sqrt(nearby(ours**2) * nearby(theirs**2)))

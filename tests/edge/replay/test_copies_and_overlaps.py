@@ -6,6 +6,7 @@ import shutil
 from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from haulwatch import open_trip
@@ -102,6 +103,25 @@ def test_two_stretches_of_empty_sea_are_not_copies(count, tmp_path):
     draw_haul(sea := tmp_path / "sea.mp4", seed=2, seconds=24, fish=[])
     trip = count(tmp_path / "trip", pieces(sea, [tmp_path / "a.mp4", tmp_path / "b.mp4"], [(0, 150), (210, 360)]))
     assert trip.cameras[0].watched_s == pytest.approx(20)
+
+
+def test_two_stretches_that_shake_alike_are_not_copies(count, tmp_path):
+    drawn, times_s = draw_haul(tmp_path / "haul.mp4", seed=2, seconds=32), iter(np.arange(480) / FPS)
+
+    def shaken(picture):
+        angle = 2 * np.pi * 1.25 * next(times_s)
+        return np.roll(picture, (round(12 * np.sin(angle)), round(12 * np.cos(angle))), (0, 1))
+
+    video = altered(tmp_path / "haul.mp4", tmp_path / "shaken.mp4", shaken)
+    trip = count(tmp_path / "trip", pieces(video, [tmp_path / "a.mp4", tmp_path / "b.mp4"], [(0, 240), (240, 480)]))
+    assert (len(trip.fish), trip.cameras[0].watched_s) == (len(drawn), pytest.approx(32, abs=0.2))
+
+
+@pytest.mark.parametrize("order", ["apart", "backwards"])
+def test_a_copy_at_two_frames_a_second_adds_nothing(haul, count, tmp_path, order):
+    draw_haul(slow := tmp_path / "slow.mp4", seed=2, seconds=16, fps=2)
+    trip = count(tmp_path / "trip", *in_any_order([haul[0], slow])[order])
+    assert (len(trip.fish), trip.gaps) == (len(haul[1]), [])
 
 
 def test_other_pictures_at_the_same_time_are_counted_whole(haul, tmp_path):
