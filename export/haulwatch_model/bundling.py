@@ -124,7 +124,8 @@ class _NetExport:
                     f"the {self._net.name} differs from PyTorch by {difference:.2g}; no bundle was written", 1
                 )
             outputs = self._net.judge.outputs(runner)
-        self._figures["fp32"] = self._net.judge.figures(outputs) | {"largest_difference": float(f"{difference:.2g}")}
+        figures = self._net.entry.validation.get("fp32", {}) | self._net.judge.figures(outputs)
+        self._figures["fp32"] = figures | {"largest_difference": float(f"{difference:.2g}")}
         return outputs
 
     def _judge(self, graph: Graph, reference: Outputs) -> Figures:

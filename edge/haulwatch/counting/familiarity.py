@@ -10,7 +10,7 @@ EXPECTED_SHARE = 0.85
 # The picture is unfamiliar once so few sure fish would come about less often than this.
 BY_CHANCE = 0.002
 # It is also unfamiliar where the mean closeness of its fish is under the first, with the second allowed for chance.
-LEAST_CLOSENESS, FISH_TO_FISH = 0.76, 0.3
+LEAST_CLOSENESS, FISH_TO_FISH = 0.72, 0.3
 
 
 def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: float) -> bool:

@@ -13,8 +13,9 @@ MAX_DETECTIONS = 50
 MAX_OVERLAP = 0.6
 # The far maps are of the picture shrunk this many times. They answer for what is at least so many near cells long.
 FAR, LARGE_CELLS = 4, 15
-# A near box with this share of it inside a far one is the same fish, or a part of it.
-INSIDE = 0.7
+# A near box with the first share of it inside a far one is the same fish, or a part of it. The better one is kept, and
+# from the second score on that is the far one, since a part of a fish can look like a whole one.
+INSIDE, SURE_FROM_AFAR = 0.7, 0.43
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -27,7 +28,7 @@ def read_maps(maps: Sequence[np.ndarray], min_score: float) -> Detections:
     far = _peaks(maps[3:], cells / FAR, min_score)
     far = far.where(((far.boxes[:, 2:] - far.boxes[:, :2]) * cells).max(1) >= LARGE_CELLS)
     inside = shared_areas(near.boxes[:, None], far.boxes) >= INSIDE * areas(near.boxes)[:, None]
-    wins = ~(inside & (near.scores[:, None] > far.scores)).any(0)
+    wins = (far.scores >= SURE_FROM_AFAR) | ~(inside & (near.scores[:, None] > far.scores)).any(0)
     return near.where(~inside[:, wins].any(1)).joined(far.where(wins))
 
 

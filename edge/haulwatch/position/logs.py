@@ -59,11 +59,11 @@ def _from_gpx(path: Path) -> Iterator[Fix]:
                 if moment := element.findtext("{*}time"):
                     yield (last := _fix(moment.strip(), element.get("lat", ""), element.get("lon", "")))
                 element.clear()
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+    except ElementTree.ParseError as error:
         # A logger that loses power leaves its file unclosed.
-        if last is None or not isinstance(error, ElementTree.ParseError):
-            raise HaulwatchError(f"{path}: cannot be read as GPX: {error}") from error
-        say(f"{path}: breaks off after {last.day} {last.time_of_day} ({error}). The track up to there is used")
+        say(f"{path}: its GPX breaks off{f' after {last.day} {last.time_of_day}' if last else ''} ({error})")
+    except (LookupError, ValueError) as error:
+        raise HaulwatchError(f"{path}: cannot be read as GPX: {error}") from error
 
 
 def _from_a_sheet(path: Path) -> Iterator[Fix]:

@@ -8,7 +8,14 @@ import numpy as np
 
 from haulwatch.formats.config import is_view_of
 from haulwatch.replay.survey import Survey
-from haulwatch.trip.footage import current_videos, landmarks_after, replaced_videos, videos_between, watched_in
+from haulwatch.trip.footage import (
+    MAX_JOIN_S,
+    current_videos,
+    landmarks_after,
+    replaced_videos,
+    videos_between,
+    watched_in,
+)
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import StoredSignature, Video
 from haulwatch.video.fingerprint import Fingerprint
@@ -72,7 +79,9 @@ class Archive:
             if number in found or not (same := match(other, signature)):
                 continue
             apart_s = 0 if video.unix_s is None or file.unix_s is None else file.unix_s - video.unix_s - same.offset_s
-            if abs(apart_s) <= NAME_ERROR_S or same.shared_s >= SURE_OVERLAP_S:
+            # One picture is too little to move a time that is stated to the second.
+            is_rough = same.shared_s or not ((video.unix_s or 0) % 60 and (file.unix_s or 0) % 60)
+            if abs(apart_s) <= (NAME_ERROR_S if is_rough else 2 * MAX_JOIN_S) or same.shared_s >= SURE_OVERLAP_S:
                 found[number] = relative(video, same.offset_s, agreement(other, signature, same.offset_s))
         return sorted(found.values(), key=lambda each: -int(each.watched.sum()))
 

@@ -124,7 +124,8 @@ def _log_stretch(
         ClipCutter() as cutter,
     ):
         relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
-        adding = StretchWriter(log, stretch, setup, counter, writer.trip, cutter if with_clips else None, relatives)
+        clips = cutter if with_clips else None
+        adding = StretchWriter(log, stretch, setup, counter, writer.trip, clips, relatives, ending.gaps)
         for placed in tracks:
             adding.add(placed)
         result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)

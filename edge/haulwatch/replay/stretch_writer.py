@@ -19,10 +19,12 @@ from haulwatch.system.progress import say
 from haulwatch.trip.fish_writer import FishWriter
 from haulwatch.trip.footage import add_gap_in_video, observations_between
 from haulwatch.trip.log import Log
-from haulwatch.trip.missed import remove_those_now_counted
-from haulwatch.trip.records import LoggedObservation, Setup, StoredSignature
+from haulwatch.trip.records import LoggedObservation, Setup, StoredSignature, Video
+from haulwatch.trip.spans import Spans
+from haulwatch.trip.superseding import remove_those_now_counted, remove_those_outdone, seen_too_seldom
 from haulwatch.trip.tally import Source, Tally
 from haulwatch.video.clips import ClipCutter, Piece
+from haulwatch.video.frames import Unwatched
 
 # Fish are logged after each so much footage, all but those that may yet be seen again.
 SETTLE_INTERVAL_S = 30.0
@@ -31,7 +33,7 @@ SETTLE_INTERVAL_S = 30.0
 class StretchWriter:
     """Lives inside one transaction. Pictures are stored in `trip`, if there is one, and clips only with a `cutter`.
 
-    `relatives` has an entry for each file. What those were seen to show already is not logged again.
+    `relatives` and `gaps` have an entry for each file. What relatives were seen to show is not logged again.
     """
 
     def __init__(
@@ -43,11 +45,20 @@ class StretchWriter:
         trip: Path | None = None,
         cutter: ClipCutter | None = None,
         relatives: Sequence[Sequence[Relative]] = (),
+        gaps: Sequence[Sequence[Unwatched]] = (),
     ) -> None:
         self._log, self._cutter, self._setup = log, cutter, log.add_setup(setup)
         self._placing = Placing(log, stretch, relatives, self._setup)
         self._stretch, self._videos, zeros = self._placing.stretch, self._placing.videos, self._placing.zeros()
         self._others = {video: zero_s for video, zero_s in zeros.items() if video < self._videos[0].id}
+        self._outdone = {
+            number
+            for video, some, its_gaps in zip(self._videos, relatives, gaps, strict=False)
+            for each in some
+            for number in seen_too_seldom(log, each.video, _watched(video, its_gaps, each.offset_s))
+        }
+        if revisions := remove_those_outdone(log, self._outdone, self._videos[0].source):
+            say(f"{self._videos[0].source}: takes the place of {len(revisions)} fish from a copy with too few frames")
         self._tally = Tally(FishWriter(log, trip, self._clip), counter, dict[Source, float](zeros.items()))
         self._tally.reconsider(self._placing.newly_dated)
         self._settled_s, self._recalled_s = 0.0, -REACH_S
@@ -65,6 +76,8 @@ class StretchWriter:
         self._settle(self._stretch.seconds, math.inf)
         for revision in remove_those_now_counted(self._log, [video.id for video in self._videos]):
             say(f"The missed fish {revision.fish} is removed, since it is now {revision.note}")
+        for fish in sorted(self._tally.reviewed_and_parted):
+            say(f"Fish {fish} was two, as the footage between them now shows. The first keeps its review")
         for video, signature in zip(self._videos, ending.signatures, strict=True):
             if signature:
                 self._log.add(
@@ -89,7 +102,7 @@ class StretchWriter:
     def _settle(self, now_s: float, until_s: float) -> None:
         for video, zero_s in self._others.items():
             span_s = self._recalled_s - zero_s, now_s + REACH_S - zero_s
-            self._tally.recall(observations_between(self._log, video, *span_s))
+            self._tally.recall(set(observations_between(self._log, video, *span_s)) - self._outdone)
         self._settled_s, self._recalled_s = now_s, now_s + REACH_S
         self._tally.settle(self._setup, until_s)
 
@@ -120,3 +133,9 @@ class StretchWriter:
             if offset_s <= end_s and offset_s + file.seconds > start_s and file.path.is_file()
         ]
         return self._cutter.cut(pieces, start_s, end_s) if self._cutter and pieces else b""
+
+
+def _watched(video: Video, gaps: Sequence[Unwatched], offset_s: float) -> Spans:
+    """On a clock on which it begins at `offset_s`."""
+    lost = Spans((offset_s + gap.start_s, offset_s + (gap.end_s or video.seconds)) for gap in gaps)
+    return Spans([(offset_s, offset_s + video.seconds)]) - lost

@@ -50,14 +50,14 @@ class FishWriter:
         known = {number for each in ids for number in observations_of(log, each)}
         fresh = [seen for seen in counted.seen if seen.id not in known]
         main = next((p for p in counted.passages if fish in p.fish), max(counted.passages, key=lambda p: p.frames))
-        wants_a_clip = before is None or before.outcome != counted.verdict.outcome
-        files = self._store(fish, fresh, before is None, wants_a_clip)
-        stills = [file for each in ids for file in log.find(StoredFile, fish=each) if not file.observation]
+        had = [file for each in ids for file in log.find(StoredFile, fish=each) if not file.observation]
         for number in sorted(known | {seen.id for seen in fresh}):
-            stills += log.find(StoredFile, observation=number)
-        best = max(
-            (file for file in stills + files if file.kind == "still"), key=lambda file: file.merit or 0, default=None
-        )
+            had += log.find(StoredFile, observation=number)
+        has_a_clip = before and before.outcome == counted.verdict.outcome and any(e.kind == "clip" for e in had)
+        files = self._store(fish, fresh, before is None, wants_a_clip=not has_a_clip)
+        stills = [file for file in had + files if file.kind == "still"]
+        clips = [file.path for file in sorted(had, key=lambda each: each.id) + files if file.kind == "clip"]
+        best = max(stills, key=lambda file: file.merit or 0, default=None)
         first = main.seen[0]
         values: dict[str, Any] = vars(counted.verdict) | {
             "observation": first.id,
@@ -67,7 +67,7 @@ class FishWriter:
             "pooled_groups": counted.scores.groups.mean,
             "pooled_species": counted.scores.species.mean,
             "still": best and best.path,
-            "clip": next((file.path for file in files if file.kind == "clip"), before and before.clip),
+            "clip": clips[-1] if clips else None,
         }
         record = Amendment(**values, fish=fish) if before else Count(**values)
         log.add(record)
@@ -88,7 +88,8 @@ class FishWriter:
         if self.trip is None:
             return []
         try:
-            return store_media(self.trip, self.log, fish, stills, self.cut_clip(own) if own and wants_a_clip else b"")
+            clips = [(own[0].id, self.cut_clip(own))] if own and wants_a_clip else []
+            return store_media(self.trip, self.log, fish, stills, clips)
         except OSError as error:
             if not self.may_fail:
                 raise

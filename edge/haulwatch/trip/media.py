@@ -31,9 +31,9 @@ _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 def store_media(
-    trip: Path, log: Log, fish: int, stills: Sequence[tuple[int, Picture]], clip: bytes
+    trip: Path, log: Log, fish: int, stills: Sequence[tuple[int, Picture]], clips: Sequence[tuple[int, bytes]]
 ) -> list[StoredFile]:
-    """Beside those that the fish has. Each still comes with its observation, and the best comes first.
+    """Beside those that the fish has. Each comes with its observation, and the best still comes first.
 
     If one file cannot be written, none is left.
     """
@@ -42,21 +42,25 @@ def store_media(
     def path_of(kind: str, place: int) -> str:
         return f"{kind}s/{fish // FISH_A_FOLDER:03}/{fish:06}{f'-{place + 1}' if place else ''}{_SUFFIXES[kind]}"
 
-    contents: list[tuple[str, bytes, tuple[int, Picture] | None]] = [
-        (path_of("still", place), each[1].jpeg, each)
-        for place, each in zip(range(had["still"], MOST), stills, strict=False)
+    contents: list[tuple[str, bytes, int, Picture | None]] = [
+        (path_of("still", place), still.jpeg, seen, still)
+        for place, (seen, still) in zip(range(had["still"], MOST), stills, strict=False)
     ]
-    contents += [(path_of("clip", had["clip"]), clip, None)] if clip and had["clip"] < MOST else []
+    contents += [
+        (path_of("clip", place), clip, seen, None)
+        for place, (seen, clip) in zip(range(had["clip"], MOST), clips, strict=False)
+        if clip
+    ]
     if contents:
-        _note(trip, log.last_id(Count) + 1, [path for path, _, _ in contents if fish <= log.last_id(Count)])
+        _note(trip, log.last_id(Count) + 1, [path for path, *_ in contents if fish <= log.last_id(Count)])
     try:
-        for path, content, _ in contents:
+        for path, content, *_ in contents:
             (trip / path).parent.mkdir(parents=True, exist_ok=True)
             _write(trip / path, content)
-        for folder in {(trip / path).parent for path, _, _ in contents}:
+        for folder in {(trip / path).parent for path, *_ in contents}:
             sync(folder)
     except OSError:
-        for path, _, _ in contents:
+        for path, *_ in contents:
             (trip / path).unlink(missing_ok=True)
         raise
     return [
@@ -66,11 +70,11 @@ def store_media(
             path=path,
             bytes=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
-            box=still and still[1].box,
-            merit=still and still[1].merit,
-            observation=still and still[0],
+            box=still.box if still else None,
+            merit=still.merit if still else None,
+            observation=seen,
         )
-        for path, content, still in contents
+        for path, content, seen, still in contents
     ]
 
 

@@ -49,6 +49,7 @@ class Tally:
         self._to_recall: list[int] = []
         self._stale: set[int] = set()
         self._late: list[Seen] = []
+        self._freed: dict[int, int] = {}
         self._crossings: dict[str, Crossings] = defaultdict(Crossings)
         self._size, self._latest_s = (1, 1), -np.inf
 
@@ -64,6 +65,11 @@ class Tally:
     def decks_on_the_sea(self) -> list[str]:
         """By camera."""
         return [name for name, crossings in self._crossings.items() if crossings.is_on_the_sea]
+
+    @property
+    def reviewed_and_parted(self) -> set[int]:
+        """The reviewed fish that have turned out to be two."""
+        return {fish for seen, fish in self._freed.items() if fish_of(self._log, seen) not in (fish, None)}
 
     @property
     def sealed(self) -> list[Passage]:
@@ -122,13 +128,14 @@ class Tally:
         return changes
 
     def _reopen(self, late: Seen) -> None:
-        """A link across missing footage was only the best guess. What a reviewer has spoken of is left as it is."""
+        """A link across missing footage was only the best guess. A review stays with the part that keeps the id."""
         passages = self._rails[late.observation.camera]
         for each in [each for each in passages if each.fish and each.end_s > late.start_s]:
-            if each.fish.isdisjoint(self._reviewed) and (parts := each.parted_by(late)):
+            if each.fish.isdisjoint(self._removed) and (parts := each.parted_by(late)):
                 kept, freed = parts if any(fish_of(self._log, seen.id) for seen in parts[0]) else parts[::-1]
                 for seen in freed:
                     unlink(self._log, seen.id)
+                self._freed |= {seen.id: fish for seen in freed for fish in each.fish & self._reviewed}
                 passages.remove(each)
                 passages += Passage(kept, each.fish), Passage(freed)
 

@@ -119,11 +119,11 @@ class VideoFile:
         step_s, aspect = clock.step_s, aspect_of(self._stream)
         index, undecoded, is_damaged, lost_since_s = -1, 0, False, None
         for image in self._images():
-            undecoded = undecoded + 1 if image is None else 0
             if image is None:
-                is_damaged = index >= 0
+                undecoded, is_damaged = undecoded + 1, index >= 0
                 continue
-            due_s, time_s = clock.time_s + step_s, clock.place(self._stamp_of(image))
+            due_s, lost_s, undecoded = clock.time_s + step_s, undecoded * step_s * (index >= 0), 0
+            time_s = clock.place(self._stamp_of(image), lost_s if lost_s > NEGLIGIBLE_LOSS_S else 0)
             late_s, index = time_s - due_s, index + 1
             # The decoder does not always mark a spoilt picture, but the demuxer marks its packet.
             is_damaged = is_damaged or (self._has_torn_packets and is_a_jump(late_s + step_s, self.fps))

@@ -13,7 +13,7 @@ PROOF_STEPS, PROOFS = (12, 25, 50), (0.82, 0.74, 0.66)
 # Around one moment, over this many steps.
 NEARBY_STEPS, AGREEMENT = 21, 0.7
 # How alike two pictures are in the way that they differ from the usual scene, and from the moments around them.
-SAME_SCENE, SAME_MOMENT = 0.7, 0.45
+SAME_SCENE, SAME_MOMENT = 0.6, 0.45
 # The very same picture is more alike than the next one.
 SAME_PICTURE = 0.88
 # Where frames are at least the first apart, changes are blurred over the second's share of that.
@@ -108,16 +108,21 @@ def _overlap(first: np.ndarray, second: np.ndarray, slowness: float = 1) -> Matc
 def _seam(earlier: Signature, later: Signature) -> float | None:
     """When `later` begins, if one of its first pictures is the last of `earlier`, or the next after that."""
 
+    _, amounts, ways = np.linalg.svd(np.vstack([earlier.habits, later.habits]).astype(np.float32), full_matrices=False)
+    # The same point of a roll comes round again and again, so no habit may count for more than a middling one.
+    excess = (1 - np.median(amounts) / (amounts + 1e-9)).clip(0)
+
     def likeness(background: np.ndarray) -> np.ndarray:
         rows = np.vstack([earlier.closing, later.opening]) - background
         rows -= rows.mean(1, keepdims=True)
+        rows -= (rows @ ways.T * excess) @ ways
         rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
         return rows[1:] @ rows[0]
 
     usual = np.average([earlier.usual, later.usual], 0, [earlier.closing_s + STEP_S, later.closing_s + STEP_S])
     scene, moment = likeness(usual), likeness(later.opening.mean(0))
-    best = int(scene.argmax())
-    if scene[best] < (SAME_PICTURE if best else SAME_SCENE) or moment[best] < SAME_MOMENT:
+    best = int(scene.argmax()) if scene.max() >= SAME_PICTURE else 0
+    if scene[best] < SAME_SCENE or moment[best] < SAME_MOMENT:
         return None
     step_s = later.opening_s[1] - later.opening_s[0] if best == 0 else 0
     return round(float(earlier.closing_s + step_s - later.opening_s[best]), 3)

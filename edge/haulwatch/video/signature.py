@@ -25,6 +25,7 @@ LONGEST_STEP_S = 1.1
 EDGE_S, EDGE_STEP_S = 1.8, 0.06
 # A change of under half a level in each cell.
 NOISE = 12
+HABITS, MAX_SAMPLES = 8, 96
 # Black and white cells. Stored signatures were made with them, and NumPy never changes this generator.
 _PATTERNS = np.array([np.random.RandomState(n).permutation(CELLS) % 2 - 0.5 for n in range(PATTERNS)], np.float32)
 
@@ -34,7 +35,8 @@ class Signature:
     """`changes` is (steps, PATTERNS) int8, and 0 where nothing is known.
 
     `opening` has the tiny pictures of the first moments, at `opening_s`. `closing` is the last picture, at `closing_s`,
-    and `usual` is the mean of them all.
+    and `usual` is the mean of them all. `habits` are the ways in which they most often differ from that, as the vessel
+    rolls or the crew moves, each as long as its usual amount.
     """
 
     changes: np.ndarray
@@ -43,6 +45,7 @@ class Signature:
     closing: np.ndarray
     closing_s: np.ndarray
     usual: np.ndarray
+    habits: np.ndarray
 
     def as_bytes(self) -> bytes:
         np.savez_compressed(content := io.BytesIO(), **vars(self))
@@ -62,6 +65,8 @@ class Signer:
         self._opening: list[tuple[float, np.ndarray]] = []
         self._closing: np.ndarray = np.empty(0)
         self._sum = np.zeros(CELLS)
+        self._samples: list[np.ndarray] = []
+        self._seen, self._stride = 0, 1
 
     def see(self, frame: Frame) -> None:
         tiny = cv2.resize(frame.sampled(5 * SIZE[0], 5 * SIZE[1]), SIZE, interpolation=cv2.INTER_AREA)
@@ -69,6 +74,11 @@ class Signer:
         self._rows += np.float32(frame.time_s).tobytes() + (_PATTERNS @ tiny).tobytes()
         self._sum += tiny
         self._closing = tiny
+        if self._seen % self._stride == 0:
+            self._samples.append(tiny)
+        if len(self._samples) > MAX_SAMPLES:
+            self._samples, self._stride = self._samples[::2], 2 * self._stride
+        self._seen += 1
         if not self._opening or self._opening[-1][0] + EDGE_STEP_S <= frame.time_s <= self._opening[0][0] + EDGE_S:
             self._opening.append((frame.time_s, tiny))
 
@@ -92,4 +102,6 @@ class Signer:
         changes *= np.where(sizes > NOISE, 6 / np.sqrt(sizes + 1e-9), 0)
         opening_s, opening = map(np.array, zip(*self._opening, strict=True))
         whole, usual = changes.round().clip(-127, 127).astype(np.int8), (self._sum / len(times_s)).astype(np.float16)
-        return Signature(whole, opening, opening_s, self._closing, times_s[-1], usual)
+        _, amounts, ways = np.linalg.svd(np.subtract(self._samples, usual, dtype=np.float32), full_matrices=False)
+        habits = (amounts[:HABITS, None] * ways[:HABITS] / len(self._samples) ** 0.5).astype(np.float16)
+        return Signature(whole, opening, opening_s, self._closing, times_s[-1], usual, habits)

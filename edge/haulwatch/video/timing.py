@@ -56,16 +56,22 @@ class FileClock:
         self.time_s = -self.step_s
         self.is_restamped = False
         self._closes_jumps = closes_jumps
+        self._owed_s = 0.0
         self._stamp_s: float | None = None
 
     def begin(self, stamp_s: float) -> None:
         """The first picture in the file, which need not be one that can be decoded."""
         self._stamp_s = stamp_s - self.step_s
 
-    def place(self, stamp_s: float | None) -> float:
+    def place(self, stamp_s: float | None, lost_s: float = 0) -> float:
+        """`lost_s` is the length of the pictures since the last that could not be decoded, for where stamps fail."""
         step_s = 0 if stamp_s is None or self._stamp_s is None else stamp_s - self._stamp_s
         if step_s < -RESTART_S or (self._closes_jumps and is_a_jump(step_s, 1 / self.step_s)):
             self.is_restamped, step_s = True, 0
+        # The last pictures from before a loss come out of the decoder after it.
+        self._owed_s = max(self._owed_s + lost_s - max(step_s - self.step_s, 0), 0)
+        if step_s == 0:
+            self.time_s, self._owed_s = self.time_s + self._owed_s, 0
         self.time_s += step_s if step_s > 0 else self.step_s
         # After a stamp that is a little early, the next must not be credited with making that up.
         self._stamp_s = self._stamp_s + self.step_s if step_s < 0 and self._stamp_s is not None else stamp_s

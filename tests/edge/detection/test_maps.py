@@ -15,14 +15,14 @@ def maps_of(shape, fish):
     return [heat, shapes, np.ones((2, *shape), np.float32)]
 
 
-WHOLE, PARTS, OTHER = (10, 6, 6, 9, 0.6), [(40, 16, 14, 14, 0.5), (40, 32, 14, 14, 0.4)], (8, 8, 4, 8, 0.7)
+WHOLE, PARTS, OTHER = (10, 6, 6, 9, 0.6), [(40, 16, 14, 14, 0.65), (40, 32, 14, 14, 0.4)], (8, 8, 4, 8, 0.7)
 
 
 @pytest.mark.parametrize(
     ("near", "far", "boxes"),
     [
         ([*PARTS, OTHER], [WHOLE], [(6, 4, 10, 12), (28, 6, 52, 42)]),
-        ([(40, 24, 8, 8, 0.8)], [WHOLE], [(36, 20, 44, 28)]),
+        ([(40, 24, 8, 8, 0.8)], [(10, 6, 6, 9, 0.3)], [(36, 20, 44, 28)]),
         ([], [(10, 6, 2, 3, 0.9)], []),
     ],
     ids=["a large fish takes the place of its parts", "a surer small one is kept", "from afar only the large count"],

@@ -144,3 +144,20 @@ def test_a_longer_copy_keeps_what_the_other_camera_saw(bad_day, tmp_path):
             replay(video, out=trip, config=config)
     assert run_sql(trip, "SELECT count(*) FROM alignments") == [(1,)]
     assert catch(trip) == as_drawn(BAD_DAY)
+
+
+@pytest.mark.parametrize("length", [0.5, 0.7, 0.95])
+@pytest.mark.parametrize("species", ["Drawn halibut", "Drawn cod"])
+def test_a_fish_that_fills_half_the_picture_is_counted_once(tmp_path, species, length):
+    large = replace(drawn(species, "aboard", [2, 5, 6, 9], (0.95, 0.45, 0.45, -0.4)), length=length)
+    fish = [large, drawn("Drawn yelloweye", "aboard", [10, 11.5, 13], (0.85, 0.42, -0.1))]
+    draw_haul(tmp_path / "haul.mp4", 2, 14, (480, 270), fish=fish)
+    counted = count_video(tmp_path / "haul.mp4", BUNDLE, CONFIG)
+    assert [(each.label, each.outcome) for each in counted] == [(each.species, "aboard") for each in fish]
+
+
+@pytest.mark.parametrize("change", [without_colour, np.invert, lambda picture: picture[..., ::-1]])
+def test_in_other_colours_no_fish_gets_a_wrong_species(tmp_path, change):
+    fish = draw_haul(tmp_path / "haul.mp4", 0, 30, (480, 270))
+    for each in count_video(altered(tmp_path / "haul.mp4", tmp_path / "odd.mp4", change), BUNDLE, CONFIG):
+        assert each.species in (None, min(fish, key=lambda true: abs(true.times_s[0] - each.start_s)).species)

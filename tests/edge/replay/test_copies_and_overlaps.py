@@ -6,6 +6,7 @@ import shutil
 from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 
+import cv2
 import numpy as np
 import pytest
 
@@ -19,7 +20,7 @@ from haulwatch.replay import replaying
 from haulwatch.replay.finding import find_footage
 from haulwatch.trip.verify import verify
 from tests.commands import as_drawn, catch, haulwatch, read_csv, replay, write_csv
-from tests.videos import altered, pieces, remuxed
+from tests.videos import altered, drawn, pieces, remuxed
 
 NOON = datetime(2027, 3, 1, 12, tzinfo=timezone.utc)
 FRAMES, FPS = 240, 15
@@ -58,10 +59,10 @@ def test_files_that_overlap(haul, count, tmp_path, cuts, dated, order):
 
 
 def test_names_that_give_only_the_minute_skip_nothing(tmp_path):
-    drawn = draw_haul(tmp_path / "haul.mp4", seed=3, seconds=90, size=(384, 216), fps=5)
+    fish = draw_haul(tmp_path / "haul.mp4", seed=3, seconds=90, size=(384, 216), fps=5)
     files = [tmp_path / f"2027-03-01_14-0{minute}.mp4" for minute in (5, 6)]
     replay(*pieces(tmp_path / "haul.mp4", files, [(0, 400), (400, 450)]), out=tmp_path / "trip")
-    assert catch(tmp_path / "trip").total() == len(drawn)
+    assert catch(tmp_path / "trip").total() == len(fish)
     assert open_trip(tmp_path / "trip").cameras[0].watched_s == pytest.approx(90, abs=0.3)
 
 
@@ -105,23 +106,48 @@ def test_two_stretches_of_empty_sea_are_not_copies(count, tmp_path):
     assert trip.cameras[0].watched_s == pytest.approx(20)
 
 
-def test_two_stretches_that_shake_alike_are_not_copies(count, tmp_path):
-    drawn, times_s = draw_haul(tmp_path / "haul.mp4", seed=2, seconds=32), iter(np.arange(480) / FPS)
+def moved(video, target, motion):
+    """`motion` gives the degrees and the two shifts at each time."""
+    times_s = (frame / FPS for frame in range(10**6))
 
-    def shaken(picture):
-        angle = 2 * np.pi * 1.25 * next(times_s)
-        return np.roll(picture, (round(12 * np.sin(angle)), round(12 * np.cos(angle))), (0, 1))
+    def change(picture):
+        degrees, *shift = motion(2 * np.pi * next(times_s))
+        warp = cv2.getRotationMatrix2D(np.divide(picture.shape[1::-1], 2).tolist(), degrees, 1.05)
+        warp[:, 2] += shift
+        return cv2.warpAffine(picture, warp, picture.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
 
-    video = altered(tmp_path / "haul.mp4", tmp_path / "shaken.mp4", shaken)
-    trip = count(tmp_path / "trip", pieces(video, [tmp_path / "a.mp4", tmp_path / "b.mp4"], [(0, 240), (240, 480)]))
-    assert (len(trip.fish), trip.cameras[0].watched_s) == (len(drawn), pytest.approx(32, abs=0.2))
+    return altered(video, target, change)
+
+
+MOTIONS = {
+    "shaking evenly": lambda turn: (0, 9 * np.sin(1.25 * turn), 9 * np.cos(1.25 * turn)),
+    "shaking fast": lambda turn: (0, 4 * np.sin(3 * turn), 3 * np.sin(2 * turn)),
+    "rolling": lambda turn: (5 * np.sin(turn / 6), 0, 0),
+}
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+def test_undated_files_from_a_moving_camera_join_only_where_they_do(count, tmp_path, motion):
+    draw_haul(tmp_path / "haul.mp4", seed=7, seconds=36, size=(480, 270))
+    video, cuts = moved(tmp_path / "haul.mp4", tmp_path / "moved.mp4", MOTIONS[motion]), pairwise(range(0, 541, 180))
+    trip = count(tmp_path / "trip", pieces(video, [tmp_path / f"{name}.mp4" for name in "cab"], list(cuts)))
+    assert (len(trip.hauls), trip.cameras[0].watched_s) == (1, pytest.approx(36, abs=0.2))
+    assert len(trip.fish) == len(count(tmp_path / "whole", [video]).fish)
+
+
+def test_the_same_point_of_a_roll_moves_no_file_from_its_time(count, tmp_path):
+    draw_haul(tmp_path / "haul.mp4", seed=7, seconds=42, size=(480, 270))
+    video = moved(tmp_path / "haul.mp4", tmp_path / "moved.mp4", MOTIONS["rolling"])
+    trip = count(tmp_path / "trip", pieces(video, [tmp_path / at(0), tmp_path / at(540)], [(0, 90), (540, 630)]))
+    assert [gap.seconds for gap in trip.gaps] == [30]
 
 
 @pytest.mark.parametrize("order", ["apart", "backwards"])
-def test_a_copy_at_two_frames_a_second_adds_nothing(haul, count, tmp_path, order):
-    draw_haul(slow := tmp_path / "slow.mp4", seed=2, seconds=16, fps=2)
-    trip = count(tmp_path / "trip", *in_any_order([haul[0], slow])[order])
-    assert (len(trip.fish), trip.gaps) == (len(haul[1]), [])
+def test_a_copy_at_two_frames_a_second_changes_nothing(count, tmp_path, order):
+    files = [tmp_path / "whole.mp4", tmp_path / "slow.mp4"]
+    fish, _ = (draw_haul(each, 0, 24, (480, 270), fps) for each, fps in zip(files, (FPS, 2), strict=True))
+    trip = count(tmp_path / "trip", *in_any_order(files)[order])
+    assert (catch(trip.folder), trip.gaps) == (as_drawn(fish), [])
 
 
 def test_other_pictures_at_the_same_time_are_counted_whole(haul, tmp_path):
@@ -238,3 +264,17 @@ def test_a_short_file_that_comes_late_gives_the_same_fish(haul, count, tmp_path,
     assert (catch(trip.folder), trip.gaps) == (as_drawn(haul[1]), [])
     assert len({fish.still for fish in trip.fish} - {None}) == len(haul[1])
     verify(trip.folder)
+
+
+def test_a_reviewed_fish_that_was_two_is_parted_and_each_keeps_its_own_pictures(tmp_path):
+    twins = [drawn("Drawn cod", "aboard", [at_s, at_s + 1.5, at_s + 4], (0.85, 0.5, -0.1)) for at_s in (1, 5.5)]
+    draw_haul(tmp_path / "haul.mp4", 2, 11, (480, 270), fish=twins)
+    cuts, trip = [(0, 30), (30, 105), (105, 165)], tmp_path / "trip"
+    first, middle, last = pieces(tmp_path / "haul.mp4", [tmp_path / at(start) for start, _ in cuts], cuts)
+    replay(first, last, out=trip)
+    assert len(open_trip(trip).fish) == 1
+    haulwatch("correct", trip, write_csv(tmp_path / "edits.csv", [{"id": 1, "label": "Rockfishes"}]))
+    assert "Fish 1 was two" in replay(middle, out=trip).stderr
+    fish = open_trip(trip).fish
+    assert [(each.label, each.outcome) for each in fish] == [("Rockfishes", "aboard"), ("Drawn cod", "aboard")]
+    assert len({picture for each in fish for picture in (each.still, each.clip)} - {None}) == 4

@@ -85,8 +85,10 @@ def test_a_raw_stream_has_the_rate_that_it_states_or_is_given(haul, tmp_path):
     assert open_trip(tmp_path / "slower").cameras[0].seconds == 12
 
 
-def test_a_picture_that_grows_past_the_limit_is_not_decoded(tmp_path):
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_picture_that_grows_past_the_limit_is_a_gap(tmp_path, goes_on):
     small = numbered_video(tmp_path / "small.ts", range(0, 2000, 100))
+    after = small.read_bytes() if goes_on else b""
     with av.open(str(tmp_path / "large.ts"), "w") as file:
         stream = file.add_stream("libx264", 10, options={"preset": "ultrafast"})
         stream.width, stream.height = 8400, 4400
@@ -94,10 +96,11 @@ def test_a_picture_that_grows_past_the_limit_is_not_decoded(tmp_path):
         for image.pts in range(7):
             file.mux(stream.encode(image))
         file.mux(stream.encode())
-    (tmp_path / "both.ts").write_bytes(small.read_bytes() + (tmp_path / "large.ts").read_bytes())
+    (tmp_path / "both.ts").write_bytes((tmp_path / "large.ts").read_bytes().join([small.read_bytes(), after]))
     with VideoFile(tmp_path / "both.ts") as video:
         assert max(frame.size for frame in video.frames()) == (64, 48)
-    assert video.gaps[-1].cause == "damaged file"
+    [gap] = (each for each in video.gaps if each.cause == "damaged file")
+    assert (gap.start_s, gap.end_s) == pytest.approx((2, 2.7 if goes_on else None), abs=0.25)
 
 
 def test_an_avi_keeps_its_times_though_its_pictures_are_stored_out_of_order(haul, tmp_path):

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 taxonomy:
   version: 1
   name: drawn-demo
@@ -46,44 +46,60 @@ classifier:
   - int8
   validation:
     fp32:
-      tracks: 27.0
+      tracks: 25.0
       track_accuracy: 1.0
       mean_species_accuracy: 1.0
       decision_accuracy: 1.0
       coverage: 1.0
-      image_accuracy: 0.9975
-      largest_difference: 1.8e-07
+      logged_species_accuracy: 1.0
+      image_accuracy: 0.9973
+      calibration_error: 0.0101
+      largest_difference: 3.4e-07
     fp16:
-      tracks: 27.0
+      tracks: 25.0
       track_accuracy: 1.0
       mean_species_accuracy: 1.0
       decision_accuracy: 1.0
       coverage: 1.0
-      image_accuracy: 0.9975
+      logged_species_accuracy: 1.0
+      image_accuracy: 0.9973
+      calibration_error: 0.0101
       agreement: 1.0
-      largest_difference: 0.00077
-      mean_difference: 4.3e-06
+      largest_difference: 0.0012
+      mean_difference: 2.1e-05
       fp32_convolutions: 0.0
     int8:
-      tracks: 27.0
+      tracks: 25.0
       track_accuracy: 1.0
       mean_species_accuracy: 1.0
       decision_accuracy: 1.0
       coverage: 1.0
-      image_accuracy: 0.9975
-      agreement: 1.0
-      largest_difference: 0.025
-      mean_difference: 0.00024
+      logged_species_accuracy: 1.0
+      image_accuracy: 0.9973
+      calibration_error: 0.0099
+      agreement: 0.9986
+      largest_difference: 0.079
+      mean_difference: 0.0017
       fp32_convolutions: 0.0
   crop:
     size_px: 64
+    folder_margin: 0.0
+  temperature: 0.819
   thresholds:
     mean:
-      species: 0.5
-      group: 0.5
+      species: 0.73
+      group: 0.335
     vote:
-      species: 0.5
-      group: 0.5
+      species: 0.72
+      group: 0.335
+  grey_thresholds:
+    mean:
+      species: 0.695
+      group: 0.325
+    vote:
+      species: 0.685
+      group: 0.325
+  gives_markings: true
 detector:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k
   precisions:
@@ -92,32 +108,73 @@ detector:
   - int8
   validation:
     fp32:
-      boxes: 568.0
-      box_f1: 0.9767
-      largest_difference: 1.2e-06
+      boxes: 562.0
+      box_f1: 0.9136
+      largest_difference: 2.2e-06
     fp16:
-      boxes: 568.0
-      box_f1: 0.9767
+      boxes: 562.0
+      box_f1: 0.9136
       agreement: 1.0
-      largest_difference: 0.0019
-      mean_difference: 0.00014
+      largest_difference: 0.0013
+      mean_difference: 0.00016
       fp32_convolutions: 0.0
     int8:
-      boxes: 568.0
-      box_f1: 0.9767
-      agreement: 1.0
+      boxes: 562.0
+      box_f1: 0.9152
+      agreement: 0.9888
       largest_difference: 0.12
-      mean_difference: 0.008
+      mean_difference: 0.012
       fp32_convolutions: 0.0
   width_px: 272
   height_px: 144
-  threshold: 0.525
+  threshold: 0.45
+  steps_back: true
+  tracking:
+    detection_interval_s: 0.13333333333333333
+    max_hidden_s: 30.0
+    min_seen_s: 0.4
+    min_sightings: 3
+    faint_share: 0.45
+    rescored: false
+  counting:
+    link:
+      base: 5.81
+      from_the_sea: -4.75
+      drifts: 2.5
+      fell_off: -4.62
+      distance: -4.66
+      hidden: -1.86
+      overlap: -2.36
+      overtaken: -1.51
+      thrown_back: 0.5
+      aboard_for: -1.5
+      size: -4.62
+      species: 0.87
+      appearance: 4.0
+      markings: 6.26
+      faint: -5.46
+      no_fish: -3.62
+    fish:
+      base: -1.47
+      no_fish: -8.51
+      strength: 5.56
+      sightings: 0.65
+      climb: 5.16
+      first_height: -2.5
+      shadow: -3.0
+    aboard:
+      base: -5.5
+      last_height: 10.0
+      heading: 2.0
+    landed:
+      base: -1.5
+      past_the_edge: 11.0
 files:
-  classifier.answers.npz: c24efd18d44a2bed10f53e6b70f905453c60d473f6a8af0a421323173211a597
-  classifier.fp16.onnx: 7e7f2229b3da7e3c857bd7cd9628cf224ea3f7abe6178c28c9c74170e2b1a2d4
-  classifier.int8.onnx: 3a0e12752862fa34be36489baed62ffdb8a0281fe3c1d1fb338181c56e1be39b
-  classifier.onnx: e47e0ed804f5a5eb00ace2d57b0279039c9aad43c41861ba58cdb7778347b108
-  detector.answers.npz: 865c2325f841e4987e958e4a877aed1c80f61cfd66ce5b371db127782369541e
-  detector.fp16.onnx: a6c1fd9e50905c321fd3e9d9427ab2f822bc38df9e212847ec1962ac78847764
-  detector.int8.onnx: 87bc276cb785c66c7f37bcd2e4b2f25c5679286f3253de69b6f0939831e8db8a
-  detector.onnx: 933096347054531a6fb865abead6b0d2e36bda507c200bc1e53d3d4a5f78fd56
+  classifier.answers.npz: 71eb063de267a698b6ba7d5c12c7053d55899694972fd9b7025183a1e1b9d16f
+  classifier.fp16.onnx: bc5331afa7fc024db6d5c2ac82ec12e2601411b36dcee45ef65d31d5f4395c5c
+  classifier.int8.onnx: 4ec31737dc1d690ed7e3761667df7aa5e58ccd2bc38f14aa1eff303f0e576289
+  classifier.onnx: 9f7b2dd2375139db485c498c66ef234c6b221cd6c7930b7bd14edf3542de4a08
+  detector.answers.npz: 3c9bd2339c582ca4f82365525f58e2ab712b41615a256201de7ac715401f63da
+  detector.fp16.onnx: 08bcb56cf10766ed8467a461f60d73863325ba3bfda5bb8c395dbe14c4407ee1
+  detector.int8.onnx: b2dd1b6108f16b407804e4fdd6a0b2294d0f77deea97ef3573849a19d602b374
+  detector.onnx: 2854a0cea3a5caaad868ee74412ad312c9cea2647f47a9ed33458f73d2a21eeb
