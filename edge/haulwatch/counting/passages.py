@@ -10,6 +10,7 @@ import numpy as np
 
 from haulwatch.counting.deck import Deck, Slope
 from haulwatch.counting.observations import Observation
+from haulwatch.counting.paths import is_same_fish
 from haulwatch.formats.config import Polygon
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.video.boxes import centres
@@ -20,6 +21,8 @@ SIZE_SHARE = 0.75
 END_SIGHTINGS = 4
 PLAIN_STRENGTH = 0.9
 GLIMPSE_SIGHTINGS = 2
+# A track is picked up again within this, where one file follows another.
+JOIN_S = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,12 +95,17 @@ class Passage:
         return Passage(seen, self.fish | other.fish, self.is_new or other.is_new, least)
 
     def parted_by(self, late: Seen) -> tuple[tuple[Seen, ...], ...]:
-        """On either side of a break in its footage, where `late` is from other footage of that time. Else empty."""
+        """On either side of a link that was made without `late`, which is from other footage. Else empty.
+
+        That is a link across a break in the footage, or to the stub of a track that `late` carries on.
+        """
         for place, after in enumerate(self.seen[1:], 1):
             before = max(self.seen[:place], key=lambda each: each.end_s)
             is_a_break = before.source != after.source or before.observation.is_cut_short or after.observation.is_cut_in
             is_within = max(late.start_s, before.end_s) < min(late.end_s, after.start_s)
-            if is_a_break and is_within and late.source not in (before.source, after.source):
+            goes_on = after is self.last and late.start_s - JOIN_S < after.end_s < late.end_s - JOIN_S
+            is_a_stub = goes_on and (after.observation.is_cut_short or is_same_fish(after.path, late.path))
+            if (is_a_stub or (is_a_break and is_within)) and late.source not in (before.source, after.source):
                 return self.seen[:place], self.seen[place:]
         return ()
 

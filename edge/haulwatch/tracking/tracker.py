@@ -20,6 +20,8 @@ MAX_FAINT_S = 1.0
 GLIMPSE_SHARE = 0.85
 # In body sizes a second.
 FAST = 2.5
+# A share of the way that it was due to go.
+STOPPED = 0.15
 
 # Costs are on the scale of a negative log likelihood. A pair may join where its cost is under the limit.
 MAX_COST = 5.5
@@ -91,12 +93,13 @@ class Tracker:
         # The logarithm gives heavy tails, since a gaffed fish jumps.
         costs = DISTANCE_COST * np.log1p((offsets**2).sum(2) / (2.4 * sizes**2 * variances))
         costs += UNCERTAINTY_COST * np.log(10 * variances)
-        # What was falling fast does not bounce. Whether that is it again, or the next fish, is for the counting.
-        speeds = np.array([[np.hypot(*track.motion.velocity)] for track in tracks]) / sizes
-        onward = (centres(boxes)[None] - np.array([[each.motion.centre] for each in tracks])) @ np.array(
-            [each.motion.velocity for each in tracks]
-        )[..., None]
-        costs += np.where((onward[..., 0] < 0) & (speeds > FAST), MAX_COST, 0)
+        # What was falling fast does not stop dead. Whether that is it again, or the next fish, is for the counting.
+        velocities = np.array([track.motion.velocity for track in tracks])
+        speeds = np.hypot(*velocities.T)[:, None]
+        steps = centres(boxes)[None] - np.array([[centres(track.last.box)] for track in tracks])
+        due = speeds**2 * np.array([[time_s - track.last.time_s] for track in tracks])
+        has_stopped = (steps @ velocities[..., None])[..., 0] < STOPPED * due
+        costs += np.where(has_stopped & (speeds > FAST * sizes), MAX_COST, 0)
         costs += SIZE_COST * np.abs(np.log(np.sqrt(areas(boxes)) / sizes))
         costs += FAINTNESS_COST * np.maximum(1 - scores / self.threshold, 0)
         likeness = np.array([track.appearance for track in tracks]) @ appearances.T if appearances.shape[1] else 0.75

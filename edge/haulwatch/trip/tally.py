@@ -13,7 +13,7 @@ import numpy as np
 from haulwatch.counting.counter import REMEMBERED_FISH, Counter, as_logged
 from haulwatch.counting.deck import Crossings
 from haulwatch.counting.observations import Picture
-from haulwatch.counting.passages import Passage, Seen
+from haulwatch.counting.passages import JOIN_S, Passage, Seen
 from haulwatch.counting.paths import joined, shifted
 from haulwatch.formats.times import unix_s_of
 from haulwatch.position.clock import Moment
@@ -130,7 +130,7 @@ class Tally:
     def _reopen(self, late: Seen) -> None:
         """A link across missing footage was only the best guess. A review stays with the part that keeps the id."""
         passages = self._rails[late.observation.camera]
-        for each in [each for each in passages if each.fish and each.end_s > late.start_s]:
+        for each in [each for each in passages if each.fish and each.end_s > late.start_s - JOIN_S]:
             if each.fish.isdisjoint(self._removed) and (parts := each.parted_by(late)):
                 kept, freed = parts if any(fish_of(self._log, seen.id) for seen in parts[0]) else parts[::-1]
                 for seen in freed:

@@ -70,7 +70,7 @@ class FileClock:
             self.is_restamped, step_s = True, 0
         # The last pictures from before a loss come out of the decoder after it.
         self._owed_s = max(self._owed_s + lost_s - max(step_s - self.step_s, 0), 0)
-        if step_s == 0:
+        if step_s <= 0:
             self.time_s, self._owed_s = self.time_s + self._owed_s, 0
         self.time_s += step_s if step_s > 0 else self.step_s
         # After a stamp that is a little early, the next must not be credited with making that up.

@@ -8,7 +8,7 @@ import numpy as np
 
 from haulwatch.formats.taxonomy import Label
 from haulwatch_model.data.augment import vary_crop
-from haulwatch_model.data.bad_days import in_any_light
+from haulwatch_model.data.bad_days import in_any_light, through_any_lens
 from haulwatch_model.data.crop_sets import Example
 
 # However many crops come from elsewhere, the footage's own get this share of the draws.
@@ -30,7 +30,7 @@ def _balanced(examples: Sequence[Example]) -> np.ndarray:
 class CropSampler:
     """An example with a cut-out is mostly shown pasted on one of the footage's `backgrounds`.
 
-    `at_a_rail`, a fish may be seen any way up, and at night or in infrared.
+    `at_a_rail`, a fish may be seen any way up, blurred, and at night or in infrared.
     """
 
     def __init__(
@@ -51,7 +51,8 @@ class CropSampler:
         crops = [self._varied(example, rng) for example in drawn]
         if self._at_a_rail:
             lights = (in_any_light(np.eye(3, 4), rng, strength=0.7) for _ in crops)
-            crops = [np.rot90(cv2.transform(crop, next(lights)), int(rng.integers(4))) for crop in crops]
+            crops = [through_any_lens(cv2.transform(crop, next(lights)), rng) for crop in crops]
+            crops = [np.rot90(crop, int(rng.integers(4))) for crop in crops]
         return np.stack(crops), [example.label for example in drawn]
 
     def _varied(self, example: Example, rng: np.random.Generator) -> np.ndarray:

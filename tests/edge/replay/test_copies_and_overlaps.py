@@ -267,9 +267,9 @@ def test_a_short_file_that_comes_late_gives_the_same_fish(haul, count, tmp_path,
 
 
 def test_a_reviewed_fish_that_was_two_is_parted_and_each_keeps_its_own_pictures(tmp_path):
-    twins = [drawn("Drawn cod", "aboard", [at_s, at_s + 1.5, at_s + 4], (0.85, 0.5, -0.1)) for at_s in (1, 5.5)]
-    draw_haul(tmp_path / "haul.mp4", 2, 11, (480, 270), fish=twins)
-    cuts, trip = [(0, 30), (30, 105), (105, 165)], tmp_path / "trip"
+    twins = [drawn("Drawn cod", "aboard", [at_s, at_s + 1.5, at_s + 4], (0.85, 0.5, -0.1)) for at_s in (1, 3.7)]
+    draw_haul(tmp_path / "haul.mp4", 2, 9, (480, 270), fish=twins)
+    cuts, trip = [(0, 30), (30, 75), (75, 135)], tmp_path / "trip"
     first, middle, last = pieces(tmp_path / "haul.mp4", [tmp_path / at(start) for start, _ in cuts], cuts)
     replay(first, last, out=trip)
     assert len(open_trip(trip).fish) == 1

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import av
 import cv2
+import numpy as np
 import pytest
 
 from haulwatch import open_trip
@@ -133,8 +134,9 @@ def test_pixels_that_are_not_square_are_made_so(haul, trip, tmp_path):
             target.mux(stream.encode(av.VideoFrame.from_ndarray(frame.reformat(320).to_ndarray(), format="yuv420p")))
         target.mux(stream.encode())
     replay(tmp_path / "haul.mp4", out=tmp_path)
-    ours, square = (read_labels(each / "tracks/haul.csv").tracks[0].boxes[8] for each in (tmp_path, trip))
-    assert ours == pytest.approx(square, abs=8)
+    ours, square = (read_labels(each / "tracks/haul.csv").tracks[0] for each in (tmp_path, trip))
+    _, own, other = np.intersect1d(ours.frames, square.frames, return_indices=True)
+    assert np.median(np.abs(ours.boxes[own] - square.boxes[other])) < 3
 
 
 def test_the_best_still_is_one_that_a_mask_leaves_in_view(haul, tmp_path):
