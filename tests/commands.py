@@ -17,7 +17,7 @@ def command_line(program, *arguments):
 def run(program, *arguments, status=0):
     done = subprocess.run(command_line(program, *arguments), capture_output=True, text=True, timeout=600)
     assert done.returncode == status, done.stdout + done.stderr
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     return done
 
 

@@ -140,9 +140,15 @@ class IBuilderConfig:
         return True
 
 
+def _start_cuda():
+    _cuda._in_context()
+    if _FAULT == "cannot start":
+        raise TypeError("pybind11::init(): factory function returned nullptr")
+
+
 class Builder:
     def __init__(self, logger):
-        _cuda._in_context()
+        _start_cuda()
 
     def create_network(self, flags=0):
         network = INetworkDefinition()
@@ -173,7 +179,7 @@ class Builder:
 
 class Runtime:
     def __init__(self, logger):
-        _cuda._in_context()
+        _start_cuda()
 
     def deserialize_cuda_engine(self, serialized_engine):
         version, largest, model = bytes(serialized_engine).split(b" ", 2)

@@ -1,17 +1,18 @@
 """Playing stretches in other processes: on this machine's cores, or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError, require_extra
-from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.bundle import Bundle, open_bundle
 from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model, open_model
 from haulwatch.replay.playing import Ending, Placed, play
@@ -32,6 +33,12 @@ class _Kept(threading.local):
         self.stack = ExitStack()
         self.model: Model
 
+    def open(self, bundle: Bundle, config: Config) -> None:
+        self.model = self.stack.enter_context(open_model(bundle, config.inference, threads=1))
+        self.key = bundle.sha256, config.inference
+        # A GPU's memory is freed on its own thread, which is gone by the time that `atexit` runs.
+        threading._register_atexit(self.stack.close)  # type: ignore[attr-defined]
+
 
 _kept = _Kept()
 
@@ -44,8 +51,7 @@ def _play_whole(stretch: Stretch, folder: Path, sha256: str, config: Config) -> 
         _kept.key, bundle = None, open_bundle(folder)
         if bundle.sha256 != sha256:
             raise HaulwatchError(f"{folder}: a worker has another bundle at this path")
-        _kept.model = _kept.stack.enter_context(open_model(bundle, config.inference, threads=1))
-        _kept.key = sha256, config.inference
+        _kept.open(bundle, config)
     model = _kept.model
     setup = Setup.of(model.bundle, config, model.description, model.reason)
     return setup, list(play(stretch, model, config, Stopwatch(), lambda frame: None))
@@ -71,8 +77,10 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]
             yield pool, jobs
         return
     require_extra("cluster", "distributed")
-    from distributed import Client
+    from distributed import Client, KilledWorker
 
+    # It would print a traceback of its own for a scheduler that is lost.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler, timeout=CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
@@ -83,7 +91,12 @@ def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int]
         except TimeoutError:
             raise HaulwatchError(f"the Dask scheduler at {scheduler} has no workers", exit_status=1) from None
         client.run(tune_for_video)
-        yield client.get_executor(pure=False), sum(client.nthreads().values())
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values())
+        except KilledWorker as error:
+            raise HaulwatchError("Dask's workers died on one stretch, perhaps for memory; see their logs", 1) from error
+        except CancelledError as error:
+            raise HaulwatchError(f"the Dask scheduler at {scheduler} gave up or was lost; run it again", 1) from error
 
 
 def played_elsewhere(

@@ -39,7 +39,10 @@ def decode_in_gstreamer(
     feeder = threading.Thread(target=feed, name="GStreamer feeder", daemon=True)
     feeder.start()
     try:
-        yield from child.images()
+        for image in child.images():
+            # NVIDIA's converter drops these, and BT.709 would be taken for BT.601.
+            image.colorspace, image.color_range = stream.codec_context.colorspace, stream.codec_context.color_range
+            yield image
     finally:
         # The source must not be closed while the feeder is reading it.
         end_packets()

@@ -14,8 +14,8 @@ from av.video.reformatter import VideoReformatter
 
 from haulwatch.formats.terms import Cause
 
-# What nearly every camera sends.
-_PLANAR_FORMATS = ("yuv420p", "yuvj420p")
+# What nearly every camera sends, and what hardware decoders give.
+_PLANAR_FORMATS = ("yuv420p", "yuvj420p", "nv12")
 # The shares of red and blue in luma, by FFmpeg's number for the colour space. All others are taken as BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 _FULL_RANGE = 2
@@ -42,7 +42,8 @@ def shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 class Window:
     """Part of a frame that outlives it. Most are never looked at, so it is turned into RGB only on request.
 
-    `planes` are Y, U and V with the matrix `to_rgb`, or else one RGB picture. `size` is the width and height wanted.
+    `planes` are Y, and U and V apart or as one, with the matrix `to_rgb`. Or else they are one RGB picture.
+    `size` is the width and height wanted.
     """
 
     planes: list[np.ndarray]
@@ -53,10 +54,10 @@ class Window:
     def of(cls, image: av.VideoFrame, bounds: tuple[int, int, int, int], size: tuple[int, int]) -> "Window":
         """The part of a planar image inside (left, top, right, bottom). It shares the image's memory."""
         left, top, right, bottom = bounds
-        planes = [
-            _pixels_of(plane)[top // step : -(-bottom // step), left // step : -(-right // step)]
-            for plane, step in zip(image.planes, (1, 2, 2), strict=True)
-        ]
+        luma, *chroma = map(pixels_of, image.planes)
+        chroma = chroma if len(chroma) == 2 else [chroma[0].reshape(len(chroma[0]), -1, 2)]
+        halves = slice(top // 2, -(-bottom // 2)), slice(left // 2, -(-right // 2))
+        planes = [luma[top:bottom, left:right], *(each[halves] for each in chroma)]
         return cls(planes, _to_rgb(image.colorspace, _has_full_range(image)), size)
 
     def detached(self) -> "Window":
@@ -72,7 +73,7 @@ class Window:
         return planes[0] if self.to_rgb is None else cv2.transform(cv2.merge(planes), self.to_rgb)
 
 
-def _pixels_of(plane: VideoPlane) -> np.ndarray:
+def pixels_of(plane: VideoPlane) -> np.ndarray:
     """Its rows may be padded."""
     return np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)
 
@@ -165,7 +166,7 @@ class Frame:
 
     @cached_property
     def _lumas(self) -> list[np.ndarray]:
-        return [_pixels_of(self.image.planes[0])[:, : self.image.width]]
+        return [pixels_of(self.image.planes[0])[:, : self.image.width]]
 
     def _luma_for(self, size: tuple[int, int]) -> np.ndarray:
         """Halved until it is under twice that size. The health check and the detector share the halves."""

@@ -10,11 +10,14 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 
 import av
+import numpy as np
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.video.frames import pixels_of
 
 LAUNCHER = "gst-launch-1.0"
 _OUTPUT = "video/x-raw,format=I420 ! matroskamux streamable=true ! fdsink fd={} sync=false"
@@ -37,6 +40,17 @@ def decoding_pipeline(codec: str, hardware: bool) -> str:
     name = _CODEC_NAMES[codec]
     decoder = "nvv4l2decoder ! nvvidconv" if hardware else f"avdec_{name} max-threads=2 ! videoconvert"
     return f"fdsrc fd=0 ! tsdemux ! {name}parse ! {decoder}"
+
+
+def _image_in(packet: av.Packet, width: int, height: int) -> av.VideoFrame:
+    """GStreamer pads each row of I420 to four bytes, and the luma to an even height. Matroska does not say so."""
+    image, content, start = av.VideoFrame(width, height, "yuv420p"), np.frombuffer(memoryview(packet), np.uint8), 0
+    for plane, rows in zip(image.planes, (height + height % 2, *[(height + 1) // 2] * 2), strict=True):
+        stride = plane.width + -plane.width % 4
+        given = content[start : start + rows * stride].reshape(rows, stride)
+        pixels_of(plane)[:, : plane.width], start = given[: plane.height, : plane.width], start + given.size
+    image.pts, image.time_base = packet.pts, packet.time_base or Fraction(1, 1000)
+    return image
 
 
 class GStreamer:
@@ -74,7 +88,10 @@ class GStreamer:
             with av.open(
                 self._pictures, "r", "matroska", container_options={"probesize": "32", "analyzeduration": "1"}
             ) as container:
-                yield from container.decode(video=0)
+                stream = container.streams.video[0]
+                yield from (
+                    _image_in(each, stream.width, stream.height) for each in container.demux(stream) if each.size
+                )
         except av.FFmpegError:
             raise HaulwatchError(f"GStreamer gave no pictures; try the pipeline with {LAUNCHER}") from None
         finally:

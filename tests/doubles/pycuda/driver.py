@@ -47,6 +47,13 @@ def _memory(address, size):
 @atexit.register
 def _check_at_exit():
     _note("exit", contexts=len(_threads_in_context), allocations=len(_visible) + len(_pinned))
+    if _threads_in_context:
+        os.write(2, b"PyCUDA ERROR: The context stack was not empty upon module cleanup.\n")
+        os.abort()
+
+
+if os.environ.get("DOUBLE_FAULT") == "wrong numpy":
+    raise SystemError("initialization of _driver raised unreported exception")
 
 
 def init():

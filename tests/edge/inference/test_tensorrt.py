@@ -1,12 +1,15 @@
 """The real commands and the real runner, on doubles of TensorRT and pycuda."""
 
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from tests.commands import figures, haulwatch, read_csv
+from tests.videos import pieces
 
 
 def replay(haul, out, *options, status=0):
@@ -37,8 +40,8 @@ def test_replay_chooses_tensorrt_and_counts_as_the_cpu_does(doubles, haul, trip,
     assert (
         len({note["thread"] for event in ("push", "build", "allocate", "copy") for note in doubles.notes(event)}) == 1
     )
-    # Two sets of 3 and of 4 tensors, and on a separate GPU their twins on the device.
-    assert len(doubles.notes("allocate")) == 14 * (2 - integrated)
+    # Two sets of 5 and of 7 tensors, and on a separate GPU their twins on the device.
+    assert len(doubles.notes("allocate")) == 24 * (2 - integrated)
     assert bool(doubles.notes("copy")) == (not integrated)
     classifier = doubles.notes("build")[0]
     if version == "10.3.0":
@@ -124,3 +127,37 @@ def test_bench_compares_every_runtime_by_batch_size(doubles, haul):
     )
     assert list(report["images_a_second"]["classifier tensorrt fp16"]) == [f"batch_{n}" for n in (1, 2, 4, 8, 16)]
     assert report["cameras"] == pytest.approx(0.7 * report["fps"] / 15, abs=1.01)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("cannot start", "returned nullptr"), ("wrong numpy", "_driver raised")])
+def test_however_tensorrt_fails_to_start_the_cpu_takes_over(doubles, haul, trip, tmp_path, fault, cause):
+    doubles.play(fault=fault)
+    replay(haul, tmp_path / "trip")
+    assert fish(tmp_path / "trip") == fish(trip)
+    assert cause in recorded_runtime(tmp_path / "trip")[1]
+
+
+def test_workers_leave_no_context_to_abort_on(doubles, haul, tmp_path):
+    files = pieces(haul[0], [tmp_path / f"20270301_{hour}0000.mp4" for hour in (12, 13)], [(0, 60), (120, 180)])
+    said = replay(files, tmp_path / "trip", files[1], "--jobs", "2").stderr
+    assert "PyCUDA ERROR" not in said
+    assert len(doubles.notes("exit")) == 3
+    assert_clean_shutdown(doubles)
+
+
+def test_a_thread_that_closes_its_model_does_not_stop_another(doubles):
+    script = f"""
+from contextlib import ExitStack
+from pathlib import Path
+from haulwatch.formats.bundle import open_bundle
+from haulwatch.formats.config import InferenceSettings
+from haulwatch.inference.model import open_model
+from haulwatch.inference.trials import prove
+bundle, settings, first = open_bundle(Path({str(BUNDLE)!r})), InferenceSettings(runtime="tensorrt"), ExitStack()
+first.enter_context(open_model(bundle, settings))
+with open_model(bundle, settings) as second:
+    first.close()
+    prove(second.classifier, bundle)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert_clean_shutdown(doubles)

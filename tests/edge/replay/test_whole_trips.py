@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
 from itertools import islice, pairwise
 
@@ -230,6 +231,19 @@ def test_a_dask_cluster_gives_the_same_trip(long_drive, tmp_path):
         assert cluster.scheduler.n_tasks == 3
     assert (tmp_path / "catch.csv").read_bytes() == (long_drive[2] / "catch.csv").read_bytes()
     assert len(json.loads((tmp_path / "trip.json").read_text())["hauls"]) == 1
+
+
+def test_a_dask_scheduler_that_is_lost_gives_a_clear_error(long_drive, tmp_path):
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster, ThreadPoolExecutor() as thread:
+        options = "--scheduler", cluster.scheduler_address
+        replaying = thread.submit(replay, long_drive[0], *options, out=tmp_path, status=1)
+        while not (cluster.scheduler.n_tasks or replaying.done()):
+            time.sleep(0.05)
+        cluster.sync(cluster.scheduler.close)
+        assert "gave up or was lost" in " ".join(replaying.result().stderr.split())
 
 
 def test_black_and_frozen_footage_is_a_gap_as_it_is_aboard(haul, tmp_path):
