@@ -1,4 +1,4 @@
-"""Rough hauls by event, and again at other speeds, with no colour, and in colours that no training has shown.
+"""Rough hauls by event, and again at other speeds, with no colour, in strange colours, and with very large fish.
 
 usage: python -m benchmarks.bad_days HAULS CONFIG SCRATCH BUNDLE...
 
@@ -14,6 +14,7 @@ from pathlib import Path
 import av
 
 from benchmarks.footage import Variant, remake
+from benchmarks.large_fish import with_large_fish
 from benchmarks.robustness import replayed
 from haulwatch import Doubt, open_trip
 from haulwatch.cli.tables import print_figures
@@ -43,6 +44,7 @@ FORMS: dict[str, Callable[[Path, Path], None]] = {
     "twice the speed": partial(at_speed, speed=Fraction(2)),
     "no colour": lambda video, folder: remake(video, Variant(colours="none"), folder),
     "negative": lambda video, folder: remake(video, Variant(colours="negative"), folder),
+    "large fish": with_large_fish,
 }
 
 
@@ -58,7 +60,7 @@ def main() -> None:
                 figures, doubts = score(trip, folder), [fish.doubt for fish in open_trip(trip).fish]
             rows[name] = {key: figures[key] for key in SHOWN}
             rows[name] |= {"in doubt": sum(map(bool, doubts)), "unfamiliar": doubts.count(Doubt.UNFAMILIAR)}
-            by_event = by_event or figures["by_event"]
+            by_event = figures["by_event"] | by_event
         print_figures({"bundle": str(bundle), "footage": rows, "event": by_event}, as_json=False)
 
 
