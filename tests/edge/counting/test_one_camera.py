@@ -147,7 +147,7 @@ def test_where_most_fish_are_unsure_even_the_sure_ones_get_no_species(unsure, is
     assert (fish[-1].species is None) == is_unfamiliar
 
 
-@pytest.mark.parametrize(("closeness", "is_unfamiliar"), [((0.5, 1.2, 0.9), False), ((1.3, 0.5, 0.45), True)])
+@pytest.mark.parametrize(("closeness", "is_unfamiliar"), [((0.5, 1.2, 0.9), False), ((1.3, 0.4, 0.35), True)])
 def test_where_fish_look_like_no_species_even_the_first_and_surest_loses_its_name(closeness, is_unfamiliar):
     seen = observe([Thing(LANDED, 4 * n) for n in range(15)], span_s=(-1, 62))
     fish = count([replace(each, closeness=closeness[n % 3]) for n, each in enumerate(seen)])
