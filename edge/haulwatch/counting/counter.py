@@ -90,7 +90,7 @@ class Counter:
         for group in _grouped(fish, pairs, reviewed, removed):
             is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
             # The first fish in a strange picture were named before there were enough to show that.
-            may_turn = all(each.camera in strange and not each.is_unfamiliar for each in group)
+            may_turn = all(e.camera in strange and e.last.model == self.model and not e.is_unfamiliar for e in group)
             unfamiliar = (is_changed or may_turn) and all(self._is_unfamiliar(e, fish[e.camera]) for e in group)
             if (is_changed or unfamiliar) and (scores := self._scores(group)):
                 outcomes = [outcome_of(each, slopes[each.camera], self.manifest.counting) for each in group]

@@ -79,9 +79,10 @@ class Archive:
             if number in found or not (same := match(other, signature)):
                 continue
             apart_s = 0 if video.unix_s is None or file.unix_s is None else file.unix_s - video.unix_s - same.offset_s
-            # One picture is too little to move a time that is stated to the second.
-            is_rough = same.shared_s or not ((video.unix_s or 0) % 60 and (file.unix_s or 0) % 60)
-            if abs(apart_s) <= (NAME_ERROR_S if is_rough else 2 * MAX_JOIN_S) or same.shared_s >= SURE_OVERLAP_S:
+            # A join rests on one picture, which is too little to move a time that is stated to the second.
+            to_the_second = all((each.unix_s or 0) % 60 for each in (video, file))
+            slack_s = 2 * MAX_JOIN_S if to_the_second and not same.shared_s else NAME_ERROR_S
+            if abs(apart_s) <= slack_s or same.shared_s >= SURE_OVERLAP_S:
                 found[number] = relative(video, same.offset_s, agreement(other, signature, same.offset_s))
         return sorted(found.values(), key=lambda each: -int(each.watched.sum()))
 

@@ -191,7 +191,7 @@ class Link(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Unlink(Record):
-    """Takes back one link, or a count's own observation, since footage of the time before it has been found."""
+    """Takes back one link, or a count's own observation, since footage that bears on it has been found."""
 
     table, indexed = "unlinks", ("fish", "observation")
 
@@ -325,6 +325,5 @@ class Seal(Record):
 
 KINDS: tuple[type[Record], ...] = (
     Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Unlink, Merge,
-    StoredFile,
-    Deletion, GapStart, GapEnd, Position, Revision, Event, Seal,
+    StoredFile, Deletion, GapStart, GapEnd, Position, Revision, Event, Seal,
 )  # fmt: skip

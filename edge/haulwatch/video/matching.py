@@ -18,7 +18,7 @@ SAME_SCENE, SAME_MOMENT = 0.6, 0.45
 SAME_PICTURE = 0.88
 # Where frames are at least the first apart, changes are blurred over the second's share of that.
 SLOW_FRAME_S, SLOW_BLUR = 0.3, 0.7
-# No frequency may be stronger than the first times what is usual in its band, of which there are so many.
+# Each frequency is cut down to the first's share of what is usual in its band, of which there are so many.
 RHYTHM, RHYTHM_BANDS = 0.5, 8
 # Added to each variance, in means of them all.
 RIDGE = 0.3
@@ -107,7 +107,6 @@ def _overlap(first: np.ndarray, second: np.ndarray, slowness: float = 1) -> Matc
 
 def _seam(earlier: Signature, later: Signature) -> float | None:
     """When `later` begins, if one of its first pictures is the last of `earlier`, or the next after that."""
-
     _, amounts, ways = np.linalg.svd(np.vstack([earlier.habits, later.habits]).astype(np.float32), full_matrices=False)
     # The same point of a roll comes round again and again, so no habit may count for more than a middling one.
     excess = (1 - np.median(amounts) / (amounts + 1e-9)).clip(0)
@@ -132,10 +131,8 @@ def agreement(first: Signature, second: Signature, offset_s: float) -> np.ndarra
     """For each step of the second, whether the first shows the same around then."""
     others, ours, slowness = _comparable(first, second)
     places, known = np.arange(len(ours)) + offset_s / STEP_S, np.arange(len(others))
-    theirs, steps = (
-        np.column_stack([np.interp(places, known, each, 0, 0) for each in others.T]),
-        int(slowness * NEARBY_STEPS),
-    )
+    theirs = np.column_stack([np.interp(places, known, each, 0, 0) for each in others.T])
+    steps = int(slowness * NEARBY_STEPS)
     ours *= theirs.any(1, keepdims=True)
 
     def nearby(values: np.ndarray) -> np.ndarray:

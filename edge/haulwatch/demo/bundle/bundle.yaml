@@ -52,9 +52,10 @@ classifier:
       decision_accuracy: 1.0
       coverage: 1.0
       logged_species_accuracy: 1.0
-      image_accuracy: 0.9973
-      calibration_error: 0.0101
-      largest_difference: 3.4e-07
+      image_accuracy: 0.9959
+      calibration_error: 0.0134
+      grey_coverage: 1.0
+      largest_difference: 4.5e-07
     fp16:
       tracks: 25.0
       track_accuracy: 1.0
@@ -62,11 +63,11 @@ classifier:
       decision_accuracy: 1.0
       coverage: 1.0
       logged_species_accuracy: 1.0
-      image_accuracy: 0.9973
-      calibration_error: 0.0101
+      image_accuracy: 0.9959
+      calibration_error: 0.0134
       agreement: 1.0
-      largest_difference: 0.0012
-      mean_difference: 2.1e-05
+      largest_difference: 0.001
+      mean_difference: 2.4e-05
       fp32_convolutions: 0.0
     int8:
       tracks: 25.0
@@ -75,11 +76,11 @@ classifier:
       decision_accuracy: 1.0
       coverage: 1.0
       logged_species_accuracy: 1.0
-      image_accuracy: 0.9973
-      calibration_error: 0.0099
+      image_accuracy: 0.9959
+      calibration_error: 0.0139
       agreement: 0.9986
-      largest_difference: 0.079
-      mean_difference: 0.0017
+      largest_difference: 0.14
+      mean_difference: 0.0016
       fp32_convolutions: 0.0
   crop:
     size_px: 64
@@ -87,18 +88,18 @@ classifier:
   temperature: 0.819
   thresholds:
     mean:
-      species: 0.73
-      group: 0.335
-    vote:
       species: 0.72
-      group: 0.335
+      group: 0.33
+    vote:
+      species: 0.71
+      group: 0.33
   grey_thresholds:
     mean:
-      species: 0.695
-      group: 0.325
+      species: 0.68
+      group: 0.32
     vote:
-      species: 0.685
-      group: 0.325
+      species: 0.67
+      group: 0.32
   gives_markings: true
 detector:
   backbone: mobilenetv4_conv_small.e2400_r224_in1k
@@ -138,25 +139,25 @@ detector:
     rescored: false
   counting:
     link:
-      base: 5.81
-      from_the_sea: -4.75
+      base: 6.06
+      from_the_sea: -4.76
       drifts: 2.5
-      fell_off: -4.62
-      distance: -4.66
-      hidden: -1.86
-      overlap: -2.36
-      overtaken: -1.51
+      fell_off: -4.63
+      distance: -4.76
+      hidden: -1.9
+      overlap: -2.3
+      overtaken: -1.52
       thrown_back: 0.5
       aboard_for: -1.5
-      size: -4.62
-      species: 0.87
+      size: -4.6
+      species: 0.82
       appearance: 4.0
-      markings: 6.26
-      faint: -5.46
-      no_fish: -3.62
+      markings: 5.7
+      faint: -5.47
+      no_fish: -2.8
     fish:
       base: -1.47
-      no_fish: -8.51
+      no_fish: -8.5
       strength: 5.56
       sightings: 0.65
       climb: 5.16
@@ -170,10 +171,10 @@ detector:
       base: -1.5
       past_the_edge: 11.0
 files:
-  classifier.answers.npz: 71eb063de267a698b6ba7d5c12c7053d55899694972fd9b7025183a1e1b9d16f
-  classifier.fp16.onnx: bc5331afa7fc024db6d5c2ac82ec12e2601411b36dcee45ef65d31d5f4395c5c
-  classifier.int8.onnx: 4ec31737dc1d690ed7e3761667df7aa5e58ccd2bc38f14aa1eff303f0e576289
-  classifier.onnx: 9f7b2dd2375139db485c498c66ef234c6b221cd6c7930b7bd14edf3542de4a08
+  classifier.answers.npz: f39937c717c42f1184c3097ec4ad08a5012ca9b9ba7b77f34db0e515d8609924
+  classifier.fp16.onnx: bfa9b77ef744a906a1cea08b509f39e9967866c95ab1f10d832b8e3e437db420
+  classifier.int8.onnx: 635bd71f8410d73ce28f34106630a9c1c94645bc1ea0c4af8f05ff1b48dba12d
+  classifier.onnx: 7c036fbab89ea79214d003733bb25053548c5641f6f37ac5d36c90556bb727d9
   detector.answers.npz: 3c9bd2339c582ca4f82365525f58e2ab712b41615a256201de7ac715401f63da
   detector.fp16.onnx: 08bcb56cf10766ed8467a461f60d73863325ba3bfda5bb8c395dbe14c4407ee1
   detector.int8.onnx: b2dd1b6108f16b407804e4fdd6a0b2294d0f77deea97ef3573849a19d602b374
