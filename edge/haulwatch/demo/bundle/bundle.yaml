@@ -139,28 +139,28 @@ detector:
     rescored: false
   counting:
     link:
-      base: 6.06
-      from_the_sea: -4.76
-      drifts: 2.5
-      fell_off: -4.63
-      distance: -4.76
-      hidden: -1.9
-      overlap: -2.3
+      base: 5.74
+      from_the_sea: -5.08
+      drifts: 2.49
+      fell_off: -1.91
+      distance: -4.63
+      hidden: -1.84
+      overlap: -2.27
       overtaken: -1.52
       thrown_back: 0.5
       aboard_for: -1.5
-      size: -4.6
-      species: 0.82
+      size: -4.61
+      species: 0.74
       appearance: 4.0
-      markings: 5.7
-      faint: -5.47
-      no_fish: -2.8
+      markings: 5.44
+      faint: -5.44
+      no_fish: -2.67
     fish:
-      base: -1.47
+      base: -2.45
       no_fish: -8.5
-      strength: 5.56
-      sightings: 0.65
-      climb: 5.16
+      strength: 3.52
+      sightings: 0.64
+      climb: 7.21
       first_height: -2.5
       shadow: -3.0
     aboard:
