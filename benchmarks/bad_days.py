@@ -60,7 +60,7 @@ def main() -> None:
                 figures, doubts = score(trip, folder), [fish.doubt for fish in open_trip(trip).fish]
             rows[name] = {key: figures[key] for key in SHOWN}
             rows[name] |= {"in doubt": sum(map(bool, doubts)), "unfamiliar": doubts.count(Doubt.UNFAMILIAR)}
-            by_event = figures["by_event"] | by_event
+            by_event = figures.get("by_event", {}) | by_event
         print_figures({"bundle": str(bundle), "footage": rows, "event": by_event}, as_json=False)
 
 
