@@ -164,7 +164,7 @@ class Counter:
         recent = sorted(alike, key=lambda each: abs(each.start_s - passage.start_s))[:RECENT_FISH]
         figures = self.manifest.classifier.validation.get("fp32", {})
         coverage = figures.get("grey_coverage" if passage.is_grey else "coverage", 0)
-        if is_too_strange([each.closeness for each in recent if each.closeness is not None]):
+        if is_too_strange([each.closeness for each in recent if each.closeness is not None], passage.is_grey):
             return True
         return is_too_unsure([each.species.max(initial=0) for each in recent], fitted.species, coverage)
 

@@ -11,6 +11,8 @@ EXPECTED_SHARE = 0.85
 BY_CHANCE = 0.002
 # It is also unfamiliar where the mean closeness of its fish is under the first, with the second allowed for chance.
 LEAST_CLOSENESS, FISH_TO_FISH = 0.72, 0.3
+# Validation crops keep this share of their closeness when their colour is removed.
+IN_GREY = 0.92
 
 
 def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: float) -> bool:
@@ -20,7 +22,8 @@ def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: floa
     return sum(chances) < BY_CHANCE
 
 
-def is_too_strange(closeness: Sequence[float]) -> bool:
+def is_too_strange(closeness: Sequence[float], is_grey: bool) -> bool:
     """Each fish's counts up to 1, since a strange fish may by chance be very like some species."""
     mean = sum(min(each, 1) for each in closeness) / max(len(closeness), 1)
-    return bool(closeness) and mean < LEAST_CLOSENESS - FISH_TO_FISH / math.sqrt(len(closeness))
+    least = LEAST_CLOSENESS * (IN_GREY if is_grey else 1)
+    return bool(closeness) and mean < least - FISH_TO_FISH / math.sqrt(len(closeness))
