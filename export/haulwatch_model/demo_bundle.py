@@ -10,6 +10,7 @@ from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.system.process_wide import tune_for_training
 from haulwatch_model.data.sources import find_sources
 from haulwatch_model.exporting import export_run
+from haulwatch_model.run_folder import RunFolder, RunRecord
 from haulwatch_model.settings import Settings
 from haulwatch_model.train import train
 
@@ -17,6 +18,8 @@ SETTINGS = Settings(
     backbone="test_efficientnet", pretrained=False, crop_px=64, detector_steps=1500, classifier_steps=2000
 )
 SEEDS = range(100, 124)
+# Drawn fish of one species are too alike for their markings to tell one that fell off from the next.
+FELL_OFF = -5.0
 
 
 def _stop(error: HaulwatchError) -> None:
@@ -29,7 +32,9 @@ def rebuild() -> None:
         for seed in SEEDS:
             draw_haul(hauls / f"haul-{seed}.mp4", seed, seconds=20, fps=10)
         taxonomy = read_taxonomy(TAXONOMY)
-        train(find_sources([hauls], taxonomy), taxonomy, SETTINGS, run, _stop)
+        record = train(find_sources([hauls], taxonomy), taxonomy, SETTINGS, run, _stop).model_dump()
+        record["detector"]["counting"]["link"]["fell_off"] = FELL_OFF
+        RunFolder(run).write(RunRecord.model_validate(record))
         export_run(run, BUNDLE)
 
 

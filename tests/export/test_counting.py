@@ -8,7 +8,7 @@ from haulwatch.formats.viame import LabelledTrack
 from haulwatch.formats.weights import Weights
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.reading import scratch_log
-from haulwatch_model.training.counting import Watched, fit_weights
+from haulwatch_model.training.counting import USUAL, Watched, fit_weights
 from haulwatch_model.training.watching import deck_for
 from tests.scenes import MANIFEST, TAXONOMY, TOP, Thing, add, config_of, observe
 
@@ -49,12 +49,12 @@ def test_training_learns_a_crews_ways_that_the_defaults_do_not_know():
 
 
 def test_with_nothing_to_learn_from_the_weights_are_the_defaults():
-    assert fit_weights([Watched([], {})], MANIFEST.tracking) == Weights()
+    assert fit_weights([Watched([], {})], MANIFEST.tracking) == USUAL
 
 
 def test_a_bundle_keeps_its_fitted_weights_and_its_thresholds_for_grey(footage_bundle):
     manifest = open_bundle(footage_bundle).manifest
-    assert manifest.counting.fish != Weights().fish
+    assert manifest.counting.fish != USUAL.fish
     assert manifest.classifier.grey_thresholds
 
 

@@ -94,8 +94,8 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
     found = [read_maps(outputs[scene.view.tobytes()], 0.1) for scene in scenes]
     examples = footage_examples(sources, split, scenes, found, bundle.manifest.classifier.crop, Label(3))
     trained_on = {example.crop.tobytes() for example in examples}
-    # Where the detector's box is loose, training falls back on the labelled box.
-    assert np.mean([crop.tobytes() in trained_on for crop in classifier.inputs]) > 0.8
+    # Where the detector's box is loose, training falls back on the labelled box. Most of what is no fish is left out.
+    assert np.mean([crop.tobytes() in trained_on for crop in classifier.inputs]) > 0.6
 
 
 def test_batching_does_not_change_the_fish(haul):

@@ -1,7 +1,7 @@
-"""What each clue is worth to the counting, in log odds. Training fits them, starting from these.
+"""What each clue is worth to the counting, in log odds. Training fits them.
 
-docs/counting.md says what each clue is. The defaults are round numbers, near those that suit a model on boats that it
-has never seen.
+docs/counting.md says what each clue is. The defaults are for a bundle that has none: round numbers, near those that suit
+such a model on boats that it has never seen.
 """
 
 from haulwatch.formats.documents import Document
@@ -13,7 +13,7 @@ class LinkWeights(Document):
     base: float = 5.0
     from_the_sea: float = -3.5
     drifts: float = 2.5
-    fell_off: float = -1.5
+    fell_off: float = -4.0
     distance: float = -4.5
     hidden: float = -1.5
     overlap: float = -3.0
@@ -31,11 +31,11 @@ class LinkWeights(Document):
 class FishWeights(Document):
     """That a passage is a fish which has not been counted yet."""
 
-    base: float = -2.5
+    base: float = -1.5
     no_fish: float = -8.5
-    strength: float = 3.5
+    strength: float = 5.5
     sightings: float = 0.6
-    climb: float = 7.0
+    climb: float = 5.0
     first_height: float = -2.5
     shadow: float = -3.0
 

@@ -1,7 +1,7 @@
 """Fitting what each clue is worth to the counting, on the observations that the nets make of the labelled footage.
 
 The nets have seen most of that footage, and make fewer mistakes on it than they will on another boat. So each weight
-is drawn towards its default, and only plenty of evidence moves it far.
+is drawn towards its usual value, and only plenty of evidence moves it far.
 """
 
 from collections import Counter, defaultdict
@@ -22,14 +22,16 @@ from haulwatch.formats.documents import Document
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack
-from haulwatch.formats.weights import LinkWeights, Weights
+from haulwatch.formats.weights import FishWeights, LinkWeights, Weights
 from haulwatch.video.boxes import iou
 
 # Crews differ, so the footage is also taken to have run at these speeds.
 SPEEDS = (0.5, 1.0, 2.0)
-# A weight is expected within this much of its default, and this share of it more.
+# A weight is expected within this much of its usual value, and this share of it more.
 SPREAD, SPREAD_SHARE = 0.2, 0.15
 MIN_IOU = 0.3
+# Markings tell a gaffed fish from the next one, and a classifier that knows flotsam needs less help from the detector.
+USUAL = Weights(link=LinkWeights(fell_off=-1.5), fish=FishWeights(base=-2.5, strength=3.5, climb=7))
 AnyWeights = TypeVar("AnyWeights", bound=Document)
 # The clues of some options, a row for each, and the row that was right. Besides those, there is always "none".
 Choice = tuple[np.ndarray, int | None]
@@ -72,11 +74,10 @@ def _hits(rows: np.ndarray, track: LabelledTrack) -> int:
 
 
 def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
-    usual = Weights()
     played = [video.at_speed(speed) for video in videos if video.seen for speed in SPEEDS]
     pieces = [sorted((Passage((seen,)) for seen in video.seen), key=lambda each: each.start_s) for video in played]
     rails = [(video, passages, slope_of(passages)) for video, passages in zip(played, pieces, strict=True)]
-    link = _fitted([each for rail in rails for each in _link_choices(*rail, rules)], usual.link)
+    link = _fitted([each for rail in rails for each in _link_choices(*rail, rules)], USUAL.link)
     fish, aboard, landed = list[Choice](), list[Choice](), list[Choice]()
     for video, passages, slope in rails:
         passages = [each for each in linked(passages, slope, rules.max_hidden_s, link) if may_be_a_fish(each, rules)]
@@ -84,7 +85,7 @@ def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
         for passage in sorted(passages, key=lambda each: -video.fish_of(each)[1]):
             track, _ = video.fish_of(passage)
             is_a_fish = track is not None and track.id not in counted
-            fish.append(_yes_or_no(fish_clues(passage, slope, passages), usual.fish, is_a_fish))
+            fish.append(_yes_or_no(fish_clues(passage, slope, passages), USUAL.fish, is_a_fish))
             if track and is_a_fish:
                 counted.add(track.id)
                 outcome = track.attributes.get("outcome", "").casefold()
@@ -92,14 +93,14 @@ def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
                     clues = outcome_clues(passage, slope)
                     # A discard whose throw was not linked to it is a fault of the links, and not of these weights.
                     if outcome != Outcome.DISCARDED or clues["last_height"] < 1:
-                        aboard.append(_yes_or_no(clues, usual.aboard, outcome == Outcome.ABOARD))
+                        aboard.append(_yes_or_no(clues, USUAL.aboard, outcome == Outcome.ABOARD))
                     if outcome != Outcome.ABOARD:
-                        landed.append(_yes_or_no(clues, usual.landed, outcome == Outcome.DISCARDED))
+                        landed.append(_yes_or_no(clues, USUAL.landed, outcome == Outcome.DISCARDED))
     return Weights(
         link=link,
-        fish=_fitted(fish, usual.fish),
-        aboard=_fitted(aboard, usual.aboard),
-        landed=_fitted(landed, usual.landed),
+        fish=_fitted(fish, USUAL.fish),
+        aboard=_fitted(aboard, USUAL.aboard),
+        landed=_fitted(landed, USUAL.landed),
     )
 
 

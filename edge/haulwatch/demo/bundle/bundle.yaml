@@ -142,7 +142,7 @@ detector:
       base: 5.74
       from_the_sea: -5.08
       drifts: 2.49
-      fell_off: -1.91
+      fell_off: -5.0
       distance: -4.63
       hidden: -1.84
       overlap: -2.27
