@@ -1,7 +1,7 @@
 """What each clue is worth to the counting, in log odds. Training fits them.
 
-docs/counting.md says what each clue is. The defaults are for a bundle that has none: round numbers, near those that suit
-such a model on boats that it has never seen.
+docs/counting.md says what each clue is. The defaults are for a bundle that has none: round numbers, near those that
+suit such a model on boats that it has never seen.
 """
 
 from haulwatch.formats.documents import Document
