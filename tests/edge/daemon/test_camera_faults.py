@@ -9,6 +9,7 @@ import pytest
 
 from haulwatch.demo.haul import draw_haul
 from tests.commands import read_csv
+from tests.tampering import run_sql
 from tests.videos import pieces
 
 pytestmark = pytest.mark.live
@@ -52,9 +53,12 @@ def test_a_camera_that_reboots_and_then_changes_resolution(vessel, camera, foota
     count_the_haul(vessel, footage)
     assert {gap["cause"] for gap in vessel.gaps()} == {"camera lost"}
     for fish in vessel.fish:
+        # A clip is of one observation, and a fish may have several.
+        query = "SELECT end_s - start_s FROM files JOIN observations ON observations.id = observation"
+        [(seen_s,)] = run_sql(vessel.data, f"{query} WHERE path = '{fish['clip']}'")
         with av.open(str(vessel.data / fish["clip"])) as clip:
             times = [frame.time for frame in clip.decode(video=0)]
-        assert times[-1] - times[0] >= float(fish["end_s"]) - float(fish["start_s"]) - 0.5
+        assert times[-1] - times[0] >= seen_s - 0.5
 
 
 def test_a_camera_that_accepts_the_connection_and_sends_nothing(vessel, camera, footage):
