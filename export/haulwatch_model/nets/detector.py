@@ -64,7 +64,7 @@ class _Trunk(nn.Module):
 
 
 class DetectorNet(nn.Module):
-    """Sees a picture and how it differs from the background. `haulwatch.detection.learned` reads its outputs.
+    """Sees a picture and how it differs from the background. `haulwatch.detection.maps` reads its outputs.
 
     If it `steps_back`, three more outputs are the same maps of the picture shrunk.
     """
