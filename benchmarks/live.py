@@ -123,7 +123,7 @@ def log_cost(folder: Path) -> dict[str, object]:
     draw_haul(folder / "haul.mp4", seed=1, seconds=8)
     config: Config = read_config(CONFIG).model_copy(update={"data_dir": folder / "data"})
     with open_model(open_bundle(BUNDLE), config.inference) as model, VideoFile(folder / "haul.mp4") as video:
-        findings = Pipeline(model, config).watch([each] for each in video.frames("rail"))
+        findings = Pipeline(model, config).watch([each] for each in video.frames())
         found, counter = max(findings, key=lambda each: each.observation.frames), counter_for(model, config)
     clock, setup, costs_ms = Clock("boot"), Setup.of(model.bundle, config, model.description, model.reason), {}
     trip, seen, offsets_s = LiveTrip(config, clock), found.observation, itertools.count(clock.now().time_s, 10)

@@ -36,7 +36,7 @@ def detect(video: Path, model: Model) -> list[Detections]:
         median = clip_median(file.frames(), SIZE)
     with VideoFile(video) as file:
         size, frames = median.shape[1::-1], []
-        batches = ([replace(frame, background=median)] for frame in file.frames("rail") if (size := frame.size))
+        batches = ([replace(frame, background=median)] for frame in file.frames() if (size := frame.size))
         for scanned in Pipeline(model, CONFIG).scanner.scan(batches):
             frames += [replace(each.found, boxes=each.found.in_pixels(size)) for each in scanned if each.found]
     return frames

@@ -82,7 +82,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
         VideoFile(haul[0]) as video,
     ):
         pipeline = Pipeline(Model(bundle, classifier, detector), Config())
-        list(pipeline.watch([frame] for frame in video.frames("rail")))
+        list(pipeline.watch([frame] for frame in video.frames()))
 
     sources, entry = find_sources([haul[0].parent], read_taxonomy(TAXONOMY)), bundle.manifest.detector
     split, probes = split_sources(sources, 0), probe_videos(sources.videos, pytest.fail)
@@ -101,7 +101,7 @@ def test_both_nets_see_the_same_pixels_in_training_and_aboard(haul):
 def test_batching_does_not_change_the_fish(haul):
     results = []
     with open_model(open_bundle(BUNDLE), Config().inference) as model, VideoFile(haul[0]) as video:
-        frames = list(video.frames("rail"))
+        frames = list(video.frames())
         for size in (1, 7, 50):
             batches = [frames[start : start + size] for start in range(0, len(frames), size)]
             fish = Pipeline(model, Config()).watch(batches)

@@ -8,11 +8,17 @@ Here a fish only ever grows: it may take in a later observation, or another fish
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 from haulwatch.counting.deck import Slope
-from haulwatch.counting.familiarity import RECENT_FISH, is_in_a_strange_spell, is_too_strange, is_too_unsure
+from haulwatch.counting.familiarity import (
+    RECENT_FISH,
+    among_strangers,
+    in_strange_spells,
+    is_too_strange,
+    is_too_unsure,
+)
 from haulwatch.counting.fates import chance_of_a_fish, outcome_of
 from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
@@ -86,12 +92,17 @@ class Counter:
         for same, doubted in self._compared(fish):
             pairs += same
             chances |= dict.fromkeys(doubted, 0.5)
-        strange = {name for name, own in fish.items() if any(e.is_new and self._is_unfamiliar(e, own) for e in own)}
+        spells = {name: self._in_strange_spells(rails[name], own) for name, own in fish.items()}
+        is_unfamiliar = cache(lambda each: each in spells[each.camera] or self._is_unfamiliar(each, fish[each.camera]))
+        strange = {name for name, own in fish.items() if any(each.is_new and is_unfamiliar(each) for each in own)}
         for group in _grouped(fish, pairs, reviewed, removed):
             is_changed = any(each.is_new for each in group) or len({each.fish for each in group}) > 1
             # The first fish in a strange picture were named before there were enough to show that.
-            may_turn = all(e.camera in strange and e.last.model == self.model and not e.is_unfamiliar for e in group)
-            unfamiliar = (is_changed or may_turn) and all(self._is_unfamiliar(e, fish[e.camera]) for e in group)
+            may_turn = all(
+                (e.camera in strange or e in spells[e.camera]) and e.last.model == self.model and not e.is_unfamiliar
+                for e in group
+            )
+            unfamiliar = (is_changed or may_turn) and all(map(is_unfamiliar, group))
             if (is_changed or unfamiliar) and (scores := self._scores(group)):
                 outcomes = [outcome_of(each, slopes[each.camera], self.manifest.counting) for each in group]
                 outcome, confidence = _best_outcome(outcomes)
@@ -156,6 +167,12 @@ class Counter:
         fitted = self.manifest.classifier.grey_thresholds if is_grey else self.manifest.classifier.thresholds
         return (fitted and fitted[self.config.decision.method]) or None
 
+    def _in_strange_spells(self, passages: list[Passage], fish: list[Passage]) -> set[Passage]:
+        """Of one camera's `fish`, which are among its `passages`."""
+        own = [each for each in fish if each.last.model == self.model]
+        seen = [seen for each in passages for seen in each.seen if seen.model == self.model]
+        return in_strange_spells(own) | among_strangers(own, seen)
+
     def _is_unfamiliar(self, passage: Passage, fish: list[Passage]) -> bool:
         """`fish` are those of its camera."""
         if (fitted := self._fitted(passage.is_grey)) is None:
@@ -164,11 +181,7 @@ class Counter:
         recent = sorted(alike, key=lambda each: abs(each.start_s - passage.start_s))[:RECENT_FISH]
         figures = self.manifest.classifier.validation.get("fp32", {})
         coverage = figures.get("grey_coverage" if passage.is_grey else "coverage", 0)
-        measured = {each: each.closeness for each in alike if each in recent and each.closeness is not None}
-        closeness = list(measured.values())
-        if is_too_strange(closeness, passage.is_grey):
-            return True
-        if passage in measured and is_in_a_strange_spell(closeness, list(measured).index(passage), passage.is_grey):
+        if is_too_strange([each.closeness for each in recent if each.closeness is not None], passage.is_grey):
             return True
         return is_too_unsure([each.species.max(initial=0) for each in recent], fitted.species, coverage)
 

@@ -2,6 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
+
+from haulwatch.counting.fates import GOOD_LOOK
+from haulwatch.counting.passages import Passage, Seen
 
 # It is judged by the camera's last so many fish.
 RECENT_FISH = 16
@@ -15,6 +19,8 @@ LEAST_CLOSENESS, FISH_TO_FISH = 0.72, 0.3
 IN_GREY = 0.92
 # So many fish in a row are a strange spell by themselves, where their mean closeness is under the second.
 SPELL_FISH, SPELL_CLOSENESS = 4, 0.5
+# A stranger passes for a fish, but is less close than this to any species. So many, so near a fish, are a spell too.
+STRANGER_CLOSENESS, STRANGERS, NEAR_S = 0.45, 3, 6.0
 
 
 def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: float) -> bool:
@@ -24,16 +30,39 @@ def is_too_unsure(confidences: Sequence[float], threshold: float, coverage: floa
     return sum(chances) < BY_CHANCE
 
 
-def _mean(closeness: Sequence[float], is_grey: bool) -> float:
-    """As if in colour. Each fish's counts up to 1, since a strange fish may by chance be very like some species."""
-    return sum(min(each, 1) for each in closeness) / len(closeness) / (IN_GREY if is_grey else 1)
+def _as_in_colour(closeness: float, is_grey: bool) -> float:
+    """It counts up to 1, since a strange fish may by chance be very like some species."""
+    return min(closeness, 1) / (IN_GREY if is_grey else 1)
 
 
 def is_too_strange(closeness: Sequence[float], is_grey: bool) -> bool:
-    return bool(closeness) and _mean(closeness, is_grey) < LEAST_CLOSENESS - FISH_TO_FISH / math.sqrt(len(closeness))
+    own = [_as_in_colour(each, is_grey) for each in closeness]
+    return bool(own) and fmean(own) < LEAST_CLOSENESS - FISH_TO_FISH / math.sqrt(len(own))
 
 
-def is_in_a_strange_spell(closeness: Sequence[float], place: int, is_grey: bool) -> bool:
-    """Of the fish at that place, among fish in order of time."""
-    firsts = range(max(place + 1 - SPELL_FISH, 0), min(place, len(closeness) - SPELL_FISH) + 1)
-    return any(_mean(closeness[first : first + SPELL_FISH], is_grey) < SPELL_CLOSENESS for first in firsts)
+def in_strange_spells(fish: Sequence[Passage]) -> set[Passage]:
+    """`fish` are in order of time."""
+    measured = [(each, _as_in_colour(each.closeness, each.is_grey)) for each in fish if each.closeness is not None]
+    spells = (measured[first : first + SPELL_FISH] for first in range(len(measured) - SPELL_FISH + 1))
+    return {each for spell in spells if fmean(own for _, own in spell) < SPELL_CLOSENESS for each, _ in spell}
+
+
+def _is_a_stranger(seen: Seen) -> bool:
+    own = seen.observation
+    if own.closeness is None or own.frames < GOOD_LOOK or seen.no_fish >= 0.5:
+        return False
+    return _as_in_colour(own.closeness, bool(own.is_grey)) < STRANGER_CLOSENESS
+
+
+def among_strangers(fish: Sequence[Passage], seen: Sequence[Seen]) -> set[Passage]:
+    """In a strange picture foam and gear pass for fish of no species, and show it sooner than a few fish can.
+
+    A fish that is plainly of some species is spared, since a new boat's gear may be all that is strange.
+    """
+    strangers = list(filter(_is_a_stranger, seen))
+    far = (e for e in fish if e.closeness is not None and _as_in_colour(e.closeness, e.is_grey) < LEAST_CLOSENESS)
+    return {
+        each
+        for each in far
+        if sum(s.start_s - NEAR_S < each.end_s and s.end_s + NEAR_S > each.start_s for s in strangers) >= STRANGERS
+    }

@@ -12,8 +12,8 @@ from haulwatch.counting.paths import is_same_fish
 from haulwatch.formats.weights import LinkWeights
 from haulwatch.video.boxes import best_pairs
 
-# One track may begin this long before another of the same fish has ended.
-MAX_OVERLAP_S = 1.0
+# One track may begin this long before another of the same fish has ended. Up to the second, that casts a doubt.
+MAX_OVERLAP_S, DOUBTED_OVERLAP_S = 1.0, 3.0
 # Below this height a fish may have just come out of the sea.
 SURFACE = 0.35
 # The surest links are made first, since a longer passage has more to show of its fish.
@@ -38,14 +38,17 @@ class Candidates:
     clues: Clues
 
 
-def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float) -> Candidates:
+def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float, to_doubt: bool = False) -> Candidates:
+    """Links that are only `to_doubt` a count have the benefit of what could not be seen."""
+
     def each(value: str) -> np.ndarray:
         return np.array([getattr(passage, value) for passage in passages])
 
     start_s, end_s, is_free = each("start_s"), each("end_s"), ~each("is_given")
     is_open = np.array([passage.is_new or not passage.fish for passage in passages])
     hidden_s = start_s - end_s[:, None]
-    possible = (hidden_s <= max_hidden_s) & (hidden_s > -MAX_OVERLAP_S) & (is_open | is_open[:, None])
+    possible = (hidden_s <= max_hidden_s) & (hidden_s > -(DOUBTED_OVERLAP_S if to_doubt else MAX_OVERLAP_S))
+    possible &= is_open | is_open[:, None]
     possible &= (start_s > start_s[:, None]) & (end_s > end_s[:, None]) & is_free & is_free[:, None]
     a, b = possible.nonzero()
     hidden_s = hidden_s[a, b]
@@ -72,6 +75,11 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float)
     size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0))
+    if to_doubt:
+        # Beyond the border a fish may drift any way, and be gaffed.
+        went_out = each("leaves_the_picture")[a] & (last[a] < SURFACE) & each("enters_the_picture")[b]
+        drifts, distance = np.where(went_out, depth, drifts), np.where(went_out, distance / 2, distance)
+        fall = np.where(went_out | (hidden_s <= -MAX_OVERLAP_S), 0, fall)
     # Hooks keep their order, so a fish that is still on the line is not passed by the next.
     hauled = each("is_plain") & (first < SURFACE) & (peak == 1)
     overtaken = ((start_s[hauled] > start_s[a, None]) & (end_s[hauled] < start_s[b, None])).sum(1)
@@ -164,11 +172,13 @@ def _lies_on(glimpse: Passage, other: Passage) -> bool:
     return bool(np.hypot(*(centre - glimpse.points[0])) < other.size / 2)
 
 
-def _odds(passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights) -> np.ndarray:
+def _odds(
+    passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights, to_doubt: bool = False
+) -> np.ndarray:
     """(earlier, later)."""
     odds = np.full((len(passages),) * 2, -np.inf)
     if len(passages) > 1:
-        pairs = candidates_among(passages, slope, max_hidden_s)
+        pairs = candidates_among(passages, slope, max_hidden_s, to_doubt)
         odds[pairs.earlier, pairs.later] = log_odds(pairs.clues, weights)
     return odds
 
@@ -194,7 +204,7 @@ def _chained(
 
 def _with_doubts(passages: list[Passage], slope: Slope, max_hidden_s: float, weights: LinkWeights) -> list[Passage]:
     """What might have been the next sight of an earlier fish may have been counted twice."""
-    odds = _odds(passages, slope, max_hidden_s, weights)
+    odds = _odds(passages, slope, max_hidden_s, weights, to_doubt=True)
     odds[[each.is_a_glimpse for each in passages]] = -np.inf
     rivals = np.where(odds > FAR_FETCHED, np.exp(odds.clip(max=0)), 0).max(0, initial=0)
     return [

@@ -75,6 +75,11 @@ class Seen:
     def end_s(self) -> float:
         return self.path[-1, 1]
 
+    def is_at_the_border(self, sighting: int) -> bool:
+        """Or within a quarter of its own length of it, since what is half out of the picture is seldom found."""
+        (width, height), (left, top, right, bottom) = self.observation.size, self.path[sighting, 2:6]
+        return bool(min(left, top, 1 - right, height / width - bottom) < max(right - left, bottom - top) / 4)
+
 
 @dataclass(frozen=True, eq=False)
 class Passage:
@@ -218,6 +223,14 @@ class Passage:
     @property
     def is_cut_short(self) -> bool:
         return bool(self.last.observation.is_cut_short)
+
+    @cached_property
+    def enters_the_picture(self) -> bool:
+        return self.seen[0].is_at_the_border(0)
+
+    @cached_property
+    def leaves_the_picture(self) -> bool:
+        return self.last.is_at_the_border(-1)
 
     @property
     def is_grey(self) -> bool:

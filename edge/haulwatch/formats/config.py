@@ -167,6 +167,9 @@ class InferenceSettings(Document):
     every_frame: bool = False
 
 
+ANY_CAMERA = Camera()
+
+
 class Config(VersionedDocument):
     NOUN = "config"
 

@@ -15,7 +15,7 @@ from haulwatch.counting.observations import Finding
 from haulwatch.counting.paths import every_frame, shifted
 from haulwatch.detection.background import clip_median, with_a_first_background
 from haulwatch.detection.detector import Traits
-from haulwatch.formats.config import Config, DecoderSetting
+from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Cause
 from haulwatch.inference.model import Model
 from haulwatch.pipeline import Pipeline
@@ -70,7 +70,7 @@ def play(
     given = None if tracks is None else GivenTracks(tracks)
     pipeline = Pipeline(model, config, stopwatch, count, given)
     camera = next(each for each in config.cameras if each.name == stretch.files[0].configured_camera)
-    reel = _Reel(stretch, pipeline.traits, camera.decoder)
+    reel = _Reel(stretch, pipeline.traits, camera)
     with (
         closing(reel.events()) as events,
         closing(read_ahead(in_batches(events, stopwatch))) as batches,
@@ -98,11 +98,11 @@ def set_down(events: Iterable[Placed | Ending], folder: Path) -> Iterator[tuple[
 class _Reel:
     """The stretch's files as one stream, with frame numbers and times that run on."""
 
-    def __init__(self, stretch: Stretch, detector: Traits, decoder: DecoderSetting) -> None:
+    def __init__(self, stretch: Stretch, detector: Traits, camera: Camera) -> None:
         self.gaps: list[list[Unwatched]] = []
         self.signatures: list[Signature | None] = []
         self.decodings: list[DecoderChoice] = []
-        self._stretch, self._detector, self._decoder = stretch, detector, decoder
+        self._stretch, self._detector, self._camera = stretch, detector, camera
         self._first_frames: list[int] = []
 
     def events(self) -> Generator[Frame | Break, None, None]:
@@ -130,7 +130,7 @@ class _Reel:
                     median = clip_median(footage.frames(), self._detector.size)
             with file.recording.open() as footage:
                 self.gaps[-1] = footage.gaps
-                frames = footage.frames(file.configured_camera, self._decoder)
+                frames = footage.frames(self._camera, self._camera.decoder)
                 if self._detector.background == "mean" and file is self._stretch.files[0]:
                     frames = with_a_first_background(frames, self._detector)
                 for frame in frames:

@@ -50,7 +50,7 @@ class Preview:
 
     def _played(self) -> Iterator[Batch]:
         with VideoFile(Path(self.camera.source or "")) as file:
-            frames = with_a_first_background(file.frames(self.camera.name), self._pipeline.traits)
+            frames = with_a_first_background(file.frames(self.camera), self._pipeline.traits)
             for batch in in_batches(frames, Stopwatch()):
                 if self._stopping.is_set() or len(self.tracks) >= MAX_TRACKS:
                     return

@@ -12,6 +12,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Camera
 from haulwatch.formats.terms import Cause
 from haulwatch.video.frames import Frame, Unwatched, quarter_turns_of
 from haulwatch.video.health import PictureHealth
@@ -35,9 +36,9 @@ def aspect_of(stream: av.VideoStream) -> float:
 class Chain:
     """`on_gap` hears of each gap once it is over. One that is still going on is `health.fault`."""
 
-    def __init__(self, camera: str, source: str, on_gap: Callable[[Unwatched], None] = lambda gap: None) -> None:
-        self.health = PictureHealth(on_gap)
-        self._camera, self._source, self._on_gap = camera, source, on_gap
+    def __init__(self, camera: Camera, source: str, on_gap: Callable[[Unwatched], None] = lambda gap: None) -> None:
+        self.health = PictureHealth(on_gap, camera.deck)
+        self._camera, self._source, self._on_gap = camera.name, source, on_gap
         self._widener = VideoReformatter()
 
     def frame(self, image: av.VideoFrame, index: int, time_s: float, aspect: float = 1) -> Frame:

@@ -31,7 +31,7 @@ class Feed:
 
     def __init__(self, camera: Camera, on_frame: Callable[[Frame], None]) -> None:
         self.camera = camera
-        self.chain = Chain(camera.name, camera.address)
+        self.chain = Chain(camera, camera.address)
         self.frames = 0
         self.arrived_s: float | None = None
         self.fault = "no answer"

@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.config import DecoderSetting
+from haulwatch.formats.config import ANY_CAMERA, Camera, DecoderSetting
 from haulwatch.formats.terms import Cause, Decoder
 from haulwatch.system.disk import storable
 from haulwatch.system.process import usable_cores
@@ -117,7 +117,7 @@ class VideoFile:
     def expected_frames(self) -> int | None:
         return self._stream.frames or (round(self.duration_s * self.fps) if self.duration_s else None)
 
-    def frames(self, camera: str = "", decoder: DecoderSetting = "software") -> Iterator[Frame]:
+    def frames(self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software") -> Iterator[Frame]:
         """Every frame that can be decoded, timed from the file's start. Software takes over where another gives up."""
         self.decoding, last = choose_decoder(self._stream, decoder), -1
         if (other := self.decoding.decoder) != Decoder.SOFTWARE:
@@ -132,7 +132,7 @@ class VideoFile:
                 self.decoding = DecoderChoice.after(other, fault)
         yield from (frame for frame in self._frames(self._images(), camera) if frame.index > last)
 
-    def _frames(self, images: Images, camera: str) -> Iterator[Frame]:
+    def _frames(self, images: Images, camera: Camera) -> Iterator[Frame]:
         """After damage that has cost pictures, those up to the next key frame are smears, and are lost too."""
         chain, clock = Chain(camera, storable(self.path.name), self.gaps.append), self._clock
         step_s, aspect = clock.step_s, aspect_of(self._stream)

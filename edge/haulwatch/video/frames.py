@@ -137,10 +137,11 @@ class Frame:
         return self._upright(small.to_ndarray())
 
     def grey(self, width: int, height: int) -> np.ndarray:
-        """(height, width) from black at 0 to white at 255, stretched to fit, and perhaps not upright."""
+        """(height, width) from black at 0 to white at 255, upright, and stretched to fit."""
         if self.image.format.name not in _PLANAR_FORMATS:
             return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
-        luma = shrunk(self._luma_for((width, height)), (width, height))
+        size = (height, width) if self.quarter_turns % 2 else (width, height)
+        luma = self._upright(shrunk(self._luma_for(size), size))
         return luma if _has_full_range(self.image) else cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
 
     def sampled(self, width: int, height: int) -> np.ndarray:

@@ -8,32 +8,22 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from haulwatch.formats.config import Polygon
 from haulwatch.formats.terms import Cause
+from haulwatch.video.blur import is_blurred
 from haulwatch.video.frames import Frame, Unwatched
 from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # A wave over the lens, or a moment of stillness, is not yet a fault.
 FAULT_AFTER_S = 3.0
+# Something sharp that passes beside the mist has not wiped it off.
+CLEAR_AFTER_S = 5.0
 # With frames farther apart than this, a fish can pass in too few to be followed.
 LONGEST_STEP_S = 0.28
 SIZE = (160, 90)
 # In grey levels. The brightest and darkest few pixels are ignored, as cameras print the time on the picture.
 BLACK_BELOW, FLAT_BELOW, NOISE = 20, 10, 4
 IGNORED_SHARE, MAX_CHANGED_SHARE = 0.03, 0.002
-# Blurring makes sharp edges less steep, by 2 to 4 times at a rail. Those that lose less than this were soft already.
-RE_BLUR_PX, LEAST_SHARPNESS = 1.5, 1.7
-
-
-def _steepest(grey: np.ndarray) -> float:
-    slopes = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).ravel()
-    rank = round((1 - IGNORED_SHARE) * len(slopes))
-    return float(np.partition(slopes, rank)[rank])
-
-
-def sharpness(grey: np.ndarray) -> float:
-    """It does not depend on the light."""
-    levels = grey.astype(np.float32)
-    return _steepest(levels) / max(_steepest(cv2.GaussianBlur(levels, (0, 0), RE_BLUR_PX)), 1e-6)
 
 
 def fault_in(grey: np.ndarray, earlier: np.ndarray | None) -> Cause | None:
@@ -45,17 +35,18 @@ def fault_in(grey: np.ndarray, earlier: np.ndarray | None) -> Cause | None:
         return Cause.BLOCKED
     if earlier is not None and np.count_nonzero(cv2.absdiff(grey, earlier) > NOISE) <= MAX_CHANGED_SHARE * grey.size:
         return Cause.FROZEN
-    return Cause.BLURRED if sharpness(grey) < LEAST_SHARPNESS else None
+    return None
 
 
 class PictureHealth:
     """`fault` is what is wrong now, and `on_gap` hears of it once it is over."""
 
-    def __init__(self, on_gap: Callable[[Unwatched], None]) -> None:
+    def __init__(self, on_gap: Callable[[Unwatched], None], deck: Polygon | None = None) -> None:
         self.fault: Unwatched | None = None
-        self._on_gap = on_gap
+        self._on_gap, self._deck = on_gap, deck
         self._suspected: Unwatched | None = None
         self._earlier: np.ndarray | None = None
+        self._blurred_s = 0.0
         self._pace = Pace(GLANCE_INTERVAL_S)
         self._times_s: deque[float] = deque(maxlen=4)
 
@@ -67,7 +58,7 @@ class PictureHealth:
         grey = frame.grey(*SIZE)
         steps_s = sorted(later_s - earlier_s for earlier_s, later_s in pairwise(self._times_s))
         is_slow = bool(steps_s) and steps_s[(len(steps_s) - 1) // 2] > LONGEST_STEP_S
-        cause = fault_in(grey, self._earlier) or (Cause.SLOW if is_slow else None)
+        cause = fault_in(grey, self._earlier) or self._blur_in(grey, frame.time_s) or (Cause.SLOW if is_slow else None)
         if cause != (self._suspected and self._suspected.cause):
             # Stillness is seen one check late. An outage before that check is no part of it.
             start_s = frame.time_s - GLANCE_INTERVAL_S * (cause == Cause.FROZEN)
@@ -77,6 +68,13 @@ class PictureHealth:
         if cause != Cause.FROZEN:
             self._earlier = grey
         self._settle(frame.time_s)
+
+    def _blur_in(self, grey: np.ndarray, time_s: float) -> Cause | None:
+        if is_blurred(grey, self._deck):
+            self._blurred_s = time_s
+            return Cause.BLURRED
+        is_clearing = self.fault and self.fault.cause == Cause.BLURRED and time_s - self._blurred_s < CLEAR_AFTER_S
+        return Cause.BLURRED if is_clearing else None
 
     def begin_again(self) -> None:
         """The time since the last frame says nothing of the camera's rate."""

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.config import DecoderSetting
+from haulwatch.formats.config import ANY_CAMERA, Camera, DecoderSetting
 from haulwatch.system.disk import storable
 from haulwatch.system.progress import say
 from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain
@@ -76,7 +76,7 @@ class FrameFolder:
     def packets(self) -> Iterator[bytes]:
         return (image.read_bytes() for image in self.images if image.is_file())
 
-    def frames(self, camera: str = "", decoder: DecoderSetting = "software") -> Iterator[Frame]:
+    def frames(self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software") -> Iterator[Frame]:
         chain, expected, unread = Chain(camera, storable(self.path.resolve().name), self.gaps.append), 0, 0
         for index, (path, place) in enumerate(zip(self.images, self._places, strict=False)):
             if place - expected > NEGLIGIBLE_LOSS_S * self.fps:

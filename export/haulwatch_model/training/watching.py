@@ -79,7 +79,7 @@ def watched(
             pipeline = Pipeline(Model(bundle, classifying, detecting), Config(cameras=(camera,)))
             with suppress(HaulwatchError), VideoFile(video.path) as file:
                 if labels.covers(np.arange(100), file.fps).all():
-                    frames = islice(file.frames(camera.name), MAX_FRAMES // len(tracked))
+                    frames = islice(file.frames(camera), MAX_FRAMES // len(tracked))
                     observations = [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
                     seen = [
                         Seen.of(n, each, 0, "", taxonomy, each.boxes, each.size, deck, taxonomy.species_names)

@@ -179,3 +179,34 @@ def test_a_bundle_may_let_two_sightings_be_a_fish(least, is_enough):
     [seen] = (replace(each, frames=2) for each in observe([Thing(LANDED)]))
     passage = Passage((Seen.of(1, seen, "boot", "", TAXONOMY, seen.boxes, seen.size, TOP, TAXONOMY.species_names),))
     assert may_be_a_fish(passage, TrackingRules(min_sightings=least)) == is_enough
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(("own", "is_unfamiliar"), [(0.6, True), (0.9, False)])
+def test_junk_that_passes_for_fish_costs_a_far_fish_its_name(own, is_unfamiliar, live):
+    fish = [replace(each, closeness=1) for each in observe([Thing(LANDED, 20 * n) for n in range(5)], span_s=(-1, 85))]
+    fish[2] = replace(fish[2], closeness=own)
+    foam = observe(
+        [Thing([(0, 900), (1, 900)], 37 + 1.5 * n, kind=1, score=0.45, x=150) for n in range(5)], span_s=(30, 50)
+    )
+    counted = count([*fish, *(replace(each, closeness=0.25) for each in foam)], live=live)
+    assert [each.doubt == "unfamiliar picture" for each in counted if each.start_s > 30] == [
+        is_unfamiliar,
+        False,
+        False,
+    ]
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        [Thing([(0, 850), (1.5, 400), (2.2, 950), (4.6, 950)]), Thing([(0, 900), (1.5, 400), (2.3, 50)], 3.2)],
+        *(
+            [Thing([(0, 850), (1.5, 400), (2.3, 960)]), Thing([(0, 960), *LANDED[1:]], s, x=x)]
+            for s, x in [(5, 600), (9, 750)]
+        ),
+    ],
+    ids=["its box stays behind", "out of the picture", "far out of the picture"],
+)
+def test_a_fish_that_is_gaffed_at_the_pictures_border_is_counted_once_or_doubted(scene):
+    assert [each.doubt for each in count(observe(scene))][1:] in ([], ["count"])

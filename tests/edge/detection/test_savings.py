@@ -19,7 +19,7 @@ from tests.scenes import config_of, count
 
 def test_a_quiet_sea_gets_only_glances_and_fish_are_seen_from_their_start(haul):
     with VideoFile(haul[0]) as video:
-        frames = list(video.frames("rail"))
+        frames = list(video.frames())
     frames = [replace(frame, index=n, time_s=n / 15) for n, frame in enumerate([frames[0]] * 151 + frames)]
     with open_model(open_bundle(BUNDLE), InferenceSettings()) as model:
 

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -171,3 +172,13 @@ def test_a_tall_picture_from_a_camera_on_its_side_gives_the_same_fish(haul, tmp_
     true = read_labels(haul[0].with_suffix(".csv")).tracks
     turned = [replace(each, boxes=each.boxes[:, [1, 0, 3, 2]]) for each in true]
     assert len(match_tracks(read_labels(tmp_path / "tracks/tall.csv").tracks, turned)) == len(true)
+
+
+@pytest.mark.parametrize(("rows", "gaps"), [(slice(40, 300), ["picture blurred"]), (slice(260, None), [])])
+def test_mist_on_a_part_of_the_glass_is_a_gap_where_fish_come_over_the_rail(haul, tmp_path, rows, gaps):
+    def misted(picture):
+        picture[rows, 200:440] = cv2.GaussianBlur(picture, (0, 0), 6)[rows, 200:440]
+        return picture
+
+    replay(altered(haul[0], tmp_path / "rail.mp4", misted), out=tmp_path / "trip")
+    assert [gap["cause"] for gap in read_csv(tmp_path / "trip/gaps.csv")] == gaps

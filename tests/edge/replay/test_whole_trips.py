@@ -266,7 +266,7 @@ def test_black_blurred_and_frozen_footage_is_a_gap_as_it_is_aboard(haul, tmp_pat
         stream = file.add_stream("libx264", 15, options={"preset": "veryfast"})
         stream.width, stream.height = 640, 360
         misted, soft = ([cv2.GaussianBlur(each, (0, 0), px) for each in sea + sea[::-1]] for px in (12, 2))
-        for picture in [*sea, *[sea[0] * 0] * 75, *misted * 2, *soft * 2, *sea[-1:] * 75]:
+        for picture in [*sea, *[sea[0] * 0] * 75, *soft * 2, *misted * 2, *sea[-1:] * 75]:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         file.mux(stream.encode())
     assert "picture black" in replay(tmp_path / "rail.mp4", out=tmp_path / "trip").stderr
@@ -274,6 +274,6 @@ def test_black_blurred_and_frozen_footage_is_a_gap_as_it_is_aboard(haul, tmp_pat
         (gap["cause"], float(gap["start_s"]), float(gap["end_s"])) for gap in read_csv(tmp_path / "trip/gaps.csv")
     ] == [
         ("picture black", pytest.approx(1, abs=0.6), pytest.approx(6, abs=0.6)),
-        ("picture blurred", pytest.approx(6, abs=0.6), pytest.approx(10, abs=0.6)),
+        ("picture blurred", pytest.approx(10, abs=0.6), pytest.approx(14, abs=0.6)),
         ("picture frozen", pytest.approx(14, abs=0.6), 19),
     ]

@@ -31,7 +31,8 @@ def outcome(trip):
 def all_of(path, decoder):
     with VideoFile(path) as file:
         frames = [
-            (each.index, round(each.time_s, 4), each.thumbnail(64, 36).tobytes()) for each in file.frames("", decoder)
+            (each.index, round(each.time_s, 4), each.thumbnail(64, 36).tobytes())
+            for each in file.frames(decoder=decoder)
         ]
     return frames, file.gaps, file.decoding.decoder
 
