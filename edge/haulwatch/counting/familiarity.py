@@ -57,12 +57,12 @@ def _is_a_stranger(seen: Seen) -> bool:
 def among_strangers(fish: Sequence[Passage], seen: Sequence[Seen]) -> set[Passage]:
     """In a strange picture foam and gear pass for fish of no species, and show it sooner than a few fish can.
 
-    A fish that is plainly of some species is spared, since a new boat's gear may be all that is strange.
+    It takes twice as many to cost a fish its name if that is plainly of some species.
     """
-    strangers = list(filter(_is_a_stranger, seen))
-    far = (e for e in fish if e.closeness is not None and _as_in_colour(e.closeness, e.is_grey) < LEAST_CLOSENESS)
-    return {
-        each
-        for each in far
-        if sum(s.start_s - NEAR_S < each.end_s and s.end_s + NEAR_S > each.start_s for s in strangers) >= STRANGERS
-    }
+    strangers, found = list(filter(_is_a_stranger, seen)), set()
+    for each in fish if strangers else ():
+        is_plain = _as_in_colour(each.closeness or 0, each.is_grey) >= LEAST_CLOSENESS
+        near = sum(other.start_s - NEAR_S < each.end_s and other.end_s + NEAR_S > each.start_s for other in strangers)
+        if near >= STRANGERS * (1 + is_plain):
+            found.add(each)
+    return found

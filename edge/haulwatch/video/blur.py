@@ -14,7 +14,7 @@ from haulwatch.formats.config import Polygon
 
 RE_BLUR_PX, STEEPEST_SHARE = 1.5, 0.03
 # The sea and sky may be soft by nature. The deck's edge is hard, and every fish that is kept comes over it.
-LEAST_SHARPNESS, LEAST_AT_THE_EDGE = 1.7, 1.8
+LEAST_SHARPNESS, LEAST_AT_THE_EDGE = 1.7, 1.75
 # The edge is judged in squares of this side, in a picture of 160 x 90. A drop of spray is too small to fill one.
 SQUARE_PX = 28
 # In grey levels from one pixel to the next. A square with less has no edge to judge by.
