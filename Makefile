@@ -7,7 +7,9 @@ demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
 
 # The live tests run in real time and mostly wait, so they run apart from those that train.
+# Most tests start the commands anew, which would compile the source each time where Python is told to keep no bytecode.
 test: .venv/ready
+	.venv/bin/python -m compileall -q edge export
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live'
 	.venv/bin/pytest -n 4 --dist worksteal -m live
 

@@ -130,12 +130,12 @@ class LiveTrip:
             tally.inherit(self._inherited)
         return tally
 
-    def _clip(self, seen: Sequence[Seen]) -> bytes:
+    def _clip(self, seen: Sequence[Seen]) -> tuple[bytes, float]:
         """Only the footage of the latest observation is at hand."""
         number, footage = self._latest
         latest = next((each for each in seen if each.id == number), None)
         with ClipCutter() as cutter:
-            return cutter.cut([footage], footage.start_s, latest.end_s) if footage and latest else b""
+            return cutter.cut([footage], footage.start_s, latest.end_s) if footage and latest else (b"", 0)
 
     def _announcements(self, log: Log, change: Change) -> list[str]:
         said, [first] = change.record, log.find(LoggedObservation, id=change.record.observation)

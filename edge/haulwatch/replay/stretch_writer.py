@@ -136,14 +136,14 @@ class StretchWriter:
             later_boxes=list(map(rounded, placed.parts[1:])) or None,
         )
 
-    def _clip(self, seen: Sequence[Seen]) -> bytes:
+    def _clip(self, seen: Sequence[Seen]) -> tuple[bytes, float]:
         start_s, end_s = min(each.start_s for each in seen), max(each.end_s for each in seen)
         pieces = [
             Piece(file.path, offset_s, file.fps if file.is_restamped or file.recording.closes_jumps else None)
             for file, offset_s in zip(self._stretch.files, self._placing.offsets_s, strict=True)
             if offset_s <= end_s and offset_s + file.seconds > start_s and file.path.is_file()
         ]
-        return self._cutter.cut(pieces, start_s, end_s) if self._cutter and pieces else b""
+        return self._cutter.cut(pieces, start_s, end_s) if self._cutter and pieces else (b"", 0)
 
 
 def _watched(video: Video, gaps: Sequence[Unwatched], offset_s: float) -> Spans:

@@ -39,6 +39,7 @@ class CatchSheet:
     def __init__(self, trip: Path) -> None:
         self._path = trip / CATCH_FILE
         self._columns: list[str] = []
+        self._revision = 0
         # The file is a head that stays, of this size and hash, and then the rows that may yet be amended, by id.
         self._head_bytes, self._digest, self._tail = 0, hashlib.sha256(), dict[str, bytes]()
         self._left_as: tuple[int, ...] | None = None
@@ -53,7 +54,7 @@ class CatchSheet:
             kept = next(each for n in count(1) if not (each := self._path.with_stem(f"catch-edited-{n}")).exists())
             self._path.rename(kept)
             say(f"{self._path} had edits that are not in the log. It is kept as {kept.name}, for `haulwatch correct`.")
-        self._columns, rows = _columns(catch), _rows(catch)
+        self._columns, self._revision, rows = _columns(catch), catch.revision, _rows(catch)
         head = as_csv(self._columns, rows[:-TAIL_ROWS]).encode(ENCODING)
         self._head_bytes, self._digest, self._tail = len(head), hashlib.sha256(head), self._encoded(rows[-TAIL_ROWS:])
         with replacing(self._path) as scratch:
@@ -61,9 +62,9 @@ class CatchSheet:
         self._note()
 
     def can_take(self, new: Catch) -> bool:
-        """Whether the fish that it amends are among the last rows."""
+        """Whether the fish that it amends are among the last rows. A correction changes the last cell of every row."""
         first = next((int(number) for number in self._tail if number.isdigit()), 0)
-        return all(int(number) >= first for number in new.outdated)
+        return new.revision == self._revision and all(int(number) >= first for number in new.outdated)
 
     def extend(self, new: Catch) -> None:
         """Only while it `is_as_left`, and `can_take` them. It is written again from the first row that changes."""

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from haulwatch.counting.counter import Counted
 from haulwatch.counting.observations import Picture
 from haulwatch.counting.passages import Seen
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import store_media
+from haulwatch.trip.media import Clip, store_media
 from haulwatch.trip.members import latest_count, observations_of
 from haulwatch.trip.records import Amendment, Count, Link, Merge, StoredFile
 
 MAX_STILLS = 3
+MARKS_A_CLIP = 12
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Change:
 
 @dataclass
 class FishWriter:
-    """Pictures are stored in `trip`, if there is one. `cut_clip` is given some of a fish's observations.
+    """Pictures are stored in `trip`, if there is one.
+
+    `cut_clip` is given some of a fish's observations, and gives a clip with its start on their clock.
 
     If pictures `may_fail`, a fish is logged without them, and `picture_fault` says why. `stills` are those of the
     observations whose footage is at hand, by id.
@@ -36,7 +41,7 @@ class FishWriter:
 
     log: Log
     trip: Path | None = None
-    cut_clip: Callable[[Sequence[Seen]], bytes] = lambda seen: b""
+    cut_clip: Callable[[Sequence[Seen]], tuple[bytes, float]] = lambda seen: (b"", 0)
     may_fail: bool = False
     picture_fault: OSError | None = None
     stills: dict[int, list[Picture]] = field(default_factory=dict)
@@ -88,10 +93,18 @@ class FishWriter:
         if self.trip is None:
             return []
         try:
-            clips = [(own[0].id, self.cut_clip(own))] if own and wants_a_clip else []
+            clips = [(own[0].id, _marked(*self.cut_clip(own), own))] if own and wants_a_clip else []
             return store_media(self.trip, self.log, fish, stills, clips)
         except OSError as error:
             if not self.may_fail:
                 raise
             self.picture_fault = error
             return []
+
+
+def _marked(content: bytes, start_s: float, seen: Sequence[Seen]) -> Clip:
+    (width, height), path = seen[0].observation.size, np.vstack([each.path for each in seen])
+    shown = path[path[:, 1] >= start_s]
+    rows = shown[np.argsort(shown[:, 1])][np.linspace(0, len(shown) - 1, min(len(shown), MARKS_A_CLIP), dtype=int)]
+    marks = (rows[:, 1:6] - (start_s, 0, 0, 0, 0)) * (1, 1, width / height, 1, width / height)
+    return Clip(content, marks.round(2).tolist())

@@ -30,8 +30,16 @@ _NAME = re.compile(r"\w+/\d{3,}/(\d{6,})(?:-\d)?\.(?:jpg|mp4)")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
+@dataclass(frozen=True)
+class Clip:
+    """`marks` are as in `StoredFile`."""
+
+    content: bytes
+    marks: list[list[float]]
+
+
 def store_media(
-    trip: Path, log: Log, fish: int, stills: Sequence[tuple[int, Picture]], clips: Sequence[tuple[int, bytes]]
+    trip: Path, log: Log, fish: int, stills: Sequence[tuple[int, Picture]], clips: Sequence[tuple[int, Clip]]
 ) -> list[StoredFile]:
     """Beside those that the fish has. Each comes with its observation, and the best still comes first.
 
@@ -42,14 +50,14 @@ def store_media(
     def path_of(kind: str, place: int) -> str:
         return f"{kind}s/{fish // FISH_A_FOLDER:03}/{fish:06}{f'-{place + 1}' if place else ''}{_SUFFIXES[kind]}"
 
-    contents: list[tuple[str, bytes, int, Picture | None]] = [
+    contents: list[tuple[str, bytes, int, Picture | Clip]] = [
         (path_of("still", place), still.jpeg, seen, still)
         for place, (seen, still) in zip(range(had["still"], MOST), stills, strict=False)
     ]
     contents += [
-        (path_of("clip", place), clip, seen, None)
+        (path_of("clip", place), clip.content, seen, clip)
         for place, (seen, clip) in zip(range(had["clip"], MOST), clips, strict=False)
-        if clip
+        if clip.content
     ]
     if contents:
         _note(trip, log.last_id(Count) + 1, [path for path, *_ in contents if fish <= log.last_id(Count)])
@@ -66,15 +74,16 @@ def store_media(
     return [
         StoredFile(
             fish=fish,
-            kind="still" if still else "clip",
+            kind="still" if isinstance(shown, Picture) else "clip",
             path=path,
             bytes=len(content),
             sha256=hashlib.sha256(content).hexdigest(),
-            box=still.box if still else None,
-            merit=still.merit if still else None,
+            box=shown.box if isinstance(shown, Picture) else None,
+            merit=shown.merit if isinstance(shown, Picture) else None,
+            marks=shown.marks if isinstance(shown, Clip) else None,
             observation=seen,
         )
-        for path, content, seen, still in contents
+        for path, content, seen, shown in contents
     ]
 
 

@@ -218,18 +218,33 @@ class StoredFile(Record):
     """`path` is relative to the trip. `box` is where the fish is in a still, in fractions of it.
 
     A fish's still is the one with the highest `merit`. One that is of an `observation` goes wherever that does.
+    A clip's `marks` are rows of a time in it and the fish's box then. Footage is of no fish, so its `fish` is 0.
     """
 
     table, indexed = "files", ("kind", "fish", "observation")
 
     fish: int
-    kind: Literal["still", "clip"]
+    kind: Literal["still", "clip", "footage"]
     path: str
     bytes: int
     sha256: str
     box: list[float] | None
     merit: float | None
     observation: int | None = None
+    marks: list[list[float]] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reel(Record):
+    """A stored `file` of one camera's own stream, as MPEG-TS. Its first picture is a key frame, seen at `start_s`."""
+
+    table, indexed = "reels", ("file",)
+
+    file: int
+    camera: str
+    boot_id: str
+    start_s: float
+    end_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -342,5 +357,5 @@ class Seal(Record):
 
 KINDS: tuple[type[Record], ...] = (
     Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Unlink, Merge,
-    StoredFile, Deletion, GapStart, GapEnd, Position, Computing, Revision, Event, Seal,
+    StoredFile, Reel, Deletion, GapStart, GapEnd, Position, Computing, Revision, Event, Seal,
 )  # fmt: skip

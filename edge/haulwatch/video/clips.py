@@ -46,8 +46,8 @@ class ClipCutter(ExitStack):
 
     _open: tuple[Piece, InputContainer] | None = None
 
-    def cut(self, pieces: Sequence[Piece], start_s: float, end_s: float) -> bytes:
-        """An MP4 from consecutive pieces. Empty where none can be cut."""
+    def cut(self, pieces: Sequence[Piece], start_s: float, end_s: float) -> tuple[bytes, float]:
+        """An MP4 from consecutive pieces, and when it begins. Empty where none can be cut."""
         start_s, result = max(clip_start_s(start_s, end_s), pieces[0].start_s), io.BytesIO()
         ends_s = [*(piece.start_s for piece in pieces[1:]), end_s + LEAD_IN_S]
         try:
@@ -58,7 +58,7 @@ class ClipCutter(ExitStack):
                         continue
                     source = self._opened(piece)
                     if source.streams.video[0].codec_context.name not in CLIP_CODECS:
-                        return b""
+                        return b"", start_s
                     target = (
                         clip.streams.video[0]
                         if clip.streams
@@ -70,8 +70,8 @@ class ClipCutter(ExitStack):
                             packet.stream, packet.pts, packet.dts = target, pts, last_dts
                             clip.mux(packet)
         except (av.FFmpegError, OSError, IndexError, ValueError):
-            return b""
-        return result.getvalue()
+            return b"", start_s
+        return result.getvalue(), start_s
 
     def _opened(self, piece: Piece) -> InputContainer:
         if self._open is None or self._open[0] != piece:
