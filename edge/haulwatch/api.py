@@ -57,9 +57,10 @@ def open_trip(folder: AnyPath) -> Trip:
     """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
     with _file_errors(), read_log(Path(folder)) as log:
         reader = CatchReader(log)
-        fish, gaps = reader.read_all().fish, read_gaps(log, reader.clock)
-        watching = Watching(log, reader.clock, gaps, fish)
-        return Trip(Path(folder), log.vessel, fish, [haul for haul, _ in watching.hauls], gaps, watching.cameras)
+        catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
+        watching = Watching(log, reader.clock, gaps, catch)
+        hauls = [haul for haul, _ in watching.hauls if haul.haul or haul.count]
+        return Trip(Path(folder), log.vessel, catch.fish, hauls, gaps, watching.cameras)
 
 
 def count_video(

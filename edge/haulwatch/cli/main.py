@@ -13,6 +13,7 @@ JOBS: Jobs = {
     "Review a trip": {
         review.report: ["report trip/"],
         review.correct: ["correct trip/ edited-catch.csv --reviewer NAME"],
+        review.withdraw: ["withdraw trip/ 12 13"],
         review.rethreshold: ["rethreshold trip/ --species 0.9", "rethreshold trip/ --reset"],
         review.crops: ["crops trip/ --out crops/"],
     },

@@ -1,5 +1,7 @@
 """Commands for the reviewer ashore."""
 
+import shlex
+from getpass import getuser
 from pathlib import Path
 from typing import Annotated
 
@@ -8,15 +10,32 @@ from typer import Argument, Option
 from haulwatch.cli.shell import TripArgument
 from haulwatch.errors import HaulwatchError
 
+Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who is logged. By default, your login name.")]
+Wider = Annotated[
+    Path | None, Option("--taxonomy", metavar="FILE", help="Has species that the model lacks. The trip keeps the list.")
+]
+MAX_CONFLICTS_SHOWN = 20
 
-def report(trip: TripArgument) -> None:
+
+def _keep_names(trip: Path, taxonomy: Path | None, reviewer: str | None = None) -> None:
+    from haulwatch.formats.taxonomy import read_taxonomy
+    from haulwatch.trip.names import add_names
+    from haulwatch.trip.writing import write_log
+
+    if wider := taxonomy and read_taxonomy(taxonomy):
+        with write_log(trip) as log:
+            add_names(log, wider, reviewer or getuser())
+
+
+def report(trip: TripArgument, taxonomy: Wider = None) -> None:
     """Make the page, the spreadsheets, the JSON and the track files again from the log."""
     from haulwatch.cli.tables import print_totals
     from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
 
+    _keep_names(trip, taxonomy)
     print_totals(write_reports(trip).fish)
-    say(f"Open {trip / 'report.html'}")
+    say(f"Open {trip / 'report.html'}, or run: haulwatch review {shlex.quote(str(trip))}")
 
 
 def correct(
@@ -28,27 +47,59 @@ def correct(
         str | None,
         Option(metavar="NAME", help="Who is logged, where the file names nobody. By default, your login name."),
     ] = None,
-    taxonomy: Annotated[Path | None, Option(metavar="FILE", help="Has the species that the model lacks.")] = None,
+    taxonomy: Wider = None,
+    overrule: Annotated[
+        bool, Option("--overrule", help="Log the rows that conflict with what others have said meanwhile.")
+    ] = False,
 ) -> None:
     """Add a reviewer's corrections to the log."""
     from collections import Counter
-    from getpass import getuser
 
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch.reports.catch_sheet import note_applied
-    from haulwatch.review.corrections import read_corrections
+    from haulwatch.review.corrections import take_file
+    from haulwatch.review.rule import conflict_in
     from haulwatch.system.progress import say
+    from haulwatch.trip.standing import Standing
     from haulwatch.trip.writing import write_log
 
     wider = read_taxonomy(taxonomy) if taxonomy else None
     with write_log(trip) as log:
-        revisions = read_corrections(corrections, log, reviewer or getuser(), wider)
-        for revision in revisions:
-            log.add(revision)
-    note_applied(corrections, trip)
-    actions = ", ".join(f"{count} {action}" for action, count in Counter(each.action for each in revisions).items())
-    names = ", ".join(dict.fromkeys(each.reviewer for each in revisions))
-    say(f"Logged for {names}: {actions}" if revisions else f"{corrections}: nothing in it differs from the log")
+        rulings = take_file(corrections, Standing(log), reviewer or getuser(), overrule, wider)
+    logged = [each.revision for _, each in rulings if each.result == "logged"]
+    conflicts = [f"{corrections}, line {line}: {conflict_in(e)}" for line, e in rulings if e.result == "conflict"]
+    if not conflicts:
+        note_applied(corrections, trip)
+    if logged:
+        actions = ", ".join(f"{count} {action}" for action, count in Counter(each.action for each in logged).items())
+        say(f"Logged for {', '.join(dict.fromkeys(each.reviewer for each in logged))}: {actions}")
+    if known := len(rulings) - len(logged) - len(conflicts):
+        say(f"{corrections}: {known} of its corrections were in the log already" + ", and none is new" * (not logged))
+    if not rulings:
+        say(f"{corrections}: nothing in it differs from the log")
+    report(trip)
+    if conflicts:
+        opening = f"{len(conflicts)} correction(s) conflict with others', and were not logged:"
+        ending = "To log them all the same, run this again with --overrule. Delete any row that should give way first."
+        raise HaulwatchError("\n".join([opening, *conflicts[:MAX_CONFLICTS_SHOWN], ending]), exit_status=1)
+
+
+def withdraw(
+    trip: TripArgument,
+    revisions: Annotated[list[int], Argument(metavar="REVISION...", help="Numbers from review-history.csv.")],
+    reviewer: Reviewer = None,
+) -> None:
+    """Take corrections back. The log keeps both them and their withdrawal."""
+    from haulwatch.review.corrections import withdraw_all
+    from haulwatch.review.rule import told
+    from haulwatch.system.progress import say
+    from haulwatch.trip.standing import Standing
+    from haulwatch.trip.writing import write_log
+
+    with write_log(trip) as log:
+        withdrawn = withdraw_all(revisions, Standing(log), reviewer or getuser())
+    for each in withdrawn:
+        say(f"Withdrawn: revision {each.id}, by {each.reviewer}: {told(each)}")
     report(trip)
 
 
@@ -59,20 +110,21 @@ def rethreshold(
     reset: Annotated[
         bool, Option("--reset", help="Go back to the thresholds that each fish was logged under.")
     ] = False,
-    reviewer: Annotated[str | None, Option(metavar="NAME", help="Who is logged. By default, your login name.")] = None,
+    reviewer: Reviewer = None,
 ) -> None:
     """Decide every fish again from its stored scores. The first decisions and all reviews stay."""
     import math
-    from getpass import getuser
 
     from haulwatch.trip.records import Revision
+    from haulwatch.trip.revisions import Revisions
     from haulwatch.trip.writing import write_log
 
     given = {name: value for name, value in (("species", species), ("group", group)) if value is not None}
     if bool(given) == reset or any(map(math.isnan, given.values())):
         raise HaulwatchError("give --species or --group a number from 0 to 1, or else give --reset")
     with write_log(trip) as log:
-        log.add(Revision(action="thresholds", reviewer=reviewer or getuser(), details=given))
+        standing = {} if reset else Revisions(log.find(Revision)).thresholds
+        log.add(Revision(action="thresholds", reviewer=reviewer or getuser(), details=standing | given))
     report(trip)
 
 

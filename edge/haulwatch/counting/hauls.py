@@ -1,6 +1,7 @@
 """Which haul a moment belongs to. A haul ends at a long pause in the catch, or at a break in the trip's clock."""
 
 from bisect import bisect
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,22 +17,25 @@ class TripTime(NamedTuple):
 class _Span:
     first: TripTime
     last: TripTime
+    is_set: bool = False
 
     def seconds_from(self, time: TripTime) -> float:
-        if time.era != self.first.era:
+        if time.era != self.first.era and not self.is_set:
             return float("inf")
         return max(self.first.seconds - time.seconds, time.seconds - self.last.seconds, 0)
 
 
 class Hauls:
-    """Fish may be added in any order."""
+    """Fish may be added in any order. The `bounds` that a reviewer has set do not overlap, and never grow."""
 
-    def __init__(self) -> None:
-        self._spans: list[_Span] = []
+    def __init__(self, bounds: Iterable[tuple[TripTime, TripTime]] = ()) -> None:
+        self._spans = [_Span(first, last, is_set=True) for first, last in sorted(bounds)]
 
     def add(self, time: TripTime, pause_s: float) -> bool:
         """Returns whether that gave any earlier fish's haul another number."""
-        near = self._near(time, pause_s)
+        if any(self._spans[each].is_set for each in self._near(time, 0)):
+            return False
+        near = [each for each in self._near(time, pause_s) if not self._spans[each].is_set]
         first, end = (near[0], near[-1] + 1) if near else (self._place(time),) * 2
         ends = [time, *(each for span in self._spans[first:end] for each in (span.first, span.last))]
         renumbered = len(near) > 1 or (not near and first < len(self._spans))

@@ -4,13 +4,15 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
 
 MAX_SHEET_BYTES = 500_000_000
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
+_SEPARATORS = "\t;|,"
 Row = tuple[int, list[str]]
 
 
@@ -23,8 +25,24 @@ def _as_meant(cell: str) -> str:
     return (cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_MARKS) else cell).strip()
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that are not empty, each with its line number."""
+def _as_names(cells: Iterable[str]) -> list[str]:
+    return ["_".join(cell.casefold().split()) for cell in cells]
+
+
+def _separator_of(text: str, required: Sequence[str]) -> str:
+    """A header tells best, since every row below it may hold another mark within a name."""
+    opening = [line for line in text[:20_000].splitlines() if not line.startswith("#")]
+    for line in opening if required else ():
+        for mark in (each for each in _SEPARATORS if each in line):
+            if set(required) <= set(_as_names(line.replace('"', "").split(mark))):
+                return mark
+    # Decimal commas can outnumber semicolons, so a separator is judged by how many rows have it at all.
+    separator = max(_SEPARATORS, key=lambda mark: (sum(mark in e for e in opening) > len(opening) / 2, mark != ","))
+    return separator if any(separator in line for line in opening) else ","
+
+
+def read_rows(path: Path, required: Sequence[str] = ()) -> Iterator[Row]:
+    """The rows that are not empty, each with its line number. A header, if it has one, names the `required` columns."""
     try:
         if path.stat().st_size > MAX_SHEET_BYTES:
             raise HaulwatchError(f"{path}: larger than the limit of 500 MB for a CSV file")
@@ -33,27 +51,27 @@ def read_rows(path: Path) -> list[Row]:
         raise HaulwatchError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise HaulwatchError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    opening = [line for line in text[:20_000].splitlines() if not line.startswith("#")]
-    # Decimal commas can outnumber semicolons, so a separator is judged by how many rows have it at all.
-    separator = max("\t;|,", key=lambda mark: (sum(mark in line for line in opening) > len(opening) / 2, mark != ","))
-    separator = separator if any(separator in line for line in opening) else ","
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(io.StringIO(text), delimiter=_separator_of(text, required), skipinitialspace=True, strict=True)
     try:
-        rows = [(reader.line_num, [_as_meant(cell) for cell in cells]) for cells in reader]
+        for cells in filter(any, reader):
+            if any(meant := list(map(_as_meant, cells))):
+                yield reader.line_num, meant
     except csv.Error as error:
         raise HaulwatchError(f"{path}, line {reader.line_num}: {error}; check its quotation marks") from error
-    return [(line, cells) for line, cells in rows if any(cells)]
 
 
 def read_records(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows under the first one that names the `required` columns, by lower-case column name."""
-    rows = iter(read_rows(path))
-    named = (["_".join(cell.casefold().split()) for cell in cells] for _, cells in rows)
-    header = next((names for names in named if set(required) <= set(names)), None)
+    """The rows under the first one that names the `required` columns, by lower-case column name.
+
+    A cell that lies under no name is kept under "".
+    """
+    rows = read_rows(path, required)
+    header = next((names for _, cells in rows if set(required) <= set(names := _as_names(cells))), None)
     if header is None:
         raise HaulwatchError(f"{path}: no header row names the columns {', '.join(required)}")
     for line, cells in rows:
-        yield line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+        named = zip(chain(header, repeat("")), cells, strict=False)
+        yield line, dict.fromkeys(header, "") | {name: cell for name, cell in named if cell}
 
 
 def number_in(cell: str, meaning: str) -> float:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -14,7 +15,7 @@ COLUMNS = ("id", "filename", "xmin", "ymin", "xmax", "ymax")
 
 
 def is_tracker_csv(path: Path) -> bool:
-    return any("xmin" in map(str.casefold, cells) for _, cells in read_rows(path)[:10])
+    return any("xmin" in map(str.casefold, cells) for _, cells in islice(read_rows(path), 10))
 
 
 def read_tracker_csv(path: Path, images: Sequence[Path]) -> list[LabelledTrack]:

@@ -39,8 +39,8 @@ class Still:
         return Picture(as_jpeg(pixels), self.box, round(self.merit, 1))
 
 
-def as_jpeg(picture: np.ndarray) -> bytes:
-    _, content = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])
+def as_jpeg(picture: np.ndarray, quality: int = QUALITY) -> bytes:
+    _, content = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return content.tobytes()
 
 

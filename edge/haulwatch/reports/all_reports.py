@@ -24,14 +24,14 @@ def write_reports(trip: Path) -> Catch:
         clear_scratch(trip)
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
-        watching = Watching(log, reader.clock, gaps, catch.fish)
+        watching = Watching(log, reader.clock, gaps, catch)
         outline = trip_outline(log, catch, gaps, watching)
         CatchSheet(trip).write(catch, log)
         spreadsheets.write_hauls(catch, watching.hauls, trip)
         spreadsheets.write_gaps(gaps, trip)
         if catch.revision:
-            spreadsheets.write_history(log, trip)
-        write_trip_json(outline, catch, trip)
+            spreadsheets.write_history(catch.revisions, trip)
+        write_trip_json(outline, watching, trip)
         write_track_files(log, catch, trip)
         write_page(log, reader.clock, outline, catch, gaps, trip)
     return catch

@@ -19,8 +19,8 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish, Haul, Total, listed_fields, totals
 from haulwatch.trip.folder import GAPS_FILE
 from haulwatch.trip.gaps import Gap
-from haulwatch.trip.log import Log
 from haulwatch.trip.records import Revision
+from haulwatch.trip.revisions import Revisions
 
 # Excel takes a file with no byte order mark to be in the local code page.
 ENCODING = "utf-8-sig"
@@ -62,25 +62,42 @@ def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 
 def write_hauls(catch: Catch, hauls: Sequence[tuple[Haul, list[Fish]]], trip: Path) -> None:
-    columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch), "watched"]
+    """What is no catch has a column of its own, so that `count` adds up to the catch."""
+
+    def cells(total: Total) -> Row:
+        counted = total if total.naming.catch else Total(total.naming, Counter())
+        return total_row(counted) | code_cells(total.naming.codes) | {"not_catch": total.count - counted.count}
+
+    nothing = cells(Total(UNKNOWN, Counter())) | {"level": None, "label": None}
+    columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch)]
     rows = (
-        row_of(haul) | {"watched": haul.watched} | total_row(total) | code_cells(total.naming.codes)
+        row_of(haul) | {"watched": haul.watched, "hooks": haul.hooks} | each
         for haul, fish in hauls
-        for total in totals(fish)
+        for each in list(map(cells, totals(fish))) or [nothing]
     )
-    _write(trip / "hauls.csv", columns, rows)
+    _write(trip / "hauls.csv", [*columns, "watched", "hooks", "not_catch"], rows)
 
 
 def write_gaps(gaps: Iterable[Gap], trip: Path) -> None:
     _write(trip / GAPS_FILE, listed_fields(Gap), map(row_of, gaps))
 
 
-def write_history(log: Log, trip: Path) -> None:
+def history_row(revision: Revision, revisions: Revisions) -> Row:
+    """An audit's draw holds our answers, and a list of names is long, so their details stay in the log."""
+    told = {name: getattr(revision, name) for name in ("utc", "reviewer", "action", "outcome", "note", "against")}
+    return told | {
+        "revision": revision.id,
+        "fish": revisions.fish_of(revision),
+        "label": revision.naming and revision.naming.label,
+        "details": {} if revision.action in ("audit", "names") else revision.details,
+        "correction": revision.origin,
+    }
+
+
+def write_history(revisions: Revisions, trip: Path) -> None:
     columns = ["revision", "utc", "reviewer", "action", "fish", "label", "outcome", "note", "details"]
     rows = (
-        vars(each)
-        | {"revision": each.id, "label": each.naming and each.naming.label}
-        | {"details": json.dumps(each.details) if each.details else None}
-        for each in log.find(Revision)
+        row | {"details": json.dumps(row["details"]) if row["details"] else None, "withdrawn": "" if stands else "yes"}
+        for row, stands in ((history_row(each, revisions), revisions.stands(each)) for each in revisions.all)
     )
-    _write(trip / "review-history.csv", columns, rows)
+    _write(trip / "review-history.csv", [*columns, "correction", "against", "withdrawn"], rows)

@@ -8,13 +8,15 @@ from typing import Any
 
 from haulwatch.reports.spreadsheets import Row, row_of, total_row
 from haulwatch.system.disk import replacing
+from haulwatch.trip.audit import Audit
 from haulwatch.trip.catch import Catch
-from haulwatch.trip.fish import Fish, Haul, by_haul, totals, unfamiliar_cameras
+from haulwatch.trip.fish import Fish, Haul, totals, unfamiliar_cameras
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.watching import Watching
 
 VERSION = 1
+_KINDS = {"catch": True, "not_catch": False}
 
 
 def _without(name: str, row: Row) -> Row:
@@ -24,28 +26,37 @@ def _without(name: str, row: Row) -> Row:
 def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching) -> dict[str, Any]:
     """All but the fish themselves."""
 
-    def counted(fish: list[Fish]) -> list[Row]:
-        return [total_row(total) | {"codes": total.naming.codes} for total in totals(fish)]
+    def counted(fish: list[Fish]) -> dict[str, list[Row]]:
+        rows = [(total.naming.catch, total_row(total) | {"codes": total.naming.codes}) for total in totals(fish)]
+        return {name: [row for is_catch, row in rows if is_catch == wanted] for name, wanted in _KINDS.items()}
 
     caught, head = [each for each in catch.fish if each.catch], log.head
+    findings = Audit(catch.revisions).findings()
     return {
         "format": VERSION,
         "trip": log.trip_id,
         "vessel": log.vessel or None,
         **_without("haul", row_of(Haul.of(None, caught))),
         "log": {"link": head.link, "hash": head.hash, "revision": catch.revision},
-        "catch": counted(caught),
+        **counted(catch.fish),
         "unfamiliar": unfamiliar_cameras(caught),
+        "audit": findings and asdict(findings),
         "cameras": list(map(asdict, watching.cameras)),
         "gaps": list(map(row_of, gaps)),
-        "hauls": [row_of(haul) | {"watched": haul.watched, "catch": counted(fish)} for haul, fish in watching.hauls],
+        "hauls": [
+            row_of(haul) | {"watched": haul.watched, "hooks": haul.hooks} | counted(fish)
+            for haul, fish in watching.hauls
+        ],
     }
 
 
-def write_trip_json(outline: dict[str, Any], catch: Catch, trip: Path) -> None:
-    fish = (
-        [_without("catch", row_of(each)) | {"codes": each.codes} for each in some] for _, some in by_haul(catch.fish)
-    )
-    content = outline | {"hauls": [haul | {"fish": rows} for haul, rows in zip(outline["hauls"], fish, strict=True)]}
+def write_trip_json(outline: dict[str, Any], watching: Watching, trip: Path) -> None:
+    def listed(fish: list[Fish], is_catch: bool) -> list[Row]:
+        return [_without("catch", row_of(each)) | {"codes": each.codes} for each in fish if each.catch == is_catch]
+
+    hauls = [
+        haul | {"fish": listed(fish, is_catch=True), "others": listed(fish, is_catch=False)}
+        for haul, (_, fish) in zip(outline["hauls"], watching.hauls, strict=True)
+    ]
     with replacing(trip / "trip.json") as scratch:
-        scratch.write_text(json.dumps(content, ensure_ascii=False) + "\n", encoding="utf-8")
+        scratch.write_text(json.dumps(outline | {"hauls": hauls}, ensure_ascii=False) + "\n", encoding="utf-8")

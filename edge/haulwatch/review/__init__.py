@@ -1,1 +1,1 @@
-"""What a reviewer gives back: corrections for the log, and crops to train on."""
+"""A reviewer's work: the page's server, corrections for the log, and crops to train on."""

@@ -1,233 +1,160 @@
-"""Reading a reviewer's corrections: the review page's file, or catch.csv edited in a spreadsheet."""
+"""Taking rows of corrections into the log: from the page, from the file that it saves, or from an edited catch.csv."""
 
+import hashlib
 import math
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import timezone
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from haulwatch.errors import HaulwatchError, did_you_mean
-from haulwatch.formats.sheets import number_in, read_records, whole_number_in
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.sheets import read_records, whole_number_in
 from haulwatch.formats.taxonomy import Taxonomy
-from haulwatch.formats.terms import Outcome
-from haulwatch.formats.times import typed_time, utc_text
-from haulwatch.species.decision import Naming, naming_of
-from haulwatch.trip.catch import Catch, read_catch
+from haulwatch.review.fixed_cells import refuse_other_edits
+from haulwatch.review.rows import NAME_COLUMNS, Row, RowReader, id_in
+from haulwatch.review.rule import Judge, Ruling
+from haulwatch.trip.catch import read_catch
 from haulwatch.trip.fish import Fish
-from haulwatch.trip.footage import current_videos
-from haulwatch.trip.log import Log
 from haulwatch.trip.members import survivors
-from haulwatch.trip.records import REMOVALS, Action, Amendment, Revision, Video
+from haulwatch.trip.names import Names, add_names
+from haulwatch.trip.records import Amendment, Revision
+from haulwatch.trip.standing import Standing
 
-MAX_FAULTS_SHOWN = 10
-_ACTIONS: dict[str, Action] = {
-    **dict.fromkeys(("confirm", "confirmed", "ok", "yes"), "confirm"),
-    **dict.fromkeys(("relabel", "relabelled", "relabeled"), "relabel"),
-    **dict.fromkeys(("not a fish", "not fish", "no fish"), "not a fish"),
-    **dict.fromkeys(("missed", "add", "added"), "missed"),
-    "duplicate": "duplicate",
-    "outcome": "outcome",
-}
-_NAME_COLUMNS = ("species", "label", "group")
+MAX_ROWS, MAX_FAULTS_SHOWN = 500_000, 10
 
 
-def _action_in(cell: str) -> Action | None:
-    return _ACTIONS.get(re.sub(r"[\s_-]+", " ", cell).casefold())
+class Intake:
+    """For rows that come together, inside one transaction. They are taken in order, so one may withdraw another."""
+
+    def __init__(self, standing: Standing, names: Names, rows: Sequence[Row], reviewer: str) -> None:
+        self._standing, self._rows = standing, rows
+        self._reader, self._judge = RowReader(standing, names, reviewer), Judge(standing)
+        self._as_copied = cache(self._catch_at)
+        self._repeats = Counter[str]()
+        self._revision_then = len(standing.revisions.all)
+
+    def take(self, row: Row, overrules: bool = False) -> Ruling | None:
+        """None where it says nothing. Raises ValueError, with a message for the user, where it cannot be applied."""
+        standing, name = self._standing, id_in(row.get("id", ""))
+        if known := standing.known.get(identity := row.get("correction") or row.get("reviewed_utc", "")):
+            return self._judge.rule(known)
+        against = self._against(row)
+        was = self._as_seen(name, row, against) if name else None
+        revision = self._reader.read(row, was)
+        if not identity:
+            refuse_other_edits(row, was, is_renamed=bool(revision and revision.action == "relabel"))
+        if revision is None:
+            return None
+        revision = replace(revision, origin=identity or self._identity_of(revision, against), against=against)
+        if was and (revision := self._since_merges(revision, was)) is None:
+            return None
+        return self._judge.rule(revision, overrules)
+
+    def _against(self, row: Row) -> int | None:
+        """A row that was added to a copy is as old as the copy. None where the file does not say."""
+        if cell := row.get("revision") or self._revision_of_the_copy:
+            if not 0 <= (against := whole_number_in(cell, "revision")) <= self._revision_then:
+                raise ValueError(f"it was made after revision {cell}, and this log has {self._revision_then}")
+            return against
+        return None
+
+    @cached_property
+    def _revision_of_the_copy(self) -> str:
+        return next((row["revision"] for row in self._rows if row.get("revision")), "")
+
+    def _as_seen(self, name: str, row: Row, against: int | None) -> Fish:
+        """An edit is what differs from the catch when the copy was made. The page says outright what it means."""
+        fish, revision = self._standing.fish.get(name), self._revision_then if against is None else against
+        if "correction" in row:
+            is_as_it_was = fish is not None and row.get("frames", "") in ("", str(fish.frames))
+        else:
+            is_as_it_was = revision == self._revision_then and not self._has_grown
+        fish = fish if is_as_it_was else self._as_copied(revision).get(name, fish)
+        if fish is None:
+            raise ValueError(f"this trip has no fish {row['id']!r}; for a missed fish, leave the id blank")
+        return fish
+
+    @cached_property
+    def _merged(self) -> dict[int, int]:
+        return survivors(self._standing.log)
+
+    @cached_property
+    def _has_grown(self) -> bool:
+        return bool(self._merged or self._standing.log.last_id(Amendment))
+
+    def _catch_at(self, revision: int) -> dict[str, Fish]:
+        """A fish's frames grow with each amendment, so they tell which state of it a row was copied from."""
+        frames: dict[int, float] = dict.fromkeys(self._merged, math.inf)
+        for row in self._rows:
+            with suppress(ValueError):
+                frames[whole_number_in(row.get("id", ""), "id")] = whole_number_in(row.get("frames", ""), "frames")
+        return {each.id: each for each in read_catch(self._standing.log, revision, frames).with_removed}
+
+    def _identity_of(self, revision: Revision, against: int | None) -> str:
+        """By what it says. A row that is there twice means two fish."""
+        said = repr((against, revision.fish, revision.naming, revision.outcome, revision.note, revision.details))
+        said += revision.action * (revision.naming is None)
+        self._repeats[said] += 1
+        return hashlib.sha256(f"{said} {self._repeats[said]}".encode()).hexdigest()[:20]
+
+    def _since_merges(self, revision: Revision, was: Fish) -> Revision | None:
+        """Where the counting has merged two fish since the copy was made, neither is a duplicate any more."""
+        if not was.id.isdigit() or revision.fish is None:
+            return revision
+        if int(was.id) in self._merged:
+            return None if revision.action == "duplicate" else replace(revision, fish=str(self._merged[int(was.id)]))
+        if revision.action == "duplicate" and int(was.id) in self._merged.values():
+            return revision if was.frames == self._standing.fish[was.id].frames else None
+        return revision
 
 
-def _outcome_in(cell: str) -> Outcome | None:
-    try:
-        return Outcome(cell.casefold()) if cell else None
-    except ValueError:
-        *others, last = Outcome
-        raise ValueError(f"the outcome should be {', '.join(others)} or {last}, not {cell!r}") from None
-
-
-def read_corrections(path: Path, log: Log, reviewer: str, wider: Taxonomy | None = None) -> list[Revision]:
-    """What the file adds to the log. Any faulty row refuses the whole file. `wider` has names that the model lacks."""
-    now, rows, merged = read_catch(log), list(read_records(path, ["id"])), survivors(log)
-    frames = _frames_in([row for _, row in rows], merged)
-    records_at = cache(lambda revision: {each.id: each for each in read_catch(log, revision, frames).with_removed})
-    reader = _RowReader(current_videos(log), now, {each.id: each for each in now.with_removed}, reviewer, wider)
-    revisions, faults, lines = [], [], dict[str, int]()
+def take_file(
+    path: Path, standing: Standing, reviewer: str, overrules: bool, wider: Taxonomy | None = None
+) -> list[tuple[int, Ruling]]:
+    """Each ruling with its line. Any faulty row refuses the whole file, and then the caller must roll back."""
+    if len(rows := list(islice(read_records(path, ["id"]), MAX_ROWS + 1))) > MAX_ROWS:
+        raise HaulwatchError(f"{path}: has more than the limit of {MAX_ROWS:,} rows")
+    if rows and not {"action", "review", "outcome", "note", *NAME_COLUMNS} & set(rows[0][1]):
+        raise HaulwatchError(f"{path}: has no column named label, species, group, outcome, note or action")
+    rows = [(line, row) for line, row in rows if not _is_a_total(row)]
+    names = Names.of(standing.catch)
+    names = replace(names, wider=[*names.wider, wider]) if wider else names
+    intake = Intake(standing, names, [row for _, row in rows], reviewer)
+    rulings, faults, lines = [], [], dict[str, int]()
     for line, row in rows:
         try:
-            if not {"action", "review", "outcome", *_NAME_COLUMNS} & set(row):
-                raise HaulwatchError(f"{path}: has no column named label, species, group, outcome or action")
-            if row["id"].casefold().rstrip(":") in ("total", "totals", "sum", "grand total"):
-                continue
-            name = str(whole_number_in(row["id"], "id")) if row["id"][:1].isdigit() else row["id"].upper()
+            name = id_in(row["id"])
             if name and lines.setdefault(name, line) != line and "action" not in row:
                 raise ValueError(f"fish {name} is on line {lines[name]} too; for a missed fish, leave the id blank")
-            # An edit is what differs from the catch as it stood when this copy was made, not as it stands now.
-            written_at = whole_number_in(row["revision"], "revision") if row.get("revision") else now.revision
-            is_current = written_at >= now.revision and not (merged or log.last_id(Amendment))
-            as_written = reader.records if is_current else records_at(min(written_at, now.revision))
-            if revision := reader.read(name, row, as_written):
-                revisions += _since_merges(revision, as_written, reader.records, merged)
+            if ruling := intake.take(row, overrules):
+                rulings.append((line, ruling))
         except ValueError as error:
             faults.append(f"{path}, line {line}: {error}")
     if faults:
         raise HaulwatchError(
             "\n".join([f"nothing was applied, as {len(faults)} row(s) need mending:", *faults[:MAX_FAULTS_SHOWN]])
         )
-    return list(_not_yet_logged(revisions, log.find(Revision), reader.records))
+    if wider:
+        add_names(standing.log, wider, reviewer)
+    return rulings
 
 
-def _frames_in(rows: list[dict[str, str]], merged: dict[int, int]) -> dict[int, float]:
-    """A fish's frames grow with each amendment, so they tell which state of it a row was copied from."""
-    frames: dict[int, float] = dict.fromkeys(merged, math.inf)
-    for row in rows:
-        with suppress(ValueError):
-            frames[whole_number_in(row["id"], "id")] = whole_number_in(row.get("frames", ""), "frames")
-    return frames
+def withdraw_all(numbers: Sequence[int], standing: Standing, reviewer: str) -> list[Revision]:
+    """Returns those that were standing. After an error, the caller must roll back."""
+    reader, revisions, withdrawn = RowReader(standing, Names.of(standing.catch), reviewer), standing.revisions, []
+    for number in numbers:
+        try:
+            withdrawal = reader.read({"action": "withdraw", "withdraws": str(number)}, None)
+        except ValueError as error:
+            raise HaulwatchError(f"nothing was withdrawn: {error}") from None
+        if withdrawal and standing.revisions.stands(target := revisions.all[number - 1]):
+            standing.add(replace(withdrawal, against=len(standing.revisions.all)))
+            withdrawn.append(target)
+    return withdrawn
 
 
-def _since_merges(
-    revision: Revision, as_written: dict[str, Fish], now: dict[str, Fish], merged: dict[int, int]
-) -> list[Revision]:
-    """Where the counting has merged two fish since the copy was made, marking either as a duplicate is done already."""
-    name = revision.fish or ""
-    if name.isdigit() and int(name) in merged:
-        return [] if revision.action == "duplicate" else [replace(revision, fish=str(merged[int(name)]))]
-    if revision.action == "duplicate" and name.isdigit() and int(name) in merged.values():
-        return [revision] if as_written[name].frames == now[name].frames else []
-    return [revision]
-
-
-def _not_yet_logged(revisions: list[Revision], logged: list[Revision], records: dict[str, Fish]) -> Iterator[Revision]:
-    def key(each: Revision) -> str:
-        return repr(replace(each, id=0, utc="", reviewer="", note="", origin=each.origin if each.fish else ""))
-
-    told = Counter(map(key, logged))
-    for each in revisions:
-        if told[key(each)] and (each.origin or not each.fish):
-            told[key(each)] -= 1
-        elif record := records.get(each.fish or ""):
-            revised = record.revised(each)
-            if replace(revised, origin=record.origin, reviewer=record.reviewer) != record:
-                records[record.id] = revised
-                yield each
-        else:
-            yield each
-
-
-@dataclass(frozen=True)
-class _RowReader:
-    """Its methods raise ValueError with a message for the user."""
-
-    videos: list[Video]
-    catch: Catch
-    records: dict[str, Fish]
-    reviewer: str
-    wider: Taxonomy | None
-
-    def read(self, name: str, row: dict[str, str], as_written: dict[str, Fish]) -> Revision | None:
-        outcome = _outcome_in(row.get("outcome", ""))
-        said = row.get("action") or row.get("review", "")
-        if said and not _action_in(said):
-            raise ValueError(f"{said!r} should be confirm, relabel, duplicate, not a fish or missed")
-        if not name:
-            return self._missed(row, outcome or Outcome.UNKNOWN)
-        if name not in self.records and name not in as_written:
-            raise ValueError(f"this trip has no fish {row['id']!r}; for a missed fish, leave the id blank")
-        was = as_written.get(name) or self.records[name]
-        if was.model_label and row.get("start_s") and abs(_seconds_in(row["start_s"]) - (was.start_s or 0)) > 1:
-            raise ValueError(f"fish {name} begins at {was.start_s} s in this trip; is the file from another trip?")
-        action = _action_in(said) if "action" in row or _action_in(said) != was.review else None
-        naming, typed = None, self._changed_names(row, was)
-        if removal := next((each for each in (action, *map(_action_in, typed)) if each in REMOVALS), None):
-            action = removal
-        elif typed or action in ("confirm", "relabel"):
-            naming = self._agreed(typed, was) if typed else was.naming
-            if action == "relabel" and not any(row.get(column) for column in _NAME_COLUMNS):
-                raise ValueError("a relabel needs the new name, under label")
-            # A relabel that is told a second time must not turn into a confirmation.
-            action = "confirm" if naming == was.naming and not action == was.review == "relabel" else "relabel"
-        new_outcome, note = outcome if outcome and outcome != was.outcome else None, row.get("note", "")
-        if action in (None, "outcome", "missed") and not new_outcome and note in ("", was.note):
-            return None
-        action = "outcome" if action in (None, "missed") else action
-        signed = row.get("reviewer", "") if "action" in row or row.get("reviewer") != was.reviewer else ""
-        origin = row.get("reviewed_utc") or row.get("revision", "")
-        reviewer = signed or self.reviewer
-        return Revision(
-            action=action, reviewer=reviewer, fish=name, naming=naming, outcome=new_outcome, note=note, origin=origin
-        )
-
-    def _changed_names(self, row: dict[str, str], was: Fish) -> list[str]:
-        """A species that has been rubbed out means its group."""
-        cells = {column: row[column] for column in _NAME_COLUMNS if column in row}
-        changed = [
-            cell for column, cell in cells.items() if cell and not self._means(cell, getattr(was.naming, column), was)
-        ]
-        if (
-            not changed
-            and cells.get("species") == ""
-            and was.naming.species
-            and not row.get("action")
-            and cells.get("group")
-        ):
-            return [cells["group"]]
-        return changed
-
-    def _means(self, cell: str, name: str | None, was: Fish) -> bool:
-        return cell == name or ((naming := self._naming(cell, was)) is not None and naming.label == name)
-
-    def _naming(self, name: str, was: Fish | None) -> Naming | None:
-        own = self.catch.taxonomies.get((was.setup if was else None) or 0)
-        taxonomies = (own, self.wider, *reversed(self.catch.taxonomies.values()))
-        return next((naming for each in taxonomies if each and (naming := naming_of(name, each))), None)
-
-    def _agreed(self, names: list[str], was: Fish | None) -> Naming:
-        """The finest of them, if the others are it or its group."""
-        namings = []
-        for name in names:
-            if not (naming := self._naming(name, was)):
-                known = [n for each in self.catch.taxonomies.values() for n in each.species_names + each.group_names]
-                raise ValueError(
-                    f"{name!r} is not in the taxonomy{did_you_mean(name, known)}; --taxonomy can give more names"
-                )
-            namings.append(naming)
-        finest = max(namings, key=lambda each: each.level == "species")
-        if any(each.label not in (finest.label, finest.group) for each in namings):
-            raise ValueError(f"{' and '.join(map(repr, names))} disagree; change one of label, species and group")
-        return finest
-
-    def _missed(self, row: dict[str, str], outcome: Outcome) -> Revision | None:
-        names = [row[column] for column in _NAME_COLUMNS if row.get(column)]
-        if not names:
-            if any(row.get(column) for column in ("action", "review", "outcome", "source", "start_s", "utc")):
-                raise ValueError("a row with no id is a missed fish, and needs a label")
-            return None
-        details: dict[str, Any] = {name: row[name] for name in ("camera", "source") if row.get(name)}
-        if row.get("start_s"):
-            details["start_s"] = _seconds_in(row["start_s"])
-        if row.get("haul"):
-            details["haul"] = whole_number_in(row["haul"], "haul")
-        source = row.get("source", "").casefold()
-        videos = [
-            video
-            for video in self.videos
-            if source in ("", video.source.casefold(), video.stem.casefold())
-            and details.get("camera", video.camera) == video.camera
-        ]
-        video = videos[0] if len(videos) == 1 else None
-        if video:
-            details |= {"video": video.id, "camera": video.camera, "source": video.source}
-        if video and video.unix_s is not None and "start_s" in details:
-            details |= {"utc": utc_text(video.unix_s + details["start_s"]), "utc_trust": video.utc_trust}
-        elif row.get("utc"):
-            details |= {"utc": utc_text(typed_time(row["utc"], timezone.utc)), "utc_trust": "reviewer"}
-        reviewer, naming, note = row.get("reviewer") or self.reviewer, self._agreed(names, None), row.get("note", "")
-        return Revision(action="missed", reviewer=reviewer, naming=naming, outcome=outcome, note=note, details=details)
-
-
-def _seconds_in(cell: str) -> float:
-    """Seconds, or minutes and seconds as a video player shows them."""
-    return sum(number_in(part, "start_s") * 60**n for n, part in enumerate(reversed(cell.split(":"))))
+def _is_a_total(row: Row) -> bool:
+    return row["id"].casefold().rstrip(":") in ("total", "totals", "sum", "grand total")

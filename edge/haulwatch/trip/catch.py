@@ -1,9 +1,9 @@
 """The catch as it stands: what was counted, under the latest thresholds, with every correction applied."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import Any
 
 from haulwatch.counting.hauls import Hauls, TripTime
@@ -14,13 +14,15 @@ from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
 from haulwatch.species.accumulator import Pick
 from haulwatch.species.decision import UNKNOWN, Evidence, Naming, decide, logged_naming
+from haulwatch.trip.bounds import standing_bounds
 from haulwatch.trip.clock import MADE_ABOARD, TripClock
 from haulwatch.trip.columns import columns_of
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import replaced_videos, vessel_track
 from haulwatch.trip.log import Log
-from haulwatch.trip.members import survivors
+from haulwatch.trip.members import survivor, survivors
 from haulwatch.trip.records import Amendment, Count, LoggedObservation, Position, Revision, Setup, Video
+from haulwatch.trip.revisions import Revisions
 
 # A count or an outcome that is less sure than this goes to review.
 SURE = 0.8
@@ -35,12 +37,15 @@ _COLUMNS = ", ".join([*(f'said."{name}"' for name in _COUNTED), *_OBSERVED])
 class Catch:
     """`with_removed` includes those that a reviewer removed. `taxonomies` are by setup, oldest first.
 
-    Of a part of the log, `outdated` has the ids of the earlier fish that it amended, or merged into others.
+    `revision` is how many of the `revisions` there were, since those go on growing. `bounds` are as in `by_haul`.
+    Of a part of the log, `outdated` has the ids of the earlier fish that it amended, corrected or merged into others.
     """
 
     with_removed: list[Fish]
     taxonomies: dict[int, Taxonomy]
+    revisions: Revisions
     revision: int
+    bounds: dict[int, dict[str, Any]]
     outdated: frozenset[str] = frozenset()
 
     @cached_property
@@ -64,38 +69,30 @@ class CatchReader:
         setups = log.find(Setup)
         self._taxonomies = {setup.id: setup.read_taxonomy() for setup in setups}
         self._pauses_s = {setup.id: setup.read_settings()["haul_pause_s"] for setup in setups}
-        self._revisions = log.find(Revision)[:revision]
-        self._thresholds = next((each.details for each in self._revisions[::-1] if each.action == "thresholds"), {})
+        self._revisions = Revisions(log.find(Revision)[:revision])
+        self._thresholds = self._revisions.thresholds
         self._replaced = replaced_videos(log)
         self._track: Track | None = None
         self._naming = cache(self._naming_of)
-        self._hauls = Hauls()
         # Fish that join the nearest haul without being part of what makes it, and the numbers that they were given.
         self._guests: dict[tuple[TripTime, float], int | None] = {}
         self.clock = TripClock(log)
+        self._bounds = standing_bounds(self._revisions, self.clock)
+        self._hauls = Hauls((each.start, each.end) for each in self._bounds)
 
     def read_all(self) -> Catch:
-        """Hauls are made by the model's catch, so that no review renumbers them."""
+        """Hauls are made by the model's catch, so that only new bounds renumber them."""
         self._add_hauls(self._log)
-        fish = {each.id: each for each in self._counted(self._log)}
-        missed = 0
-        for revision in self._revisions:
-            name = revision.fish or ""
-            if revision.action == "missed":
-                missed += 1
-                name = f"M{missed}"
-                fish[name] = self._missed(name, revision.details)
-            # In version 1, a fish went once a whole copy of its video had replaced one that was cut short.
-            if name in fish:
-                fish[name] = fish[name].revised(revision)
-        return Catch(list(map(self._with_a_haul, fish.values())), self._taxonomies, len(self._revisions))
+        return self._corrected(self._counted(self._log), self._revisions.missed)
 
     def read_new(self) -> Catch | None:
-        """The fish counted or amended since. None where anything else has changed one: start with a new reader."""
+        """The fish counted, amended or corrected since. None where more has changed: start with a new reader."""
         new = self._log.between(self._link, self._log.head.link)
         self._link = new.head.link
+        self._revisions.extend(said := new.find(Revision))
         moves_a_fish = new.last_id(Position) and self._track is not None
-        if new.last_id(Revision) or new.last_id(Setup) or replaced_videos(new) or moves_a_fish:
+        is_of_all = any(self._revisions.root_of(each).action in ("haul", "thresholds", "names") for each in said)
+        if is_of_all or new.last_id(Setup) or replaced_videos(new) or moves_a_fish:
             return None
         if new.last_id(Video) or any(map(new.last_id, MADE_ABOARD)):
             earlier, self.clock = self.clock, TripClock(self._log)
@@ -103,16 +100,29 @@ class CatchReader:
                 return None
         if self._add_hauls(new) or any(self._hauls.number_at(*guest) != n for guest, n in self._guests.items()):
             return None
-        outdated = frozenset(map(str, [*(each.fish for each in new.find(Amendment)), *survivors(new)]))
-        if any(revision.fish in outdated for revision in self._revisions if outdated):
-            return None
-        return Catch(list(map(self._with_a_haul, self._counted(new))), self._taxonomies, len(self._revisions), outdated)
+        corrected = {fish for each in said if (fish := self._revisions.fish_of(each))}
+        numbers = {int(fish) for fish in corrected if fish.isdigit()}
+        counted = [*self._counted(new), *(self._counted(self._log, numbers) if numbers else ())]
+        outdated = corrected.union(map(str, [*(each.fish for each in new.find(Amendment)), *survivors(new)]))
+        missed = sorted(corrected & self._revisions.missed.keys(), key=lambda name: int(name[1:]))
+        return replace(self._corrected(counted, missed), outdated=frozenset(outdated))
 
-    def _rows(self, part: Log, columns: str) -> Iterator[Mapping[str, Any]]:
+    def _corrected(self, counted: Iterable[Fish], missed: Iterable[str]) -> Catch:
+        revisions = self._revisions
+        added = (self._missed(name) for name in missed if revisions.stands(revisions.missed[name]))
+        fish = [
+            self._with_a_haul(reduce(Fish.revised, revisions.standing_for(name), each))
+            for name, each in {each.id: each for each in (*counted, *added)}.items()
+        ]
+        bounds = {self._hauls.number_at(each.start, 0) or 0: each.as_fields(self.clock) for each in self._bounds}
+        return Catch(fish, self._taxonomies, revisions, len(revisions.all), bounds)
+
+    def _rows(self, part: Log, columns: str, only: Collection[int] = ()) -> Iterator[Mapping[str, Any]]:
         """The counts, and then the amendments."""
         for kind, number in ((Count, "id"), (Amendment, "fish")):
+            wanted = f"AND {number} IN ({', '.join(map(str, only))})" if only else ""
             yield from part.sql.execute(f"""SELECT said.{number} AS number, {columns}
-                FROM (SELECT * FROM {kind.table} WHERE {part.within(kind)}) AS said
+                FROM (SELECT * FROM {kind.table} WHERE {part.within(kind)} {wanted}) AS said
                 JOIN observations ON observations.id = observation ORDER BY said.id""")
 
     def _add_hauls(self, part: Log) -> bool:
@@ -125,9 +135,10 @@ class CatchReader:
     def _time_of(self, row: Mapping[str, Any]) -> TripTime:
         return self.clock.at(row["video"] or row["boot_id"], row["start_s"])
 
-    def _counted(self, part: Log) -> Iterator[Fish]:
-        latest, merged = dict[int, Mapping[str, Any]](), survivors(part).keys() - self._frames
-        for row in self._rows(part, _COLUMNS):
+    def _counted(self, part: Log, only: Collection[int] = ()) -> Iterator[Fish]:
+        latest = dict[int, Mapping[str, Any]]()
+        merged = {n for n in only if survivor(part, n) != n} if only else survivors(part).keys() - self._frames
+        for row in self._rows(part, _COLUMNS, only):
             if (number := row["number"]) not in latest or row["sightings"] <= self._frames.get(number, math.inf):
                 latest[number] = row
         for number, row in sorted(latest.items()):
@@ -156,8 +167,12 @@ class CatchReader:
     def _naming_of(self, setup: int, level: str, label: str) -> Naming:
         return logged_naming(level, label, self._taxonomies[setup])
 
-    def _missed(self, name: str, details: dict[str, Any]) -> Fish:
-        fish = Fish(id=name, **vars(UNKNOWN), **self._located(dict(details)))
+    def _missed(self, name: str) -> Fish:
+        details = self._revisions.missed[name].details
+        values = {key: value for key, value in details.items() if key in _OF_A_FISH}
+        if "in_haul_at" in details:
+            values["haul"] = self._haul_of_a_guest(self.clock.at(*details["in_haul_at"]), math.inf)
+        fish = Fish(id=name, **vars(UNKNOWN), **self._located(values))
         return replace(fish, trip_s=time.seconds) if (time := self._time_of_fish(fish)) else fish
 
     def _located(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -176,12 +191,15 @@ class CatchReader:
         return self.clock.at(source, fish.start_s or 0) if source else None
 
     def _with_a_haul(self, fish: Fish) -> Fish:
-        """For a fish that only a revision made part of the catch."""
-        if fish.haul is not None or not fish.catch or fish.is_removed or not (time := self._time_of_fish(fish)):
+        """For what the model did not count as catch."""
+        if fish.haul is not None or fish.is_removed or not (time := self._time_of_fish(fish)):
             return fish
-        guest = time, self._pauses_s[fish.setup or max(self._pauses_s)] if self._pauses_s else 0
-        self._guests[guest] = self._hauls.number_at(*guest)
-        return replace(fish, haul=self._guests[guest])
+        pause_s = self._pauses_s[fish.setup or max(self._pauses_s)] if self._pauses_s else 0
+        return replace(fish, haul=self._haul_of_a_guest(time, pause_s))
+
+    def _haul_of_a_guest(self, time: TripTime, pause_s: float) -> int | None:
+        self._guests[time, pause_s] = self._hauls.number_at(time, pause_s)
+        return self._guests[time, pause_s]
 
 
 def _doubt(row: Mapping[str, Any]) -> Doubt | None:

@@ -26,6 +26,8 @@ class TripClock:
     def __init__(self, log: Log) -> None:
         # Where 0 seconds of each video, by id, and of each boot falls.
         self._zeros: dict[int | str, TripTime] = {}
+        # When each of those began, on its own clock.
+        self._firsts_s: dict[int | str, float] = {}
         # From each of these Unix times on, where 0 seconds of Unix time falls.
         self._dates: list[tuple[float, TripTime]] = []
         self._end = TripTime(0.0, FIRST_ERA - 1)
@@ -61,6 +63,18 @@ class TripClock:
         zero_s, era = dates[max(bisect(dates, unix_s, key=lambda each: each[0]) - 1, 0)][1]
         return TripTime(round(zero_s + unix_s, 3), era)
 
+    @property
+    def beginnings(self) -> list[tuple[float, int | str]]:
+        """When each video and boot began, in order."""
+        began = ((zero.seconds + self._firsts_s.get(source, 0), source) for source, zero in self._zeros.items())
+        return sorted(began, key=lambda each: each[0])
+
+    def anchor(self, seconds: float) -> tuple[int | str, float]:
+        """That moment as a source and a time on its clock, which no file that is found later can move."""
+        began = self.beginnings
+        source = began[max(bisect(began, seconds, key=lambda each: each[0]) - 1, 0)][1]
+        return source, round(seconds - self._zeros[source].seconds, 3)
+
     def keeps_the_times_of(self, earlier: "TripClock") -> bool:
         return earlier._zeros.items() <= self._zeros.items() and earlier._dates == self._dates
 
@@ -74,7 +88,7 @@ class TripClock:
                 zero = TripTime(epoch.seconds + unix_s, epoch.era)
             if epoch is None or zero.era != epoch.era:
                 self._dates.append((unix_s + first_s, TripTime(zero.seconds - unix_s, zero.era)))
-        self._zeros[source] = zero
+        self._zeros[source], self._firsts_s[source] = zero, first_s
         self._end = TripTime(max(self._end.seconds, zero.seconds + last_s), max(self._end.era, zero.era))
 
     def _lay_undated(self, videos: Sequence[Video], alignments: Sequence[Alignment]) -> None:

@@ -18,7 +18,7 @@ CURRENT_TABLES: dict[str, type] = {FISH: Fish, GAPS: Gap}
 
 @dataclass(frozen=True)
 class News:
-    """`catch` is the whole catch, or its new and amended fish. `gaps` is all of them, or None if none has changed."""
+    """`catch` is the whole catch, or its new and changed fish. `gaps` is all of them, or None if none has changed."""
 
     catch: Catch
     is_whole: bool
@@ -45,7 +45,7 @@ class Follower:
 
 def write_current(log: Log, news: News) -> None:
     """Inside the transaction that brought the news. Only the rows that differ are written."""
-    log.sql.executemany(f"DELETE FROM {FISH} WHERE id = ?", [(int(number),) for number in news.catch.outdated])
+    log.sql.executemany(f"DELETE FROM {FISH} WHERE id = ?", [(_stored_id(name),) for name in news.catch.outdated])
     for table, rows, is_whole in ((FISH, news.catch.fish, news.is_whole), (GAPS, news.gaps, True)):
         if rows is not None:
             stale, missing = _differences(log, table, rows) if is_whole else ([], list(map(_as_stored, rows)))
@@ -73,6 +73,10 @@ def _differences(log: Log, table: str, rows: Iterable[object]) -> tuple[list[int
 
 
 def _as_stored(row: object) -> tuple[Any, ...]:
-    """The id of a fish that the model counted is a number, as in the table `fish`."""
     name, *others = encoded(row).values()
-    return int(name) if str(name).isdigit() else name, *others
+    return _stored_id(name), *others
+
+
+def _stored_id(name: Any) -> Any:
+    """That of a fish that the model counted is a number, as in the table `fish`."""
+    return int(name) if str(name).isdigit() else name

@@ -1,14 +1,14 @@
 """A fish as it stands, and its totals. These fields are the columns of every report, table and data frame."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 
 from haulwatch.formats.terms import Doubt, Outcome
 from haulwatch.species.decision import Level, Naming
-from haulwatch.trip.records import REMOVALS, Revision
+from haulwatch.trip.records import REMARKS, REMOVALS, Revision
 
 # Marks a field that the spreadsheets and trip.json leave out.
 UNLISTED = {"listed": False}
@@ -77,7 +77,7 @@ class Fish:
         return replace(
             self,
             outcome=revision.outcome or self.outcome,
-            review=(self.review if revision.action == "outcome" else None) or revision.action,
+            review=(self.review if revision.action in REMARKS else None) or revision.action,
             reviewer=revision.reviewer,
             note=revision.note or self.note,
             origin=revision.origin,
@@ -89,7 +89,8 @@ class Fish:
 class Haul:
     """Its times and positions are those of its first and last fish. `haul` is None for fish that are in none.
 
-    `watched` is the share of its cameras' time, from that first fish to that last, that was watched.
+    Where a reviewer has set its bounds, the times are those, and it may have `hooks`. `watched` is the share of its
+    cameras' time, from `start_trip_s` to `end_trip_s`, that was watched.
     """
 
     haul: int | None
@@ -101,6 +102,9 @@ class Haul:
     end_longitude: float | None
     count: int = field(metadata=UNLISTED)
     watched: float | None = field(default=None, metadata=UNLISTED)
+    hooks: int | None = field(default=None, metadata=UNLISTED)
+    start_trip_s: float | None = field(default=None, metadata=UNLISTED)
+    end_trip_s: float | None = field(default=None, metadata=UNLISTED)
 
     @classmethod
     def of(cls, number: int | None, fish: list[Fish]) -> "Haul":
@@ -111,6 +115,8 @@ class Haul:
             for end, place in (("start", 0), ("end", -1))
             for name, some in (("utc", dated), ("latitude", located), ("longitude", located))
         }
+        if timed := [(e.trip_s, max((e.end_s or 0) - (e.start_s or 0), 0)) for e in fish if e.trip_s is not None]:
+            span |= {"start_trip_s": min(timed)[0], "end_trip_s": max(map(sum, timed))}
         return cls(haul=number, count=len(fish), **span)
 
 
@@ -134,13 +140,18 @@ def totals(fish: Iterable[Fish]) -> list[Total]:
     return sorted(counted, key=lambda t: (not t.naming.catch, order.index(t.naming.level), -t.count, t.naming.label))
 
 
-def by_haul(fish: Iterable[Fish]) -> list[tuple[Haul, list[Fish]]]:
-    """Of those that are catch."""
-    members = defaultdict(list)
+def by_haul(fish: Iterable[Fish], bounds: Mapping[int, Mapping[str, Any]]) -> list[tuple[Haul, list[Fish]]]:
+    """With the birds and all else that is no catch, though a haul's own figures are of its catch.
+
+    `bounds` has the fields of each haul that a reviewer has set, which may have no fish.
+    """
+    members: dict[int | None, list[Fish]] = defaultdict(list, {number: [] for number in bounds})
     for each in fish:
-        if each.catch:
-            members[each.haul].append(each)
-    return [(Haul.of(n, members[n]), members[n]) for n in sorted(members, key=lambda n: (n is None, n))]
+        members[each.haul].append(each)
+    return [
+        (replace(Haul.of(n, [each for each in members[n] if each.catch]), **bounds.get(n or 0, {})), members[n])
+        for n in sorted(members, key=lambda n: (n is None, n))
+    ]
 
 
 def unfamiliar_cameras(fish: Iterable[Fish]) -> dict[str, int]:

@@ -1,7 +1,10 @@
 """Which observations each fish is made of, as the counts, links and merges have it."""
 
+from collections.abc import Mapping
+
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import REMOVALS, Amendment, Count, Link, Merge, Revision, Unlink
+from haulwatch.trip.records import REMARKS, REMOVALS, Amendment, Count, Link, Merge, Revision, Unlink
+from haulwatch.trip.revisions import Revisions
 
 
 def survivor(log: Log, fish: int) -> int:
@@ -56,8 +59,24 @@ def unlink(log: Log, observation: int) -> None:
 
 def reviewed_fish(log: Log) -> tuple[set[int], set[int]]:
     """The counted fish that a reviewer has spoken of, and those of them that stand removed."""
-    last: dict[int, str] = {}
-    for fish, action in log.sql.execute(f"SELECT fish, action FROM {Revision.table} ORDER BY id"):
-        if fish and fish.isdigit() and (action != "outcome" or int(fish) not in last):
-            last[int(fish)] = action
+    revisions, last = Revisions(log.find(Revision)), dict[int, str]()
+    for fish in filter(str.isdigit, revisions.fish):
+        for each in revisions.standing_for(fish):
+            if each.action not in REMARKS or int(fish) not in last:
+                last[int(fish)] = each.action
     return set(last), {fish for fish, action in last.items() if action in REMOVALS}
+
+
+def holders(owner: Mapping[int, int], revisions: Revisions) -> dict[int, str]:
+    """`owners`, after the reviewers' merges, splits and missed fish."""
+    held = {observation: str(fish) for observation, fish in owner.items()}
+    for fish, each in revisions.missed.items():
+        held |= dict.fromkeys(each.details.get("observations", ()) if revisions.stands(each) else (), fish)
+    merged = dict[str, str]()
+    for each in revisions.standing("duplicate"):
+        verdict = [said for said in revisions.standing_for(each.fish or "") if said.action not in REMARKS][-1]
+        if verdict is each and "same_as" in each.details:
+            into = each.details["same_as"]
+            merged = {gone: into if kept == each.fish else kept for gone, kept in merged.items()}
+            merged[each.fish or ""] = into
+    return {observation: merged.get(fish, fish) for observation, fish in held.items()}

@@ -13,7 +13,7 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
-from haulwatch.trip.members import owners
+from haulwatch.trip.members import holders, owners
 from haulwatch.trip.records import Video
 
 
@@ -40,7 +40,8 @@ class Part:
 
 def fish_by_video(log: Log, catch: Catch) -> Iterator[tuple[Video, list[FishInVideo]]]:
     """Of those that are catch. A fish that several videos show is in each."""
-    caught, owner = {int(each.id): each for each in catch.fish if each.catch and each.id.isdigit()}, owners(log)
+    caught = {int(each.id): each for each in catch.fish if each.catch and each.id.isdigit()}
+    owner = {seen: int(fish) for seen, fish in holders(owners(log), catch.revisions).items() if fish.isdigit()}
     crossing: dict[int | None, list[tuple[int, Part, list[np.ndarray]]]] = {}
     query = "SELECT id, boxes, later_boxes, running FROM observations WHERE video = ? ORDER BY id"
     for video in current_videos(log):

@@ -23,8 +23,13 @@ from haulwatch.formats.times import utc_text
 from haulwatch.position.clock import Moment
 from haulwatch.species.decision import Naming
 
-Action = Literal["confirm", "relabel", "outcome", "duplicate", "not a fish", "missed", "thresholds"]
+Action = Literal[
+    "confirm", "relabel", "outcome", "note", "duplicate", "not a fish", "missed", "withdraw",
+    "haul", "thresholds", "names", "audit", "tally",
+]  # fmt: skip
 REMOVALS = ("duplicate", "not a fish")
+# These neither name a fish nor remove it.
+REMARKS = ("outcome", "note")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +146,7 @@ class LoggedObservation(Observation, Record):
     `later_boxes` has its path in each further video that it was followed into.
     """
 
-    table, indexed = "observations", ("video, start_s",)
+    table, indexed = "observations", ("video, start_s", "boot_id, start_s")
 
     setup: int
     video: int | None = None
@@ -316,10 +321,10 @@ class Computing(_Timed):
 
 @dataclass(frozen=True, kw_only=True)
 class Revision(Record):
-    """A reviewer's correction, or new thresholds for the whole trip. The later one prevails.
+    """Something that a reviewer said. The later one prevails, unless it has been withdrawn.
 
-    `fish` is an id as catch.csv has it. `details` has a missed fish's whereabouts, or the thresholds.
-    `origin` tells one telling of a correction from another, so that a file can be applied twice with no harm.
+    `fish` is an id as catch.csv has it, and docs/record.md lists each action's `details`. `origin` is its identity,
+    so that it can be given twice with no harm. It was made `against` the trip as that stood after so many revisions.
     """
 
     table = "revisions"
@@ -332,6 +337,7 @@ class Revision(Record):
     outcome: Outcome | None = None
     note: str = ""
     origin: str = ""
+    against: int | None = None
     details: dict[str, Any] = field(default_factory=dict)
 
 

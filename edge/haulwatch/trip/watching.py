@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from haulwatch.formats.terms import Cause
+from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish, Haul, by_haul
 from haulwatch.trip.footage import current_videos
@@ -28,9 +29,9 @@ class CameraTime:
 class Watching:
     """Where two gaps overlap, the first one's cause stands. One that is still open runs to the last record."""
 
-    def __init__(self, log: Log, clock: TripClock, gaps: Sequence[Gap], fish: Sequence[Fish]) -> None:
-        self._fish = fish
-        end_s = max([clock.end_s, *(each.trip_s or 0 for each in fish if each.boot_id)])
+    def __init__(self, log: Log, clock: TripClock, gaps: Sequence[Gap], catch: Catch) -> None:
+        self._catch = catch
+        end_s = max([clock.end_s, *(each.trip_s or 0 for each in catch.fish if each.boot_id)])
         videos, own_gaps = defaultdict(list), defaultdict(list)
         for video in current_videos(log):
             videos[video.camera].append((start_s := clock.at(video.id, 0).seconds, start_s + video.seconds))
@@ -60,12 +61,11 @@ class Watching:
     def hauls(self) -> list[tuple[Haul, list[Fish]]]:
         """As `by_haul` gives them, with the share of each that was watched."""
         return [
-            (haul if haul.haul is None else replace(haul, watched=self._share(fish)), fish)
-            for haul, fish in by_haul(self._fish)
+            (haul if haul.haul is None else replace(haul, watched=self._share(haul)), fish)
+            for haul, fish in by_haul(self._catch.fish, self._catch.bounds)
         ]
 
-    def _share(self, fish: list[Fish]) -> float | None:
-        timed = [(e.trip_s, e.trip_s + max((e.end_s or 0) - (e.start_s or 0), 0)) for e in fish if e.trip_s is not None]
-        span = Spans([(min(timed)[0], max(end_s for _, end_s in timed))] if timed else [])
+    def _share(self, haul: Haul) -> float | None:
+        span = Spans([(haul.start_trip_s or 0, haul.end_trip_s or 0)])
         whole_s, watched_s = (sum((span & times[n]).seconds for times in self._times) for n in (0, 1))
         return round(watched_s / whole_s, 4) if whole_s else None

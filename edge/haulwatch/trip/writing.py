@@ -171,6 +171,13 @@ class TripWriter:
         if self.log.version > 1 and self.log.last_id(Seal):
             raise HaulwatchError(f"{self.trip}: this trip has ended and is sealed, so use another folder")
 
+    def catch_up(self) -> None:
+        """Reads the catch now, which the next transaction would otherwise wait for."""
+        with self.turn() as log:
+            follower = Follower(log)
+            follower.news()
+            self._follower, self._head = follower, log.head
+
     @contextmanager
     def turn(self) -> Iterator[Log]:
         """No other Haulwatch writes to the trip during the block. Raises LogReplaced or LogWentBack."""

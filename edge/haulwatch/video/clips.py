@@ -64,7 +64,9 @@ class ClipCutter(ExitStack):
                         if clip.streams
                         else clip.add_stream_from_template(source.streams.video[0])
                     )
-                    for packet, pts, dts in _packets(source, start_s - piece.start_s, until_s - start_s):
+                    for packet, pts, dts in packets_from(
+                        source.streams.video[0], start_s - piece.start_s, until_s - start_s
+                    ):
                         if pts > last_dts:
                             last_dts = max(dts, last_dts + 1)
                             packet.stream, packet.pts, packet.dts = target, pts, last_dts
@@ -93,12 +95,13 @@ class ClipCutter(ExitStack):
         return self.enter_context(av.open(copy, "r", "mpegts"))
 
 
-def _packets(source: InputContainer, start_s: float, seconds: float) -> Iterator[tuple[av.Packet, int, int]]:
+def packets_from(stream: av.VideoStream, start_s: float, seconds: float) -> Iterator[tuple[av.Packet, int, int]]:
     """From the key frame before `start_s`, each with its times counted from there.
 
     An MP4 decodes the pictures before time 0 and does not show them, so a clip need not begin at a key frame.
     """
-    stream = source.streams.video[0]
+    source = stream.container
+    assert isinstance(source, InputContainer)
     ticks_a_second, first = float(1 / (stream.time_base or 1)), stream.start_time or 0
     origin = first + round(start_s * ticks_a_second)
     for lead_s in SEEK_LEADS_S:

@@ -1,7 +1,9 @@
 """Still images, and a folder of numbered ones as footage."""
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -75,6 +77,15 @@ class FrameFolder:
 
     def packets(self) -> Iterator[bytes]:
         return (image.read_bytes() for image in self.images if image.is_file())
+
+    def frames_from(self, start_s: float, step_s: float) -> Iterator[Frame]:
+        """The first in each `step_s`, of those that can be read."""
+        steps = -1
+        for path, place in zip(self.images, self._places, strict=False):
+            if (step := math.floor((place / self.fps - start_s) / step_s + 0.01)) > steps:
+                with suppress(HaulwatchError):
+                    image, steps = av.VideoFrame.from_ndarray(read_image(path), format="rgb24"), step
+                    yield Frame(image, "", "", step, place / self.fps)
 
     def frames(self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software") -> Iterator[Frame]:
         chain, expected, unread = Chain(camera, storable(self.path.resolve().name), self.gaps.append), 0, 0

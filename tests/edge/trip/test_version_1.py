@@ -22,7 +22,8 @@ from tests.tampering import run_sql
 
 TRIPS = ["replayed", "aboard"]
 ADDED = {"count_confidence", "outcome_confidence", "doubt", "discarded", "unfamiliar"}
-DERIVED = {"watched", "cameras"}
+ADDED |= {"against", "withdrawn", "hooks", "not_catch", "others", "audit"}
+DERIVED = {"watched", "cameras", "correction"}
 
 
 def reports_in(*folders):
@@ -40,7 +41,9 @@ def reports_in(*folders):
 def as_released(report):
     """Less what has been added since, which must say nothing of an old fish."""
     if isinstance(report, dict):
-        assert all(report[name] in (None, "", 0, "0", {}) for name in ADDED & report.keys())
+        assert all(report[name] in (None, "", 0, "0", {}, []) for name in ADDED & report.keys())
+        # The history now gives a missed fish's id.
+        report = report | {"fish": ""} if report.get("action") == "missed" else report
         return {name: as_released(value) for name, value in report.items() if name not in ADDED | DERIVED}
     return list(map(as_released, report)) if isinstance(report, list) else report
 

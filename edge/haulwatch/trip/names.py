@@ -1,0 +1,46 @@
+"""What a reviewer may call a fish: the model's names, those of any wider list, and a bird or a mammal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from haulwatch.formats.taxonomy import NO_FISH, Taxonomy
+from haulwatch.species.decision import UNKNOWN, Naming, naming_of
+from haulwatch.trip.catch import Catch
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import Revision
+from haulwatch.trip.revisions import Revisions
+
+_SIGHTED = {name.casefold(): Naming("group", name, name, catch=False) for name in ("Bird", "Mammal")}
+
+
+@dataclass(frozen=True)
+class Names:
+    """`models` are by setup, oldest first."""
+
+    models: dict[int, Taxonomy]
+    wider: list[Taxonomy]
+
+    @classmethod
+    def of(cls, catch: Catch) -> "Names":
+        lists = catch.revisions.standing("names")
+        return cls(catch.taxonomies, [Taxonomy.model_validate(each.details) for each in lists])
+
+    def find(self, name: str, setup: int | None = None) -> Naming | None:
+        """The taxonomy of the fish's own `setup` comes first."""
+        taxonomies = (self.models.get(setup or 0), *reversed(self.wider), *reversed(self.models.values()))
+        named = (naming for each in taxonomies if each and (naming := naming_of(name, each)))
+        return next(named, _SIGHTED.get(name.casefold()))
+
+    @cached_property
+    def all(self) -> list[Naming]:
+        taxonomies = (*self.models.values(), *self.wider)
+        names = [taxon.name for each in taxonomies for group in each.groups for taxon in (group, *group.species)]
+        found = (self.find(name) for name in dict.fromkeys([*names, *_SIGHTED]) if name != NO_FISH)
+        return [*{each.label: each for each in found if each}.values(), UNKNOWN]
+
+
+def add_names(log: Log, wider: Taxonomy, reviewer: str) -> None:
+    """The trip keeps the list, so that its page and every later file can use it."""
+    details = wider.model_dump(mode="json")
+    if all(each.details != details for each in Revisions(log.find(Revision)).standing("names")):
+        log.add(Revision(action="names", reviewer=reviewer, details=details))
