@@ -6,6 +6,7 @@ import sys
 from types import SimpleNamespace
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 
@@ -36,6 +37,9 @@ def needs(module):
     return pytest.mark.skipif(importlib.util.find_spec(module) is None, reason=f"{module} is not installed")
 
 
+needs_cuda = pytest.mark.skipif(
+    "CUDAExecutionProvider" not in onnxruntime.get_available_providers(), reason="this ONNX Runtime has no CUDA"
+)
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not has_gpu(), reason="there is no NVIDIA GPU")]
 
 
@@ -50,7 +54,10 @@ def scores_of(net, images):
     return joined(list(predict(net, images)))
 
 
-@pytest.mark.parametrize("runtime", ["cuda", pytest.param("tensorrt", marks=[needs("tensorrt"), needs("pycuda")])])
+@pytest.mark.parametrize(
+    "runtime",
+    [pytest.param("cuda", marks=needs_cuda), pytest.param("tensorrt", marks=[needs("tensorrt"), needs("pycuda")])],
+)
 @pytest.mark.parametrize("precision", ["fp16", "fp32"])
 def test_a_real_gpu_counts_as_the_cpu_does(haul, tmp_path, runtime, precision):
     for name, options in (("cpu", ["--runtime", "cpu"]), ("gpu", ["--runtime", runtime, "--precision", precision])):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import VESSEL_CONFIG, VesselConfigOption
+from haulwatch.cli.shell import VESSEL_CONFIG, PortOption, VesselConfigOption
 from haulwatch.errors import HaulwatchError
 
 if TYPE_CHECKING:
@@ -26,13 +26,10 @@ def setup(
         Path | None,
         Option("--bundle", metavar="BUNDLE", help="Finds the fish. By default, the installed one."),
     ] = None,
-    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.", show_default=False)] = 0,
+    port: PortOption = 0,
 ) -> None:
     """Draw the deck and the private areas on each camera's picture, in a browser."""
     import os
-    import sys
-    import webbrowser
-    from urllib.parse import urlsplit
 
     from haulwatch.demo.showing import BUNDLE
     from haulwatch.formats.bundle import open_bundle
@@ -40,6 +37,7 @@ def setup(
     from haulwatch.setup.config_file import save_areas
     from haulwatch.setup.page import setup_page
     from haulwatch.system.process_wide import tune_for_video
+    from haulwatch.system.serving import invite
 
     tune_for_video()
     start = config or (None if video else VESSEL_CONFIG)
@@ -53,13 +51,7 @@ def setup(
         bundle, settings = BUNDLE, settings.model_copy(update={"detection": DetectionSettings(method="foreground")})
     opened = open_bundle(bundle or settings.bundle_path)
     with setup_page(settings, opened, port, lambda drawn: save_areas(drawn, start, target)) as (address, saved):
-        port = urlsplit(address).port or port
-        print(f"Open {address}")
-        print(f"From another computer, first run: ssh -L {port}:127.0.0.1:{port} THIS-COMPUTER")
-        print("Save on the page to finish. Ctrl-C leaves everything as it was.", flush=True)
-        # With no screen, Python would start a text browser in this terminal.
-        if sys.stdout.isatty() and os.geteuid() and {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
-            webbrowser.open(address)
+        invite(address, "Save on the page to finish. Ctrl-C leaves everything as it was.")
         saved.wait()
     print(f"Saved {target}. A daemon that is running takes it up when it is restarted.")
 

@@ -11,6 +11,8 @@ JOBS: Jobs = {
         trips.replay: ["replay footage/ --plan", "replay footage/ --bundle bundle/ --config vessel.yaml --out trip/"],
     },
     "Review a trip": {
+        review.review: ["review trip/", "review trip/ --footage videos/ --taxonomy all-species.yaml"],
+        review.audit: ["audit trip/"],
         review.report: ["report trip/"],
         review.correct: ["correct trip/ edited-catch.csv --reviewer NAME"],
         review.withdraw: ["withdraw trip/ 12 13"],

@@ -7,12 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import TripArgument
+from haulwatch.cli.shell import JsonOption, PortOption, TripArgument
 from haulwatch.errors import HaulwatchError
 
 Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who is logged. By default, your login name.")]
 Wider = Annotated[
     Path | None, Option("--taxonomy", metavar="FILE", help="Has species that the model lacks. The trip keeps the list.")
+]
+FootageOption = Annotated[
+    list[Path] | None, Option(metavar="FOLDER", help="Where the videos are, if they have moved since the replay.")
 ]
 MAX_CONFLICTS_SHOWN = 20
 
@@ -25,6 +28,61 @@ def _keep_names(trip: Path, taxonomy: Path | None, reviewer: str | None = None) 
     if wider := taxonomy and read_taxonomy(taxonomy):
         with write_log(trip) as log:
             add_names(log, wider, reviewer or getuser())
+
+
+def review(
+    trip: TripArgument,
+    footage: FootageOption = None,
+    reviewer: Reviewer = None,
+    taxonomy: Wider = None,
+    port: PortOption = 0,
+) -> None:
+    """Check the fish and the video in a browser. Each answer is logged as it is given."""
+    import signal
+    from contextlib import suppress
+
+    from haulwatch.review.server import review_page
+    from haulwatch.system.process_wide import tune_for_video
+    from haulwatch.system.serving import invite
+
+    _keep_names(trip, taxonomy, reviewer)
+    for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+    with review_page(trip, footage or [], reviewer or getuser(), port) as address, suppress(KeyboardInterrupt):
+        tune_for_video()
+        invite(address, "Each answer is logged as you give it. Ctrl-C ends the review.")
+        while True:
+            signal.pause()
+
+
+def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
+    """Show the miss rate and the false count that the review's audit found."""
+    import json
+    from dataclasses import asdict
+
+    from haulwatch.trip.audit import Audit, Estimate
+    from haulwatch.trip.reading import read_log
+    from haulwatch.trip.records import Revision
+    from haulwatch.trip.revisions import Revisions
+
+    def told(estimate: Estimate | None, form: str) -> str:
+        if estimate is None:
+            return "not known, as no fish was in the stretches"
+        return f"{estimate.value:{form}} (95% interval {estimate.low:{form}} to {estimate.high:{form}})"
+
+    with read_log(trip) as log:
+        drawn = Audit(Revisions(log.find(Revision)))
+    found = drawn.findings()
+    if as_json:
+        print(json.dumps({"findings": found and asdict(found), "waiting": len(drawn.waiting)}))
+        return
+    if found:
+        print(f"{found.stretches} stretches in {found.draws} draw(s): {found.seconds:.0f} of {found.hauling_s:.0f} s")
+        print(f"Missed: {found.missed} of the {found.tallied} fish tallied. Miss rate: {told(found.miss_rate, '.1%')}")
+        print(f"False: {found.false}. In the whole catch: {told(found.false_count, '.1f')}")
+    if drawn.waiting or not found:
+        state = f"{len(drawn.waiting)} stretches wait to be tallied" if drawn.draws else "No audit has been drawn"
+        print(f"{state}. Open Audit in: haulwatch review {shlex.quote(str(trip))}")
 
 
 def report(trip: TripArgument, taxonomy: Wider = None) -> None:

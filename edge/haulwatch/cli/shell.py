@@ -38,6 +38,7 @@ PrecisionOption = Annotated[
 VESSEL_CONFIG = Path("/etc/haulwatch/config.yaml")
 VesselConfigOption = Annotated[Path, Option("--config", metavar="FILE", help="The vessel's config.")]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="By default, any that is free.", show_default=False)]
 TripArgument = Annotated[Path, Argument(metavar="TRIP", help="A trip folder.")]
 
 

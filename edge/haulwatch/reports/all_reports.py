@@ -5,6 +5,7 @@ from pathlib import Path
 from haulwatch.reports import spreadsheets
 from haulwatch.reports.catch_sheet import CatchSheet
 from haulwatch.reports.page import write_page
+from haulwatch.reports.page_data import outline
 from haulwatch.reports.track_files import write_track_files
 from haulwatch.reports.trip_json import trip_outline, write_trip_json
 from haulwatch.system.disk import clear_scratch, locked
@@ -25,13 +26,12 @@ def write_reports(trip: Path) -> Catch:
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
         watching = Watching(log, reader.clock, gaps, catch)
-        outline = trip_outline(log, catch, gaps, watching)
         CatchSheet(trip).write(catch, log)
         spreadsheets.write_hauls(catch, watching.hauls, trip)
         spreadsheets.write_gaps(gaps, trip)
         if catch.revision:
             spreadsheets.write_history(catch.revisions, trip)
-        write_trip_json(outline, watching, trip)
+        write_trip_json(trip_outline(log, catch, gaps, watching), watching, trip)
         write_track_files(log, catch, trip)
-        write_page(log, reader.clock, outline, catch, gaps, trip)
+        write_page(log, reader.clock, outline(log, reader.clock, catch, gaps, watching, trip), catch, trip)
     return catch

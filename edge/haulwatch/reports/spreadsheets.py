@@ -82,7 +82,7 @@ def write_gaps(gaps: Iterable[Gap], trip: Path) -> None:
     _write(trip / GAPS_FILE, listed_fields(Gap), map(row_of, gaps))
 
 
-def history_row(revision: Revision, revisions: Revisions) -> Row:
+def _history_row(revision: Revision, revisions: Revisions) -> Row:
     """An audit's draw holds our answers, and a list of names is long, so their details stay in the log."""
     told = {name: getattr(revision, name) for name in ("utc", "reviewer", "action", "outcome", "note", "against")}
     return told | {
@@ -98,6 +98,6 @@ def write_history(revisions: Revisions, trip: Path) -> None:
     columns = ["revision", "utc", "reviewer", "action", "fish", "label", "outcome", "note", "details"]
     rows = (
         row | {"details": json.dumps(row["details"]) if row["details"] else None, "withdrawn": "" if stands else "yes"}
-        for row, stands in ((history_row(each, revisions), revisions.stands(each)) for each in revisions.all)
+        for row, stands in ((_history_row(each, revisions), revisions.stands(each)) for each in revisions.all)
     )
     _write(trip / "review-history.csv", [*columns, "correction", "against", "withdrawn"], rows)

@@ -33,11 +33,29 @@ class Intake:
         self._standing, self._rows = standing, rows
         self._reader, self._judge = RowReader(standing, names, reviewer), Judge(standing)
         self._as_copied = cache(self._catch_at)
-        self._repeats = Counter[str]()
+        self._repeats, self._withdrawn, self._dropped = Counter[str](), set[str](), set[str]()
+        for row in reversed(rows):
+            if row.get("withdraws") and row.get("correction") not in self._withdrawn:
+                self._withdrawn.add(row["withdraws"])
         self._revision_then = len(standing.revisions.all)
 
     def take(self, row: Row, overrules: bool = False) -> Ruling | None:
-        """None where it says nothing. Raises ValueError, with a message for the user, where it cannot be applied."""
+        """None where it says nothing. Raises ValueError, with a message for the user, where it cannot be applied.
+
+        Nor does one say anything that cannot be logged and that its author has withdrawn, or that withdrawal.
+        """
+        if row.get("withdraws") in self._dropped:
+            self._dropped.add(row.get("correction") or row["withdraws"])
+            return None
+        if row.get("correction") not in self._withdrawn:
+            return self._take(row, overrules)
+        with suppress(ValueError):
+            if (ruling := self._take(row, overrules=False)) and ruling.result != "conflict":
+                return ruling
+        self._dropped.add(row["correction"])
+        return None
+
+    def _take(self, row: Row, overrules: bool) -> Ruling | None:
         standing, name = self._standing, id_in(row.get("id", ""))
         if known := standing.known.get(identity := row.get("correction") or row.get("reviewed_utc", "")):
             return self._judge.rule(known)

@@ -4,11 +4,15 @@ It listens on loopback. Every address begins with a secret, so neither another u
 another site can reach it.
 """
 
+import os
 import secrets
 import socket
+import sys
 import threading
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from flask import Blueprint, Flask, Response
 from werkzeug.serving import WSGIRequestHandler, make_server
@@ -54,3 +58,15 @@ def served(routes: Blueprint, port: int) -> Iterator[str]:
             yield f"http://{HOST}:{listening.getsockname()[1]}/{secret}/"
         finally:
             server.shutdown()
+
+
+def invite(address: str, how_to_finish: str) -> None:
+    """Says where the page is, and opens it where there is a screen."""
+    port = urlsplit(address).port
+    print(f"Open {address}")
+    print(f"From another computer, first run: ssh -L {port}:{HOST}:{port} THIS-COMPUTER")
+    print(how_to_finish, flush=True)
+    # With no screen, Python would start a text browser in this terminal.
+    has_a_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if sys.stdout.isatty() and os.geteuid() and has_a_screen:
+        webbrowser.open(address)

@@ -14,14 +14,14 @@ from haulwatch.counting.counter import REMEMBERED_FISH, Counter, as_logged
 from haulwatch.counting.deck import Crossings
 from haulwatch.counting.observations import Picture
 from haulwatch.counting.passages import JOIN_S, Passage, Seen
-from haulwatch.counting.paths import joined, shifted
 from haulwatch.formats.times import unix_s_of
 from haulwatch.position.clock import Moment
 from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.footage import first_names
 from haulwatch.trip.log import Log
 from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish, unlink
-from haulwatch.trip.records import LoggedObservation, Setup, Video
+from haulwatch.trip.records import LoggedObservation, Setup
+from haulwatch.trip.sightings import whole_path
 
 # What is no fish is forgotten sooner than this allows, on a camera that sees very much of it.
 MAX_LOOSE = 200
@@ -177,12 +177,9 @@ class Tally:
         self._known.add(logged.id)
         logged = replace(logged, camera=self._names.get(logged.camera, logged.camera))
         source, setup = logged.video or logged.boot_id or "", self._setups(logged.setup)
-        rows = logged.boxes
-        if logged.later_boxes:
-            rows = joined([rows, *logged.later_boxes], 1 / self._log.find(Video, id=logged.video)[0].fps)
         size = logged.size if logged.width_px else self._size
         deck, species = self.counter.camera(logged.camera).deck, self.counter.manifest.taxonomy.species_names
-        rows = shifted(rows, 0, self._zeros[source])
+        rows = whole_path(self._log, logged, self._zeros[source])
         return Seen.of(logged.id, logged, source, setup.bundle_sha256, setup.read_taxonomy(), rows, size, deck, species)
 
 

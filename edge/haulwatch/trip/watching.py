@@ -31,7 +31,7 @@ class Watching:
 
     def __init__(self, log: Log, clock: TripClock, gaps: Sequence[Gap], catch: Catch) -> None:
         self._catch = catch
-        end_s = max([clock.end_s, *(each.trip_s or 0 for each in catch.fish if each.boot_id)])
+        self.end_s = end_s = max([clock.end_s, *(each.trip_s or 0 for each in catch.fish if each.boot_id)])
         videos, own_gaps = defaultdict(list), defaultdict(list)
         for video in current_videos(log):
             videos[video.camera].append((start_s := clock.at(video.id, 0).seconds, start_s + video.seconds))
@@ -40,7 +40,8 @@ class Watching:
         # Nothing says what the other cameras were doing during a file that has no time.
         common = [clock.dated_span_s] if videos else [(0, end_s)]
         self.cameras: list[CameraTime] = []
-        self._times: list[tuple[Spans, Spans]] = []
+        self.watched: dict[str, Spans] = {}
+        self._wholes: list[Spans] = []
         for camera in cameras_of(log):
             whole = watched = Spans(common + videos[camera])
             by_cause, unwatched = defaultdict(list), {}
@@ -55,7 +56,8 @@ class Watching:
             self.cameras.append(
                 CameraTime(camera, round(whole.seconds, 3), round(watched.seconds, 3), lost, unmeasured)
             )
-            self._times.append((whole, watched))
+            self.watched[camera] = watched
+            self._wholes.append(whole)
 
     @cached_property
     def hauls(self) -> list[tuple[Haul, list[Fish]]]:
@@ -67,5 +69,5 @@ class Watching:
 
     def _share(self, haul: Haul) -> float | None:
         span = Spans([(haul.start_trip_s or 0, haul.end_trip_s or 0)])
-        whole_s, watched_s = (sum((span & times[n]).seconds for times in self._times) for n in (0, 1))
+        whole_s, watched_s = (sum((span & e).seconds for e in some) for some in (self._wholes, self.watched.values()))
         return round(watched_s / whole_s, 4) if whole_s else None

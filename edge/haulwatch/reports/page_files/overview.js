@@ -1,104 +1,177 @@
-// The overview shows the log as it stood when this page was made.
-const MAX_GAP_ROWS = 1000;
-// Rounded down, so that 100% means all of it.
-const asShare = (share) => (Number.isFinite(share) ? `${Math.floor(1000 * share + 1e-6) / 10}%` : "");
+// The trip at a glance. Every figure leads to its fish.
+import { findings } from "./audit.js";
+import { allFish, isCaught, isChecked, isRemoved } from "./catch.js";
+import { faint, fill, link, make, section, table } from "./dom.js";
+import { trackMap } from "./map.js";
+import { Timeline } from "./timeline.js";
+import { addressOf, asTime, trip } from "./trip.js";
+import { asClock, asCount, asLength, asPlace, asShare } from "./words.js";
 
-function fillTable(id, headings, rows) {
-  const kind = (value) => ({ class: typeof value === "number" ? "number" : "" });
-  byId(id).replaceChildren(
-    make("tr", {}, headings.map((heading, n) => make("th", kind(rows[0]?.[n]), heading))),
-    ...rows.map((row) => make("tr", {}, row.map((cell) => make("td", kind(cell), typeof cell === "number" ? asCount(cell) : cell)))),
+const OUTCOMES = { aboard: "Kept aboard", dropped: "Dropped", discarded: "Discarded", unknown: "Outcome unknown" };
+const OUTCOME_HEADINGS = Object.values(OUTCOMES).map((text) => `#${text}`);
+const toFish = (filter) => addressOf("review", { show: "catch", ...filter });
+const figure = (fish, filter) => (fish.length ? link(asCount(fish.length), toFish(filter)) : "0");
+const withOutcome = (fish, outcome) => fish.filter((each) => each.outcome === outcome);
+const sum = (rows, name) => rows.reduce((total, row) => total + row[name], 0);
+
+function figures(fish, filter) {
+  return [
+    figure(fish, filter),
+    ...Object.keys(OUTCOMES).map((outcome) => figure(withOutcome(fish, outcome), { ...filter, outcome })),
+  ];
+}
+
+/** Species first, then groups, each by count. */
+function byLabel(fish) {
+  const rank = ([, [first]]) => ["species", "group", "unknown"].indexOf(first.level);
+  return [...Map.groupBy(fish, (each) => each.label)].sort((a, b) => rank(a) - rank(b) || b[1].length - a[1].length);
+}
+
+function tiles(caught) {
+  const tile = (text, meaning, href) => make("a", { href }, make("b", {}, text), meaning);
+  const counting = (fish, meaning, filter) => tile(asCount(fish.length), meaning, toFish(filter));
+  return make(
+    "div",
+    { id: "tiles" },
+    counting(caught, "Fish caught", {}),
+    Object.entries(OUTCOMES).map(([outcome, meaning]) => counting(withOutcome(caught, outcome), meaning, { outcome })),
+    counting(
+      caught.filter((each) => each.level !== "species"),
+      "With no species",
+      { show: "nameless" },
+    ),
+    counting(
+      allFish().filter((each) => !isChecked(each)),
+      "Not checked yet",
+      { show: "" },
+    ),
+    tile(asShare(sum(trip.cameras, "watched_s") / sum(trip.cameras, "seconds")) || "None", "Watched", "#video"),
   );
 }
 
-function reviewLink(text, filter) {
-  return make("a", { href: "#review", onclick: () => setFilter({ group: "", haul: "", label: "", show: "time", ...filter }) }, text);
+function totals(id, fish, filter) {
+  return table(
+    id,
+    ["Label", "Group", "#Fish", ...OUTCOME_HEADINGS],
+    byLabel(fish).map(([label, own]) => [
+      [
+        link(label, toFish({ ...filter, label })),
+        " ",
+        make("small", { class: "faint" }, Object.values(trip.named.get(label)?.codes ?? {}).join(" ")),
+      ],
+      own[0].level === "species" ? own[0].group : make("span", { class: "faint" }, "no species"),
+      ...figures(own, { ...filter, label }),
+    ]),
+  );
 }
 
-function ticks([low, high], steps, most) {
-  const step = steps.find((each) => (high - low) / each <= most) ?? (high - low) / most;
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, n) => (first + n) * step);
+function hauls(caught) {
+  const members = Map.groupBy(caught, (each) => each.haul ?? "none");
+  const all = [...trip.hauls, ...(members.has("none") ? [{ haul: "none", start_trip_s: null }] : [])];
+  const headings = ["Haul", "When and where", "#Watched", "#Hooks", "#Fish", ...OUTCOME_HEADINGS, "By label"];
+  return table(
+    "hauls",
+    headings,
+    all.map(({ haul, start_trip_s: first, end_trip_s: last, ...more }) => {
+      const fish = members.get(haul) ?? [];
+      const when = first !== null && [
+        link(asTime(first), addressOf("video", { at: first })),
+        `, for ${asLength(last - first)}`,
+      ];
+      return [
+        link(haul === "none" ? "No haul" : `Haul\u00a0${haul}`, toFish({ haul })),
+        [when, make("div", { class: "faint" }, asPlace(more.start_latitude, more.start_longitude))],
+        asShare(more.watched),
+        more.hooks && asCount(more.hooks),
+        ...figures(fish, { haul }),
+        byLabel(fish).map(([label, own], n) => [
+          n ? ", " : "",
+          link(`${asCount(own.length)}\u00a0${label}`, toFish({ haul, label })),
+        ]),
+      ];
+    }),
+  );
 }
 
-function drawTimeline(caught) {
-  const { dated, cameras } = trip.timeline, lanes = Object.entries(cameras), placed = caught.filter((each) => each.at !== null);
-  const ends = lanes.flatMap(([, lane]) => [...lane.watched, ...lane.gaps].flatMap((span) => span.slice(0, 2)));
-  const [first, last] = extent([...ends.filter((end) => end !== null), ...placed.map((each) => each.at)]);
-  if (!(last > first)) return make("p", { class: "faint" }, "Nothing has been watched yet.");
-  const LEFT = 10, WIDTH = 1280, LANE = 66, BARS = 256, x = (time) => LEFT + WIDTH * (time - first) / (last - first);
-  const span = (kind, from, to, ...title) => make("rect", { class: kind, x: x(from), width: Math.max(x(to ?? last) - x(from), 2), y: 18, height: 40 }, title);
-  const drawn = lanes.map(([name, lane], row) => {
-    const bars = new Array(BARS).fill(0);
-    for (const each of placed) if (each.camera === name) bars[Math.min(Math.floor(BARS * (each.at - first) / (last - first)), BARS - 1)] += 1;
-    const tallest = Math.max(...bars);
-    return make("svg", { y: LANE * row },
-      make("text", { x: LEFT, y: 12 }, name),
-      (lane.watched.length ? lane.watched : [[first, last]]).map(([from, to]) => span("watched", from, to)),
-      lane.gaps.map(([from, to, cause]) => span("gap", from, to, make("title", {}, `${cause}, ${to === null ? "still open" : asLength(to - from)}`))),
-      bars.map((count, n) => (count ? make("rect", { class: "caught", x: LEFT + WIDTH * n / BARS, width: WIDTH / BARS - 1, y: 58 - 36 * count / tallest, height: 36 * count / tallest }, make("title", {}, `${count} fish`)) : null)));
-  });
-  const label = (time) => (dated ? new Date(1000 * time).toISOString().slice(5, last - first < 600 ? 19 : 16).replace("T", " ") : asClock(time));
-  const axis = ticks([first, last], [1, 5, 15, 60, 300, 900, 3600, 10800, 43200, 86400, 604800], 9).map((time) =>
-    make("text", { x: x(time), y: LANE * lanes.length + 8, "text-anchor": x(time) < 60 ? "start" : x(time) > WIDTH - 40 ? "end" : "middle" }, label(time)));
-  return [
-    make("svg", { viewBox: `0 0 ${WIDTH + 2 * LEFT} ${LANE * lanes.length + 14}`, role: "img", "aria-label": "Timeline" }, drawn, axis),
-    make("span", { class: "faint" }, `Bars are fish, and red was not watched. ${dated ? "Times are UTC." : "The files have no dates, so they are laid end to end."}`),
-  ];
+function cameras() {
+  return table(
+    "cameras",
+    ["Camera", "#Time", "#Watched", "Not watched"],
+    trip.cameras.map((each) => {
+      const causes = Object.entries(each.unwatched).map(([cause, seconds]) => `${cause}: ${asLength(seconds)}`);
+      return [
+        link(each.camera, toFish({ camera: each.camera })),
+        asLength(each.seconds),
+        asLength(each.watched_s),
+        [...causes, ...(each.unmeasured ? [`${each.unmeasured} of unknown length`] : [])].join(", "),
+      ];
+    }),
+  );
 }
 
-function drawTrack() {
-  if (!trip.track.length) return make("p", { class: "faint" }, "No positions. Replay takes them from an NMEA log, with --nmea.");
-  const WIDTH = 520, HEIGHT = 400, middle = ([low, high]) => (low + high) / 2;
-  const north = extent(trip.track.map((fix) => fix[1])), east = extent(trip.track.map((fix) => fix[2]));
-  const squeeze = Math.cos(middle(north) * Math.PI / 180);
-  const scale = 0.82 * Math.min(WIDTH / Math.max((east[1] - east[0]) * squeeze, 0.005), HEIGHT / Math.max(north[1] - north[0], 0.005));
-  const x = (longitude) => WIDTH / 2 + ((longitude - middle(east) + 900) % 360 - 180) * squeeze * scale;
-  const y = (latitude) => HEIGHT / 2 - (latitude - middle(north)) * scale;
-  const lines = (centre, reach) => ticks([centre - reach, centre + reach], [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30], 5);
-  const digits = scale > 5000 ? 3 : 2;
-  return make("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The vessel's track" },
-    lines(middle(north), HEIGHT / 2.2 / scale).map((at) => [make("line", { class: "graticule", x2: WIDTH, y1: y(at), y2: y(at) }), make("text", { y: y(at) - 3 }, asAngle(at, "NS", digits))]),
-    lines(middle(east), WIDTH / 2.5 / scale / squeeze).map((at) => [make("line", { class: "graticule", x1: x(at), x2: x(at), y2: HEIGHT }), make("text", { x: x(at) + 3, y: HEIGHT - 3 }, asAngle(at, "EW", digits))]),
-    make("polyline", { class: "course", points: trip.track.map((fix) => `${x(fix[2])},${y(fix[1])}`).join(" ") }),
-    trip.hauls.filter((haul) => haul.haul !== null && haul.start_latitude !== null).map((haul) => [
-      make("circle", { class: "caught", r: 9, cx: x(haul.start_longitude), cy: y(haul.start_latitude) }),
-      make("text", { class: "on-dot", x: x(haul.start_longitude), y: y(haul.start_latitude) + 4 }, String(haul.haul))]));
+function gaps() {
+  const inOrder = trip.gaps.toSorted((a, b) => (a.start_trip_s ?? trip.end_s) - (b.start_trip_s ?? trip.end_s));
+  return table(
+    "gaps",
+    ["From", "Camera", "Cause", "#Length", "Source"],
+    inOrder.map((gap) => {
+      const source =
+        gap.source && !gap.start_boot_id && gap.start_s !== null
+          ? `${gap.source} at ${asClock(gap.start_s)}`
+          : gap.source;
+      return [
+        gap.start_trip_s !== null &&
+          link(asTime(gap.start_trip_s), addressOf("video", { camera: gap.camera, at: gap.start_trip_s })),
+        gap.camera,
+        gap.cause,
+        gap.is_open ? "still open" : gap.seconds === null ? "unknown" : asLength(gap.seconds),
+        [source, gap.detail].filter(Boolean).join(": "),
+      ];
+    }),
+  );
 }
 
-function drawOverview() {
-  const caught = fish.filter((each) => each.catch && !REMOVALS.includes(each.review));
-  const sum = (rows, name) => rows.reduce((total, row) => total + (row[name] ?? 0), 0);
-  const tiles = [
-    [asCount(caught.length), "fish caught"],
-    [asCount(sum(trip.catch, "aboard")), "aboard"],
-    [asCount(sum(trip.catch, "dropped")), "dropped"],
-    [asCount(sum(trip.catch, "discarded")), "discarded"],
-    [asCount(caught.filter((each) => each.level !== "species").length), "with no species"],
-    [asCount(trip.hauls.filter((haul) => haul.haul !== null).length), "hauls"],
-    [asShare(sum(trip.cameras, "watched_s") / sum(trip.cameras, "seconds")), "of the cameras' time watched"],
-  ];
-  byId("tiles").replaceChildren(...tiles.map(([figure, meaning]) => make("div", {}, make("b", {}, figure), meaning)));
-  byId("unfamiliar").replaceChildren(...Object.entries(trip.unfamiliar).map(([camera, count]) =>
-    make("p", {}, `The picture from ${camera} was unlike the model's training for ${asCount(count)} fish. Their species are left to review, and the count may be wrong.`)));
-  byId("timeline").replaceChildren(...[drawTimeline(caught)].flat());
-  byId("track").replaceChildren(drawTrack());
-  fillTable("totals", ["Label", "Group", "Codes", "Aboard", "Dropped", "Outcome unknown", "Discarded", "Fish"], trip.catch.map((total) => [
-    reviewLink(total.label, { label: total.label }), total.species ? total.group : make("span", { class: "faint" }, "no species"),
-    Object.values(total.codes).join(" "), total.aboard, total.dropped, total.outcome_unknown, total.discarded, total.count]));
-  fillTable("hauls", ["Haul", "First fish, UTC", "Last fish", "Position", "Watched", "Fish", ...trip.catch.map((total) => total.label)], trip.hauls.map((haul) => [
-    haul.haul === null ? "None" : reviewLink(`Haul\u00a0${haul.haul}`, { haul: String(haul.haul) }), asDate(haul.start_utc), asDate(haul.end_utc),
-    asPlace(haul.start_latitude, haul.start_longitude), asShare(haul.watched), sum(haul.catch, "count"),
-    ...trip.catch.map(({ label, level }) => haul.catch.find((total) => total.label === label && total.level === level)?.count ?? 0)]));
-  fillTable("cameras", ["Camera", "Time", "Watched", "Not watched"], trip.cameras.map((each) => [
-    each.camera, asLength(each.seconds), asLength(each.watched_s),
-    [...Object.entries(each.unwatched).map(([cause, seconds]) => `${cause}: ${asLength(seconds)}`),
-      ...(each.unmeasured ? [`${each.unmeasured} of unknown length`] : [])].join(", ")]));
-  const when = (gap, end) => asDate(gap[`${end}_utc`]) || (gap[`${end}_s`] === null ? "" : asClock(gap[`${end}_s`]));
-  const gaps = trip.gaps.slice(0, MAX_GAP_ROWS).map((gap) => [
-    gap.camera, gap.cause, when(gap, "start"), when(gap, "end"), gap.seconds === null ? "unknown" : asLength(gap.seconds), [gap.source, gap.detail].filter(Boolean).join(": ")]);
-  if (trip.gaps.length > MAX_GAP_ROWS) gaps.push([`The other ${trip.gaps.length - MAX_GAP_ROWS} are in gaps.csv`]);
-  fillTable("gaps", gaps.length ? ["Camera", "Cause", "From", "To", "Length", "Source"] : ["No gaps"], gaps);
+export function overviewView(main) {
+  const [timeline, map] = [new Timeline(), make("div", { id: "track" })];
+  const draw = () => {
+    const caught = allFish().filter(isCaught);
+    const others = allFish().filter((each) => !each.catch && !isRemoved(each));
+    const strange = Object.entries(trip.unfamiliar).map(([camera, count]) =>
+      make(
+        "p",
+        { class: "warning" },
+        `The picture from ${camera} was unlike the model's training for `,
+        link(`${asCount(count)} fish`, toFish({ show: "unfamiliar", camera })),
+        ". Their species are left to review, and the count may be wrong.",
+      ),
+    );
+    fill(
+      main,
+      tiles(caught),
+      strange,
+      section("Timeline", timeline.node),
+      make(
+        "div",
+        { class: "pair" },
+        section(
+          "Catch",
+          caught.length ? totals("totals", caught, {}) : faint("No fish."),
+          others.length > 0 && [make("h3", {}, "Seen, and no catch"), totals("others", others, { show: "others" })],
+        ),
+        section("Vessel's track", map),
+      ),
+      section("Hauls", trip.hauls.length || caught.length ? hauls(caught) : faint("No hauls.")),
+      section(
+        "Audit",
+        findings() ??
+          faint("No ", link("audit", "#audit"), " has been finished, so nothing says how many fish were missed."),
+      ),
+      section("Cameras", cameras()),
+      section("Not watched", trip.gaps.length ? gaps() : faint("No gaps.")),
+    );
+    timeline.draw();
+    fill(map, trackMap(map.clientWidth));
+  };
+  draw();
+  return { draw, resize: draw };
 }
-
-byId("period").textContent = trip.start_utc ? `${asDate(trip.start_utc)} to ${asDate(trip.end_utc)} UTC` : "Undated footage";

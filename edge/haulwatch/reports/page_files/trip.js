@@ -1,45 +1,51 @@
-// The trip's data, and the few helpers that both views use. Names are only ever set as text.
-const byId = (id) => document.getElementById(id);
-const trip = JSON.parse(byId("trip").textContent);
-const fish = trip.fish.map((row) => {
-  const each = {};
-  trip.columns.forEach((name, n) => { each[name] = row[n]; });
-  return each;
-});
-const REMOVALS = ["duplicate", "not a fish"];
-const SHAPES = ["svg", "rect", "line", "circle", "polyline", "text", "title"];
+// The trip as its log has it. Times are seconds on the trip's clock, unless they are called UTC.
+import { byId } from "./dom.js";
+import { asClock, asDate } from "./words.js";
 
-function make(tag, attributes, ...children) {
-  const node = SHAPES.includes(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") node[name] = value;
-    else node.setAttribute(name, value);
+export const isServed = !byId("trip");
+export const trip = { logged: new Map(), history: [], named: new Map() };
+
+function records(rows, columns) {
+  return rows.map((row) => {
+    const record = {};
+    for (let n = 0; n < columns.length; n++) record[columns[n]] = row[n];
+    return record;
+  });
+}
+
+/** Takes the whole trip, or what has changed in it. */
+export function take({ fish, history, gone = [], ...others }) {
+  Object.assign(trip, others);
+  if (others.columns) {
+    Object.assign(trip, {
+      logged: new Map(),
+      history: [],
+      named: new Map(trip.names.map((each) => [each.label, each])),
+    });
   }
-  for (const child of children.flat(2)) if (child !== null) node.append(child);
-  return node;
+  for (const id of gone) trip.logged.delete(id);
+  for (const each of records(fish, trip.columns.fish)) trip.logged.set(each.id, each);
+  for (const each of records(history, trip.columns.history)) trip.history[each.number - 1] = each;
 }
 
-const pad = (number) => String(Math.floor(number)).padStart(2, "0");
-const asClock = (seconds) => `${seconds >= 3600 ? `${Math.floor(seconds / 3600)}:` : ""}${pad(seconds / 60 % 60)}:${pad(seconds % 60)}`;
-const asDate = (utc) => (utc ? utc.slice(0, 19).replace("T", " ") : "");
-const asCount = (number) => number.toLocaleString("en");
-const asLink = (path) => path.split("/").map(encodeURIComponent).join("/");
+export const laneOf = (camera) => trip.cameras.find((each) => each.camera === camera);
+export const holds = (spans, time) => spans.some(([first, last]) => first <= time && time <= last);
 
-function asLength(seconds) {
-  if (seconds < 90) return `${Math.round(seconds)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+export function videoAt(camera, time) {
+  return trip.videos.findLast((each) => each.camera === camera && each.start_s <= time && time <= each.end_s);
 }
 
-function asPlace(latitude, longitude, digits = 3) {
-  if (latitude === null) return "";
-  return `${asAngle(latitude, "NS", digits)} ${asAngle(longitude, "EW", digits)}`;
+/** What to add to get Unix time, or null. */
+export function dateOffsetAt(time) {
+  return (trip.dates.findLast(([first]) => first <= time) ?? trip.dates[0])?.[1] ?? null;
 }
 
-function asAngle(degrees, sides, digits) {
-  const wrapped = (degrees % 360 + 540) % 360 - 180;
-  return `${Math.abs(wrapped).toFixed(digits)}°${sides[Number(wrapped < 0)]}`;
+export function asTime(time) {
+  const offset = dateOffsetAt(time);
+  return offset === null ? asClock(time) : asDate(new Date(1000 * (time + offset) + 10).toISOString());
 }
 
-function extent(values) {
-  return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+export function addressOf(view, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  return `#${view}${given.length ? `?${new URLSearchParams(given)}` : ""}`;
 }

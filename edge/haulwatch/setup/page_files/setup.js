@@ -2,15 +2,25 @@
 const $ = (id) => document.getElementById(id);
 const ASK_INTERVAL_MS = 1500;
 // A corner this near to the picture's edge is put on it.
-const SNAP = 0.012, STEP = 0.004;
+const SNAP = 0.012,
+  STEP = 0.004;
 const OUTCOMES = {
-  aboard: "came aboard", dropped: "dropped off", discarded: "thrown back", unknown: "with no outcome",
+  aboard: "came aboard",
+  dropped: "dropped off",
+  discarded: "thrown back",
+  unknown: "with no outcome",
   uncounted: "would not be counted",
 };
 
 const start = await (await fetch("cameras")).json();
 const cameras = start.cameras.map(({ name, deck, privacy }) => ({ name, areas: [deck ?? [], ...privacy], before: [] }));
-let shown = 0, chosen = 0, paths = [], frame = null, asked = 0, isEdited = false, isOver = false;
+let shown = 0,
+  chosen = 0,
+  paths = [],
+  frame = null,
+  asked = 0,
+  isEdited = false,
+  isOver = false;
 const camera = () => cameras[shown];
 const kindOf = (number) => (number ? "private" : "deck");
 
@@ -56,8 +66,10 @@ async function ask() {
   try {
     const opinion = await (await post(`cameras/${shown}/opinion`, finished(camera()))).json();
     if (turn !== asked) return;
-    if (opinion.frame !== frame) $("picture").src = `cameras/${shown}/picture?${(frame = opinion.frame)}`;
-    const none = frame === null || opinion.paths.length ? "" : opinion.is_done ? ", with none in it" : ". None has passed yet";
+    if (opinion.frame !== frame) $("picture").src = `cameras/${shown}/picture?${opinion.frame}`;
+    frame = opinion.frame;
+    const none =
+      frame === null || opinion.paths.length ? "" : opinion.is_done ? ", with none in it" : ". None has passed yet";
     $("state").textContent = opinion.state + none;
     paths = opinion.paths.map(({ points, outcome }) => ({ points, kind: outcome ?? "uncounted" }));
     remarks = [...opinion.faults.map((text) => [text, "fault"]), ...opinion.warnings.map((text) => [text, ""])];
@@ -80,14 +92,18 @@ function drawShapes() {
   $("marks").prepend(...paths.map(({ points, kind }) => placed(element("i", { className: kind }), points.at(-1))));
   const counts = Object.keys(OUTCOMES).map((kind) => [kind, paths.filter((path) => path.kind === kind).length]);
   $("tally").replaceChildren(
-    ...counts.filter(([, count]) => count).map(([kind, count]) => element("li", { className: kind }, `● ${count} ${OUTCOMES[kind]}`)),
+    ...counts
+      .filter(([, count]) => count)
+      .map(([kind, count]) => element("li", { className: kind }, `● ${count} ${OUTCOMES[kind]}`)),
   );
 }
 
 function draw() {
   const { areas, before } = camera();
   const choice = (text, isChosen, onclick) => element("button", { ariaPressed: String(isChosen), onclick }, text);
-  $("cameras").replaceChildren(...cameras.map((each, number) => choice(each.name, number === shown, () => show(number))));
+  $("cameras").replaceChildren(
+    ...cameras.map((each, number) => choice(each.name, number === shown, () => show(number))),
+  );
   $("areas").replaceChildren(
     ...areas.map((area, number) => {
       const name = number ? `Private area ${number}` : "Deck";
@@ -95,7 +111,10 @@ function draw() {
       return element(
         "div",
         {},
-        choice(`${name}: ${area.length} corners`, number === chosen, () => { chosen = number; draw(); }),
+        choice(`${name}: ${area.length} corners`, number === chosen, () => {
+          chosen = number;
+          draw();
+        }),
         element("button", { onclick: remove, ariaLabel: `Remove ${name}` }, "Remove"),
       );
     }),
@@ -136,13 +155,17 @@ function handle(area, number, place) {
     if (!hasMoved) remember();
     hasMoved = true;
     $("undo").disabled = false;
-    placed(mark, (area[place] = point));
+    area[place] = point;
+    placed(mark, point);
     drawShapes();
   };
   const remove = () => edit(() => area.splice(place, 1));
   mark.onpointerdown = (event) => mark.setPointerCapture(event.pointerId);
   mark.onpointermove = (event) => mark.hasPointerCapture(event.pointerId) && move(pointOf(event));
-  mark.onpointerup = mark.onkeyup = () => { hasMoved = false; ask(); };
+  mark.onpointerup = mark.onkeyup = () => {
+    hasMoved = false;
+    ask();
+  };
   mark.onclick = (event) => event.stopPropagation();
   mark.ondblclick = remove;
   mark.onkeydown = (event) => {
@@ -171,12 +194,20 @@ function show(number) {
 }
 
 $("board").onclick = (event) => {
-  const area = camera().areas[chosen], point = pointOf(event);
+  const area = camera().areas[chosen],
+    point = pointOf(event);
   if (frame !== null) edit(() => area.splice(placeFor(area, point), 0, point));
 };
-$("picture").onload = ({ target }) => $("view").style.setProperty("--aspect", target.naturalWidth / target.naturalHeight);
-$("add").onclick = () => edit(() => { chosen = camera().areas.push([]) - 1; });
-$("undo").onclick = () => edit(() => { camera().areas = camera().before.pop(); }, true);
+$("picture").onload = ({ target }) =>
+  $("view").style.setProperty("--aspect", target.naturalWidth / target.naturalHeight);
+$("add").onclick = () =>
+  edit(() => {
+    chosen = camera().areas.push([]) - 1;
+  });
+$("undo").onclick = () =>
+  edit(() => {
+    camera().areas = camera().before.pop();
+  }, true);
 $("save").onclick = async () => {
   const unfinished = cameras.find(({ areas }) => areas.some(({ length }) => length === 1 || length === 2));
   if (unfinished) return tell(`${unfinished.name}: an area needs three corners or more. Finish it, or remove it.`);

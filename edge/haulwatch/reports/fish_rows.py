@@ -1,0 +1,93 @@
+"""Each fish as the page has it, with its pictures, its runners-up and how odd it looks."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.trip.catch import Catch
+from haulwatch.trip.clock import TripClock
+from haulwatch.trip.fish import Fish
+from haulwatch.trip.log import Log
+from haulwatch.trip.media import kept_files
+from haulwatch.trip.members import owners
+from haulwatch.trip.paths import mean_scores
+from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sightings
+
+RUNNERS_UP = 5
+_SHOWN = (
+    "id", "label", "level", "group", "catch", "outcome", "model_label", "confidence", "haul", "camera", "video",
+    "start_s", "trip_s", "utc", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
+    "doubt", "count_confidence", "outcome_confidence",
+)  # fmt: skip
+COLUMNS = (*_SHOWN, "stills", "clip", "runners_up", "unlikeness", "seen", "box")
+_shown = attrgetter(*_SHOWN)
+
+
+def runners_up(taxonomy: Taxonomy, groups: Sequence[float], species: Sequence[float]) -> list[tuple[str, float]]:
+    """The likeliest species, with scores as shares of what was not put down to the detector's mistake."""
+    share = 1 if taxonomy.no_fish is None else max(1 - groups[taxonomy.no_fish], 1e-6)
+    ranked = sorted(range(len(species)), key=species.__getitem__, reverse=True)[:RUNNERS_UP]
+    return [(taxonomy.species_names[n], round(min(species[n] / share, 1), 2)) for n in ranked]
+
+
+class FishRows:
+    """What the counting logged is read once, and no correction changes it."""
+
+    def __init__(self, log: Log, clock: TripClock, catch: Catch) -> None:
+        self.sightings, self.owner, self._revisions = read_sightings(log, clock), owners(log), catch.revisions
+        self._seen: dict[str, list[Sighting]] = defaultdict(list)
+        for number, fish in self.owner.items():
+            if number in self.sightings:
+                self._seen[str(fish)].append(self.sightings[number])
+        self._files: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for fish, kind, path in kept_files(log):
+            self._files[str(fish), kind].append(path)
+        self._marks = file_marks(log)
+        self._runners_up = {
+            str(fish): runners_up(catch.taxonomies[setup], groups, species)
+            for fish, (setup, groups, species) in mean_scores(log).items()
+        }
+        self._unlikeness = _unlikeness(log, self._seen, self._runners_up)
+
+    def paths(self, kind: str) -> set[str]:
+        return {path for (_, own_kind), paths in self._files.items() if own_kind == kind for path in paths}
+
+    def row(self, fish: Fish) -> list[Any]:
+        """In the order of `COLUMNS`. A still or a clip is its path, and then where the fish is in it."""
+        stills, clips = (
+            sorted(self._files.get((fish.id, kind), ()), key=lambda path: path not in (fish.still, fish.clip))
+            for kind in ("still", "clip")
+        )
+        seen = self._seen.get(fish.id, [])
+        if added := self._revisions.missed.get(fish.id):
+            seen = [self.sightings[n] for n in added.details.get("observations", ()) if n in self.sightings]
+        return [
+            *_shown(fish),
+            [(path, json.loads(self._marks[path])) for path in stills],
+            (clips[0], json.loads(self._marks[clips[0]])) if clips else None,
+            self._runners_up.get(fish.id, []),
+            self._unlikeness.get(fish.id, 0),
+            [each[:4] for each in seen],
+            added and added.details.get("box"),
+        ]
+
+
+def _unlikeness(
+    log: Log, seen: Mapping[str, list[Sighting]], best: Mapping[str, list[tuple[str, float]]]
+) -> dict[str, float]:
+    """How far each fish's markings lie from the mean of the trip's fish of that likeliest species, from 0 to 1."""
+    longest = {max(own, key=attrgetter("frames")).id: fish for fish, own in seen.items() if best.get(fish)}
+    alike: dict[tuple[int, str], dict[str, list[float]]] = defaultdict(dict)
+    for number, (setup, markings) in markings_of(log, longest).items():
+        alike[setup, best[longest[number]][0][0]][longest[number]] = markings
+    found: dict[str, float] = {}
+    for fish in alike.values():
+        mean = (vectors := np.array(list(fish.values()))).mean(0)
+        distances = (1 - vectors @ mean / max(np.linalg.norm(mean), 1e-9)).clip(0, 1)
+        found |= zip(fish, distances.round(2).tolist(), strict=True)
+    return found

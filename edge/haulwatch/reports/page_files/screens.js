@@ -1,0 +1,101 @@
+// A queue, shown a screen at a time. A screen is what fits the window, so passing it passes nothing unseen.
+import { button, fill, glance, make } from "./dom.js";
+import { trip } from "./trip.js";
+import { asCount } from "./words.js";
+
+const [CELL_PX, CAPTION_PX, GAP_PX] = [124, 38, 6];
+
+/**
+ * `queue` has these functions: `list()` gives its items, and `open(items, place)` judges one. `picture(item)` and
+ * `caption(item)` draw it. `isOpen(item)` says whether it awaits the verdict that `pass(items, revision)` gives, and
+ * `passing(count)` names. `ending(left)` is shown after the last.
+ */
+export class Screens {
+  node = make("div", { class: "screens" });
+  #bar = make("div", { class: "row bar" });
+  #grid = make("div", { id: "grid", onkeydown: (event) => this.#move(event) });
+  #shown = [];
+
+  constructor(queue) {
+    this.queue = queue;
+    this.node.append(this.#bar, this.#grid);
+  }
+
+  start() {
+    this.items = this.queue.list();
+    this.goTo(0);
+  }
+
+  goTo(place) {
+    const top = this.#grid.getBoundingClientRect().top + scrollY;
+    this.columns = Math.max(
+      Math.floor((this.#grid.clientWidth + GAP_PX) / (Math.min(CELL_PX, innerWidth / 3.6) + GAP_PX)),
+      1,
+    );
+    const rowPx = (this.#grid.clientWidth + GAP_PX) / this.columns + CAPTION_PX;
+    this.size = this.columns * Math.max(Math.floor((innerHeight - top) / rowPx), 1);
+    this.place = Math.min(Math.max(place, 0), this.items.length);
+    this.#shown = this.items.slice(this.place, this.place + this.size).map((item) => [item, this.queue.picture(item)]);
+    this.#grid.style.setProperty("--columns", this.columns);
+    const [shown, revision] = [this.#shown, trip.history.length];
+    Object.assign(this, { revision, isReady: false });
+    this.draw();
+    glance(this.#grid).then(() => {
+      this.isReady ||= shown === this.#shown;
+      this.draw();
+    });
+  }
+
+  /** Turns to the screen with the first item that is wanted, unless one is in sight. */
+  reveal(isWanted) {
+    if (this.#shown.some(([item]) => isWanted(item))) return;
+    if (!this.items.some(isWanted)) this.items = this.queue.list();
+    if (this.items.some(isWanted)) this.goTo(this.items.findIndex(isWanted));
+  }
+
+  draw() {
+    const { queue, place, items } = this;
+    const shown = this.#shown.map(([item]) => item);
+    const [open, end] = [shown.filter(queue.isOpen), place + shown.length];
+    const pass = () => {
+      queue.pass(open, this.revision);
+      this.goTo(end);
+    };
+    fill(
+      this.#bar,
+      make(
+        "span",
+        { id: "place" },
+        shown.length ? `${asCount(place + 1)} to ${asCount(end)} of ${asCount(items.length)}` : "The end",
+      ),
+      make(
+        "span",
+        { class: "row" },
+        button("Back", () => this.goTo(place - this.size), { key: "B", "aria-disabled": !place }),
+        button("Skip", () => this.goTo(end), { key: "S", "aria-disabled": !shown.length }),
+        button(open.length ? queue.passing(open.length) : "Go on", pass, {
+          key: "A",
+          id: "pass",
+          verdict: true,
+          class: "main",
+          "aria-disabled": !(this.isReady && shown.length),
+        }),
+      ),
+    );
+    const cells = this.#shown.map(([item, picture], n) => {
+      const { lines, look } = queue.caption(item, shown[n - 1]);
+      const content = [picture, lines.map((line) => make("span", { title: line }, line))];
+      return button(content, () => queue.open(shown, n), { class: `cell ${look}`, name: `cell ${n}` });
+    });
+    const left = shown.length ? 0 : queue.list().filter(queue.isOpen).length;
+    const again = left > 0 && button(`Go through the ${asCount(left)} left`, () => this.start(), { class: "main" });
+    fill(this.#grid, shown.length ? cells : make("section", { id: "ending" }, queue.ending(left), again));
+  }
+
+  #move(event) {
+    const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.columns, ArrowDown: this.columns }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    this.#grid.children[[...this.#grid.children].indexOf(event.target) + step]?.focus();
+  }
+}

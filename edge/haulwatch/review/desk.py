@@ -1,0 +1,165 @@
+"""The open trip behind the page. Every answer goes through here, and is on the disk before it is acknowledged."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.reports.fish_rows import FishRows
+from haulwatch.reports.page_data import as_json, audit_state, history_row, outline, with_lists
+from haulwatch.review.corrections import Intake
+from haulwatch.review.footage import Footage, Shelf
+from haulwatch.review.rows import Row
+from haulwatch.review.rule import conflict_in
+from haulwatch.review.sampling import draw
+from haulwatch.review.uncounted import uncounted
+from haulwatch.trip.gaps import read_gaps
+from haulwatch.trip.names import Names
+from haulwatch.trip.reading import require_log
+from haulwatch.trip.records import Amendment, Count, Merge, Video
+from haulwatch.trip.sightings import on_the_trips_clock
+from haulwatch.trip.spans import Spans
+from haulwatch.trip.standing import Standing
+from haulwatch.trip.watching import Watching
+from haulwatch.trip.writing import TripWriter
+
+# Footage this near to anything that was seen is not empty.
+BUSY_S = 1.0
+
+
+class View:
+    """The trip as the page was given it at `link`, with the JSON of each fish and revision kept up to date."""
+
+    def __init__(self, trip: Path, standing: Standing, shelf: Shelf) -> None:
+        log, clock, catch = standing.log, standing.clock, standing.catch
+        self.link = self._followed = standing.link
+        self._standing, self.rows = standing, FishRows(log, clock, catch)
+        self.footage, self.stills, self.clips = (
+            Footage(trip, log, clock, shelf),
+            *map(self.rows.paths, ("still", "clip")),
+        )
+        gaps = read_gaps(log, clock)
+        self.outline = outline(log, clock, catch, gaps, Watching(log, clock, gaps, catch), trip)
+        for lane in self.outline["cameras"]:
+            seen = (each for each in self.rows.sightings.values() if each.camera == lane["camera"])
+            busy = Spans((round(each.start_s - BUSY_S, 1), round(each.end_s + BUSY_S, 1)) for each in seen)
+            lane |= {"footage": list(self.footage.spans(lane["camera"])), "busy": list(busy)}
+        self.fish = {name: as_json(self.rows.row(each)) for name, each in standing.fish.items()}
+        self.history: list[str] = []
+        self.follow()
+
+    def follow(self) -> None:
+        standing, revisions = self._standing, self._standing.revisions
+        for name in self.changed_since(self._followed):
+            if name in standing.fish:
+                self.fish[name] = as_json(self.rows.row(standing.fish[name]))
+            else:
+                self.fish.pop(name, None)
+        self.history += (as_json(history_row(each, revisions)) for each in revisions.all[len(self.history) :])
+        self._followed = standing.link
+
+    def changed_since(self, link: int) -> list[str]:
+        return [name for name, changed_at in self._standing.changed.items() if changed_at > link]
+
+    def is_outdated(self, standing: Standing) -> bool:
+        """A daemon or a replay may still be adding to the trip."""
+        if standing is not self._standing or standing.read_at > self.link:
+            return True
+        new = standing.log.between(self._followed, standing.link)
+        return any(map(new.last_id, (Count, Amendment, Merge, Video)))
+
+    @cached_property
+    def uncounted(self) -> list[dict[str, Any]]:
+        return uncounted(self._standing.log, self._standing.clock, self.rows.sightings, self.rows.owner)
+
+
+class Desk:
+    """Belongs to one thread. `on_change` is called whenever it has logged something."""
+
+    def __init__(self, trip: Path, shelf: Shelf, reviewer: str, on_change: Callable[[], None]) -> None:
+        require_log(trip)
+        self._trip, self._shelf, self._reviewer, self._on_change = trip, shelf, reviewer, on_change
+        self._writer = TripWriter(trip)
+        self._writer.catch_up()
+        with self._writer.turn() as log:
+            self._standing = Standing(log)
+            self.view = View(trip, self._standing, shelf)
+
+    def close(self) -> None:
+        self._writer.close()
+
+    @contextmanager
+    def _logging(self) -> Iterator[Standing]:
+        before = self._standing.link
+        try:
+            with self._writer.transaction():
+                self._standing.follow()
+                before = self._standing.link
+                yield self._standing
+        except BaseException:
+            if self._standing.link != before:
+                self._standing = Standing(self._writer.log)
+            raise
+        if self._standing.link != before:
+            self._on_change()
+
+    def state(self, link: int | None, revision: int = 0) -> str:
+        """As JSON: what has changed for a page that has seen so much, or else all of it."""
+        with self._writer.turn():
+            (standing := self._standing).follow()
+            if self.view.is_outdated(standing):
+                self.view = View(self._trip, standing, self._shelf)
+            (view := self.view).follow()
+        content = {"link": standing.link, "audit": audit_state(standing.revisions, standing.clock)}
+        if link is None or not view.link <= link <= standing.link:
+            whole = content | view.outline | {"reviewer": self._reviewer}
+            return with_lists(whole, fish=list(view.fish.values()), history=view.history)
+        changed = view.changed_since(link)
+        content["gone"] = [name for name in changed if name not in view.fish]
+        fish = [view.fish[name] for name in changed if name in view.fish]
+        return with_lists(content, fish=fish, history=view.history[revision:])
+
+    def answer(self, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
+        """Returns why each row that was not logged was not, by its identity. One with `overrules` wins a conflict."""
+        held: dict[str, dict[str, Any]] = {}
+        with self._logging() as standing:
+            intake = Intake(standing, Names.of(standing.catch), rows, self._reviewer)
+            for row in rows:
+                try:
+                    ruling = intake.take(row, overrules=bool(row.get("overrules")))
+                except ValueError as error:
+                    held[row["correction"]] = {"is_a_conflict": False, "text": str(error)}
+                else:
+                    if ruling and ruling.result == "conflict":
+                        held[row["correction"]] = {"is_a_conflict": True, "text": conflict_in(ruling)}
+        return held
+
+    def draw(self, count: int, reviewer: str) -> None:
+        with self._logging() as standing:
+            draw(standing, self.view.footage, count, reviewer or self._reviewer)
+
+    def paths(self, camera: str, first_s: float, last_s: float) -> dict[int, tuple[np.ndarray, tuple[int, int] | None]]:
+        """Of each observation then, with the size of its picture where that was logged."""
+        shown = (e for e in self.view.rows.sightings.values() if e.start_s < last_s and e.end_s >= first_s)
+        return {each.id: self._path(each.id) for each in shown if each.camera == camera}
+
+    def _path(self, number: int) -> tuple[np.ndarray, tuple[int, int] | None]:
+        seen, rows = on_the_trips_clock(self._writer.log, self._standing.clock, number)
+        return rows, seen.size if seen.width_px else None
+
+    def best_view(self, name: str) -> tuple[str, float, Sequence[float]]:
+        """The camera, time and box in fractions, of a missed fish or else of the observation with that number."""
+        sightings, added = self.view.rows.sightings, self._standing.revisions.missed.get(name)
+        numbers = added.details.get("observations", ()) if added else [int(name)] if name.isdecimal() else []
+        if seen := [sightings[number] for number in numbers if number in sightings]:
+            rows, size = self._path((longest := max(seen, key=lambda each: each.frames)).id)
+            best = rows[rows[:, 6].argmax()]
+            return longest.camera, best[1], (best[2:6] / (size * 2)).tolist() if size else (0, 0, 1, 1)
+        fish = self._standing.fish.get(name)
+        if not (added and fish and fish.camera and fish.trip_s is not None):
+            raise HaulwatchError("there is no picture of that")
+        return fish.camera, fish.trip_s, added.details.get("box", (0, 0, 1, 1))

@@ -1,0 +1,156 @@
+"""The review page, served: it logs each answer as it is given, and shows the trip's video."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+import cv2
+import numpy as np
+from flask import Blueprint, Response, abort, request, send_file
+from pydantic import BaseModel, Field, ValidationError
+
+from haulwatch.errors import HaulwatchError
+from haulwatch.observing.stills import MARGIN, as_jpeg
+from haulwatch.reports.page import PAGE_FILES, page_text
+from haulwatch.review.desk import Desk
+from haulwatch.review.footage import Shelf, Shot, inside
+from haulwatch.review.refreshing import fresh_reports
+from haulwatch.system.serving import served
+from haulwatch.trip.reading import log_errors
+
+PICTURES_A_PIECE, QUALITY = 30, 80
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+Request = TypeVar("Request", bound=BaseModel)
+
+
+class Piece(BaseModel):
+    """Of a camera's footage, or of a clip. If it `is_blind`, it comes with no boxes."""
+
+    camera: str = ""
+    clip: str = ""
+    first_s: float = Field(ge=0, le=1e10)
+    seconds: float = Field(gt=0, le=64)
+    is_blind: bool = False
+
+
+class Answers(BaseModel):
+    rows: list[dict[str, str]]
+
+
+class Draw(BaseModel):
+    count: int
+    reviewer: Annotated[str, Field(max_length=200)] = ""
+
+
+@contextmanager
+def review_page(trip: Path, footage: Sequence[Path], reviewer: str, port: int) -> Iterator[str]:
+    """Yields its address."""
+    with ExitStack() as stack:
+        shelf, on_change = Shelf(footage), stack.enter_context(fresh_reports(trip))
+        clerk = _Clerk(trip, stack.enter_context(ThreadPoolExecutor(1, "desk")))
+        desk = clerk(Desk, trip, shelf, reviewer, on_change)
+        stack.callback(clerk, desk.close)
+        routes = Blueprint("review", __name__, static_folder=PAGE_FILES, static_url_path="/files")
+        _add_the_log(routes, desk, clerk)
+        _add_pictures(routes, desk, clerk, trip)
+        yield stack.enter_context(served(routes, port))
+
+
+class _Clerk:
+    """Does the work of every request on the one thread that has the log open."""
+
+    def __init__(self, trip: Path, thread: ThreadPoolExecutor) -> None:
+        self._trip, self._thread = trip, thread
+
+    def __call__(self, work: Callable[Given, Result], *arguments: Given.args, **named: Given.kwargs) -> Result:
+        with log_errors(self._trip):
+            try:
+                return self._thread.submit(work, *arguments, **named).result()
+            except OSError as error:
+                raise HaulwatchError(f"{self._trip}: {error.strerror or error}", exit_status=1) from error
+
+
+def _given(kind: type[Request], content: Any) -> Request:
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise HaulwatchError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+
+
+def _add_the_log(routes: Blueprint, desk: Desk, clerk: _Clerk) -> None:
+    @routes.get("/")
+    def page() -> str:
+        return page_text()
+
+    @routes.get("/trip")
+    def state() -> Response:
+        seen = request.args.get("link", type=int), request.args.get("revision", 0, type=int)
+        return Response(clerk(desk.state, *seen), mimetype="application/json")
+
+    @routes.post("/answers")
+    def answers() -> dict[str, Any]:
+        rows = _given(Answers, request.get_json()).rows
+        if not all(row.get("correction") and row.get("action") for row in rows):
+            raise HaulwatchError("each answer needs its action, and its identity under correction")
+        return clerk(desk.answer, rows)
+
+    @routes.post("/audit")
+    def audit() -> dict[str, Any]:
+        clerk(desk.draw, **dict(_given(Draw, request.get_json())))
+        return {}
+
+    @routes.get("/uncounted")
+    def uncounted() -> list[dict[str, Any]]:
+        return clerk(lambda: desk.view.uncounted)
+
+
+def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> None:
+    @routes.get("/stills/<path:name>")
+    def still(name: str) -> Response:
+        path = f"stills/{name}"
+        return send_file(inside(trip, path), "image/jpeg") if path in desk.view.stills else abort(404)
+
+    @routes.get("/glimpses/<name>")
+    def glimpse(name: str) -> Response:
+        camera, time_s, box = clerk(desk.best_view, name)
+        shot = next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
+        return Response(as_jpeg(_around(shot.pixels, box)), mimetype="image/jpeg")
+
+    @routes.get("/pictures")
+    def pictures() -> dict[str, Any]:
+        piece, view = _given(Piece, request.args.to_dict()), desk.view
+        times_s = piece.first_s, piece.first_s + piece.seconds, piece.seconds / PICTURES_A_PIECE
+        if piece.clip and piece.clip not in view.clips:
+            abort(404)
+        shots = (
+            view.footage.shots_of_a_clip(piece.clip, *times_s)
+            if piece.clip
+            else view.footage.shots(piece.camera, *times_s)
+        )
+        pictures, last = [], None
+        for last in shots:
+            pictures.append((last.time_s, b64encode(as_jpeg(last.pixels, QUALITY)).decode()))
+        paths = {} if piece.is_blind or piece.clip else clerk(desk.paths, piece.camera, *times_s[:2])
+        return {"pictures": pictures, "paths": _in_fractions(paths, last) if last else {}}
+
+
+def _in_fractions(paths: dict[int, tuple[np.ndarray, tuple[int, int] | None]], shot: Shot) -> dict[int, list]:
+    """Rows of a time and a box."""
+    return {
+        number: (rows[:, 1:6] / (1, *(size or shot.size) * 2)).round(3).tolist()
+        for number, (rows, size) in paths.items()
+    }
+
+
+def _around(pixels: np.ndarray, box: Sequence[float]) -> np.ndarray:
+    """As a still would show it, with the box drawn."""
+    corners = (np.reshape(box, (2, 2)).clip(0, 1) * pixels.shape[1::-1]).astype(int)
+    cv2.rectangle(pixels, corners[0].tolist(), corners[1].tolist(), (255, 210, 60), 1)
+    reach = (0.5 + MARGIN) * np.ptp(corners, axis=0).max() + 8
+    (left, top), (right, bottom) = np.add.outer([-reach, reach], corners.mean(0)).clip(0).astype(int)
+    return pixels[top:bottom, left:right]

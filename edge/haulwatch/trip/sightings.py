@@ -1,0 +1,63 @@
+"""Every observation on the trip's clock, whether or not it was counted."""
+
+import json
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from haulwatch.counting.paths import joined, shifted
+from haulwatch.trip.clock import TripClock
+from haulwatch.trip.footage import first_names, replaced_videos
+from haulwatch.trip.log import Log
+from haulwatch.trip.records import LoggedObservation, Video
+
+
+class Sighting(NamedTuple):
+    id: int
+    camera: str
+    start_s: float
+    end_s: float
+    frames: int
+
+
+def read_sightings(log: Log, clock: TripClock) -> dict[int, Sighting]:
+    replaced, names, found = replaced_videos(log), first_names(log), {}
+    query = "SELECT id, camera, coalesce(video, boot_id), start_s, end_s, frames FROM observations ORDER BY id"
+    for number, camera, source, start_s, end_s, frames in log.sql.execute(query):
+        if source not in replaced:
+            first_s = clock.at(source, start_s).seconds
+            last_s = round(first_s + end_s - start_s, 3)
+            found[number] = Sighting(number, names.get(camera, camera), first_s, last_s, frames)
+    return found
+
+
+def whole_path(log: Log, observation: LoggedObservation, zero_s: float) -> np.ndarray:
+    """Through all the videos that it was followed into, on a clock where its own source begins at `zero_s`."""
+    rows = observation.boxes
+    if observation.later_boxes:
+        rows = joined([rows, *observation.later_boxes], 1 / log.find(Video, id=observation.video)[0].fps)
+    return shifted(rows, 0, zero_s)
+
+
+def on_the_trips_clock(log: Log, clock: TripClock, number: int) -> tuple[LoggedObservation, np.ndarray]:
+    [seen] = log.find(LoggedObservation, id=number)
+    return seen, whole_path(log, seen, clock.at(seen.video or seen.boot_id or "", 0).seconds)
+
+
+def markings_of(log: Log, wanted: Collection[int]) -> dict[int, tuple[int, list[float]]]:
+    """For those that have any, each with the setup that saw it."""
+    rows = log.sql.execute("SELECT id, setup, markings FROM observations WHERE length(markings) > 2")
+    return {number: (setup, json.loads(markings)) for number, setup, markings in rows if number in wanted}
+
+
+def file_marks(log: Log) -> dict[str, str]:
+    """Where the fish is in each still and clip, by path, as JSON."""
+    return dict(map(tuple, log.sql.execute("SELECT path, coalesce(box, marks, 'null') FROM files WHERE fish")))
+
+
+def clip_cameras(log: Log) -> dict[str, str]:
+    """By path. Version 1 had one observation for each fish, with the fish's id."""
+    query = """SELECT path, camera FROM files JOIN observations ON observations.id = coalesce(observation, fish)
+        WHERE kind = 'clip'"""
+    return dict(map(tuple, log.sql.execute(query)))
