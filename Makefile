@@ -13,9 +13,10 @@ test: .venv/ready
 	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live'
 	.venv/bin/pytest -n 4 --dist worksteal -m live
 
-lint: .venv/ready
+lint: .venv/ready .tools/bin/biome
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.tools/bin/biome ci --error-on-warnings
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
@@ -25,6 +26,9 @@ bench: .venv/ready
 
 demo-bundle: .venv/ready
 	.venv/bin/python -m haulwatch_model.demo_bundle
+
+.tools/bin/biome:
+	npm install --global --prefix .tools --silent @biomejs/biome@2.6.12
 
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

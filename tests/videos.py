@@ -40,7 +40,7 @@ def remuxed(source, target, options=None, restamp=lambda time_s: time_s):
     return target
 
 
-def pieces(source, targets, cuts, options=None, key_frame_every=15):
+def pieces(source, targets, cuts, options=None, key_frame_every=15, codec="libx264"):
     """Frames `cuts[n]` encoded again as `targets[n]`, as a recorder would have written them."""
     with av.open(str(source)) as reading:
         rate, frames = reading.streams.video[0].average_rate, list(reading.decode(video=0))
@@ -49,7 +49,7 @@ def pieces(source, targets, cuts, options=None, key_frame_every=15):
         with av.open(str(target), "w") as writing:
             writing.metadata.update(options or {})
             stream = writing.add_stream(
-                "libx264", rate, options={"preset": "veryfast", "crf": "18", "g": str(key_frame_every)}
+                codec, rate, options={"preset": "veryfast", "crf": "18", "g": str(key_frame_every)}
             )
             stream.width, stream.height = frames[0].width, frames[0].height
             for frame in frames[first:end]:

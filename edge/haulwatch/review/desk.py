@@ -6,12 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from haulwatch.errors import HaulwatchError
 from haulwatch.reports.fish_rows import FishRows
 from haulwatch.reports.page_data import as_json, audit_state, history_row, outline, with_lists
 from haulwatch.review.corrections import Intake
+from haulwatch.review.drawing import Trail
 from haulwatch.review.footage import Footage, Shelf
 from haulwatch.review.rows import Row
 from haulwatch.review.rule import conflict_in
@@ -142,23 +141,22 @@ class Desk:
         with self._logging() as standing:
             draw(standing, self.view.footage, count, reviewer or self._reviewer)
 
-    def paths(self, camera: str, first_s: float, last_s: float) -> dict[int, tuple[np.ndarray, tuple[int, int] | None]]:
-        """Of each observation then, with the size of its picture where that was logged."""
+    def trails(self, camera: str, first_s: float, last_s: float) -> dict[int, Trail]:
+        """Of each observation then."""
         shown = (e for e in self.view.rows.sightings.values() if e.start_s < last_s and e.end_s >= first_s)
-        return {each.id: self._path(each.id) for each in shown if each.camera == camera}
+        return {each.id: self._trail(each.id) for each in shown if each.camera == camera}
 
-    def _path(self, number: int) -> tuple[np.ndarray, tuple[int, int] | None]:
+    def _trail(self, number: int) -> Trail:
         seen, rows = on_the_trips_clock(self._writer.log, self._standing.clock, number)
-        return rows, seen.size if seen.width_px else None
+        return Trail(rows, seen.size if seen.width_px else None)
 
-    def best_view(self, name: str) -> tuple[str, float, Sequence[float]]:
-        """The camera, time and box in fractions, of a missed fish or else of the observation with that number."""
+    def best_view(self, name: str) -> tuple[str, float, Trail | Sequence[float]]:
+        """The camera, the time, and its trail or box: of a missed fish, or else of the observation with that number."""
         sightings, added = self.view.rows.sightings, self._standing.revisions.missed.get(name)
         numbers = added.details.get("observations", ()) if added else [int(name)] if name.isdecimal() else []
         if seen := [sightings[number] for number in numbers if number in sightings]:
-            rows, size = self._path((longest := max(seen, key=lambda each: each.frames)).id)
-            best = rows[rows[:, 6].argmax()]
-            return longest.camera, best[1], (best[2:6] / (size * 2)).tolist() if size else (0, 0, 1, 1)
+            trail = self._trail((longest := max(seen, key=lambda each: each.frames)).id)
+            return longest.camera, trail.rows[trail.rows[:, 6].argmax(), 1], trail
         fish = self._standing.fish.get(name)
         if not (added and fish and fish.camera and fish.trip_s is not None):
             raise HaulwatchError("there is no picture of that")

@@ -1,27 +1,24 @@
 """The review page, served: it logs each answer as it is given, and shows the trip's video."""
 
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar
 
-import cv2
-import numpy as np
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.observing.stills import MARGIN, as_jpeg
 from haulwatch.reports.page import PAGE_FILES, page_text
 from haulwatch.review.desk import Desk
-from haulwatch.review.footage import Shelf, Shot, inside
+from haulwatch.review.drawing import Trail, glimpse_of, piece_of
+from haulwatch.review.footage import Shelf, inside
 from haulwatch.review.refreshing import fresh_reports
 from haulwatch.system.serving import served
 from haulwatch.trip.reading import log_errors
 
-PICTURES_A_PIECE, QUALITY = 30, 80
+PICTURES_A_PIECE = 30
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
 Request = TypeVar("Request", bound=BaseModel)
@@ -117,9 +114,12 @@ def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> N
 
     @routes.get("/glimpses/<name>")
     def glimpse(name: str) -> Response:
-        camera, time_s, box = clerk(desk.best_view, name)
+        camera, time_s, own = clerk(desk.best_view, name)
         shot = next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
-        return Response(as_jpeg(_around(shot.pixels, box)), mimetype="image/jpeg")
+        trails, owner = clerk(desk.trails, camera, shot.time_s, shot.time_s + 0.01), desk.view.rows.owner
+        counted = [each for number, each in trails.items() if number in owner]
+        box = own.box_in(shot) if isinstance(own, Trail) else own
+        return Response(glimpse_of(shot, box, counted), mimetype="image/jpeg")
 
     @routes.get("/pictures")
     def pictures() -> dict[str, Any]:
@@ -132,25 +132,4 @@ def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> N
             if piece.clip
             else view.footage.shots(piece.camera, *times_s)
         )
-        pictures, last = [], None
-        for last in shots:
-            pictures.append((last.time_s, b64encode(as_jpeg(last.pixels, QUALITY)).decode()))
-        paths = {} if piece.is_blind or piece.clip else clerk(desk.paths, piece.camera, *times_s[:2])
-        return {"pictures": pictures, "paths": _in_fractions(paths, last) if last else {}}
-
-
-def _in_fractions(paths: dict[int, tuple[np.ndarray, tuple[int, int] | None]], shot: Shot) -> dict[int, list]:
-    """Rows of a time and a box."""
-    return {
-        number: (rows[:, 1:6] / (1, *(size or shot.size) * 2)).round(3).tolist()
-        for number, (rows, size) in paths.items()
-    }
-
-
-def _around(pixels: np.ndarray, box: Sequence[float]) -> np.ndarray:
-    """As a still would show it, with the box drawn."""
-    corners = (np.reshape(box, (2, 2)).clip(0, 1) * pixels.shape[1::-1]).astype(int)
-    cv2.rectangle(pixels, corners[0].tolist(), corners[1].tolist(), (255, 210, 60), 1)
-    reach = (0.5 + MARGIN) * np.ptp(corners, axis=0).max() + 8
-    (left, top), (right, bottom) = np.add.outer([-reach, reach], corners.mean(0)).clip(0).astype(int)
-    return pixels[top:bottom, left:right]
+        return piece_of(shots, {} if piece.is_blind or piece.clip else clerk(desk.trails, piece.camera, *times_s[:2]))

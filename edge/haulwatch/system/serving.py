@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from flask import Blueprint, Flask, Response
+from flask import Blueprint, Flask, Response, abort, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from haulwatch.errors import HaulwatchError
@@ -24,7 +24,7 @@ MAX_REQUEST_BYTES = 1_000_000
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
@@ -41,6 +41,11 @@ def served(routes: Blueprint, port: int) -> Iterator[str]:
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.register_blueprint(routes, url_prefix=f"/{secret}")
     app.register_error_handler(HaulwatchError, lambda error: Response(str(error), 400, mimetype="text/plain"))
+
+    @app.before_request
+    def refuse_other_sites() -> None:
+        if request.origin not in (None, request.host_url.rstrip("/")):
+            abort(403)
 
     @app.after_request
     def with_headers(response: Response) -> Response:

@@ -129,7 +129,7 @@ export function gridView(main, filter) {
         ids.map((id) => naming(fishNamed(id), offered(fishNamed(id)))),
         revision,
       ),
-    passing: (count) => (count === 1 ? "This one is right" : `These ${count} are right`),
+    passing: (count) => (count === 1 ? "This one is right" : `All ${count} are right`),
     ending: (left) => [
       make(
         "h2",

@@ -3,6 +3,8 @@ import { answer } from "./answers.js";
 import { button, choice, fill, labelled, make, notify } from "./dom.js";
 import { asTime, isServed, trip } from "./trip.js";
 
+const NEAR_S = 60;
+
 /** `now` gives the time that is on show. */
 export function haulForm(now) {
   const [hauls, ends] = [trip.hauls.filter((each) => each.start_trip_s !== null), make("div")];
@@ -41,7 +43,7 @@ export function haulForm(now) {
       `The haul runs from ${asTime(bounds[0])} to ${asTime(bounds[1])}${isServed ? "" : ", once your corrections are in the log"}.`,
     );
   };
-  const place = hauls.findIndex((each) => each.start_trip_s <= now() && now() <= each.end_trip_s);
+  const place = hauls.findIndex((each) => each.start_trip_s - NEAR_S <= now() && now() <= each.end_trip_s + NEAR_S);
   choose(place);
   return make(
     "form",

@@ -9,6 +9,7 @@ import { holds, isServed, laneOf, trip } from "./trip.js";
 import { asCount, asPercent } from "./words.js";
 
 const AROUND_S = 1;
+const LONGEST_CLIP_S = 15;
 const MOST_NAMES = 200;
 let redraw = null;
 onChange(() => byId("judging").open && redraw());
@@ -59,11 +60,9 @@ function filmsOf({ seen, clip: stored, marked }) {
     loops: true,
   }));
   const kept = films.filter((film) => holds(laneOf(film.camera)?.footage ?? [], film.first_s + AROUND_S));
-  const length_s = stored?.[1]?.at(-1)?.[0] ?? 15;
-  return [
-    ...kept,
-    stored && { clip: stored[0], marks: stored[1], first_s: 0, last_s: length_s + AROUND_S / 2, loops: true },
-  ].filter(Boolean);
+  const last_s = (stored?.[1]?.at(-1)?.[0] ?? LONGEST_CLIP_S) + AROUND_S / 2;
+  const instead = stored && { clip: stored[0], marks: stored[1], first_s: 0, last_s, loops: true };
+  return kept.length || !instead ? kept.map((film) => ({ ...film, instead })) : [instead];
 }
 
 function video(subject) {
@@ -73,7 +72,7 @@ function video(subject) {
   if (!films.length) return faint("No footage of it was kept.");
   const play = (film) => player.show(film, film.first_s, true);
   play(films[0]);
-  const others = films.map((film) => button(film.camera ?? "Stored clip", () => play(film)));
+  const others = films.map((film) => button(film.camera, () => play(film)));
   return [player.node, films.length > 1 && make("div", { class: "row" }, others)];
 }
 
@@ -127,7 +126,7 @@ export function judge(subjects, place = 0, { series = false } = {}) {
         { class: "row" },
         subjects.length > 1 && [
           make("span", { class: "faint" }, `${asCount(place + 1)} of ${asCount(subjects.length)}`),
-          button("Last", () => go(place - 1), { key: "ArrowLeft" }),
+          button("Last", () => go(place - 1), { key: "ArrowLeft", "aria-disabled": !place }),
           button("Next", () => go(place + 1), { key: "ArrowRight" }),
         ],
         undoButton(),

@@ -1,7 +1,7 @@
 // Whether the answers are safe: saving them as a file, and putting to the reviewer any that the log would not take.
 import { allAnswers, lastAnswers, pending, setPending, told, withdraw } from "./answers.js";
 import { button, byId, fill, make, notify } from "./dom.js";
-import { trouble } from "./server.js";
+import { sync, trouble } from "./server.js";
 import { isServed } from "./trip.js";
 import { counted } from "./words.js";
 
@@ -57,13 +57,14 @@ function saveFile() {
   notify("To add them to the log, run: ", make("code", {}, `haulwatch correct TRIP ${name}`));
 }
 
-function undo() {
+async function undo() {
   const answers = lastAnswers();
   if (!answers.length) return notify("You have nothing to undo.");
   withdraw(answers);
   const [first] = answers;
   const what = answers.length > 1 ? counted(answers.length, "answer") : `"${told(first)}"`;
   notify(`Undone: ${what}${answers.length === 1 && first.id ? `, of fish ${first.id}` : ""}.`);
+  if (isServed) await sync();
   dispatchEvent(new CustomEvent("undone", { detail: answers }));
 }
 

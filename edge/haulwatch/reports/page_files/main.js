@@ -39,7 +39,9 @@ function period() {
   const ends = trip.dates.flatMap(([first, offset], n) =>
     offset === null ? [] : [first, (trip.dates[n + 1]?.[0] ?? trip.end_s + 0.01) - 0.01],
   );
-  return dateOffsetAt(ends[0] ?? 0) === null ? "Undated footage" : `${asTime(ends[0])} to ${asTime(ends.at(-1))} UTC`;
+  return dateOffsetAt(ends[0] ?? 0) === null
+    ? "Undated footage"
+    : `${[ends[0], ends.at(-1)].map((time) => asTime(time).slice(0, 16)).join(" to ")} UTC`;
 }
 
 function draw() {

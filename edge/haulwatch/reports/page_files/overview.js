@@ -76,7 +76,7 @@ function hauls(caught) {
       const fish = members.get(haul) ?? [];
       const when = first !== null && [
         link(asTime(first), addressOf("video", { at: first })),
-        `, for ${asLength(last - first)}`,
+        make("div", { class: "faint" }, `for ${asLength(last - first)}`),
       ];
       return [
         link(haul === "none" ? "No haul" : `Haul\u00a0${haul}`, toFish({ haul })),

@@ -20,7 +20,8 @@ function asBitmap(text) {
 
 /**
  * A film is `first_s` to `last_s` of a `camera`, or of a `clip` with its `marks`. `marked` are the observations in
- * question. If it `is_blind`, nothing of the count is drawn or even sent.
+ * question. If it `is_blind`, nothing of the count is drawn or even sent. If it cannot be had, the film
+ * that it has `instead` is played.
  */
 export class Player {
   time = 0;
@@ -138,6 +139,7 @@ export class Player {
       ? this.#piece(this.time)
       : { pictures: [], error: "To see the video, run haulwatch review." };
     if (!piece.pictures) return this.#say(this.#shown ? "" : "Loading…");
+    if (piece.error && this.film.instead) return this.show(this.film.instead, 0, true);
     const picture = piece.pictures.findLast(([time]) => time <= this.time + 0.002) ?? piece.pictures[0];
     const isNear = picture && Math.abs(picture[0] - this.time) <= piece.reach_s;
     this.#say(piece.error ?? (isNear ? "" : "No footage here."));
@@ -162,16 +164,21 @@ export class Player {
     this.#shown = picture;
     const bitmap = await asBitmap(picture[1]);
     if (this.#shown === picture) {
-      const { width, height } = Object.assign(this.#canvas, { width: bitmap.width, height: bitmap.height });
+      const scale = (devicePixelRatio * this.#canvas.clientWidth) / bitmap.width || 1;
+      const { width, height } = Object.assign(this.#canvas, {
+        width: scale * bitmap.width,
+        height: scale * bitmap.height,
+      });
       const pen = this.#canvas.getContext("2d");
       const unit = width / (this.#canvas.clientWidth || width);
-      this.node.style.setProperty("--shape", width / height);
-      pen.drawImage(bitmap, 0, 0);
+      this.node.style.setProperty("--shape", bitmap.width / bitmap.height);
+      pen.drawImage(bitmap, 0, 0, width, height);
       pen.font = `${14 * unit}px system-ui`;
       this.boxes = this.film.is_blind ? [] : this.#boxesAt(picture[0], paths);
       for (const { box, kind, fish } of this.boxes) {
         const [left, top, right, bottom] = box.map((side, n) => side * (n % 2 ? height : width));
-        const text = fish ? `${fish.id} ${isRemoved(fish) ? fish.review : fish.label}` : "";
+        const isNamed = kind === "marked" || !this.film.loops;
+        const text = fish ? `${fish.id} ${isRemoved(fish) ? fish.review : isNamed ? fish.label : ""}` : "";
         Object.assign(pen, { strokeStyle: COLOURS[kind], lineWidth: (kind === "marked" ? 3 : 1.5) * unit });
         pen.setLineDash(kind === "other" ? [5 * unit] : []);
         pen.strokeRect(left, top, right - left, bottom - top);

@@ -98,7 +98,7 @@ export class Timeline {
     const [offset, seconds] = [dateOffsetAt(this.first) ?? 0, this.last - this.first];
     const text = (time) =>
       dateOffsetAt(time) === null ? asTime(time) : asTime(time).slice(...(seconds < 900 ? [11] : [5, 16]));
-    return ticks(this.first + offset, this.last + offset, STEPS_S, this.width / 100).map((tick) => {
+    return ticks(this.first + offset, this.last + offset, STEPS_S, this.width / 125).map((tick) => {
       const x = this.#x(tick - offset);
       const anchor = x < 40 ? "start" : x > this.width - 40 ? "end" : "middle";
       return [

@@ -91,7 +91,7 @@ export function uncountedView(main) {
         place,
       ),
     pass: (shown, revision) => answer(shown.map(dismissal), revision),
-    passing: (count) => (count === 1 ? "This is no missed fish" : `None of these ${count} is a missed fish`),
+    passing: () => "None was missed",
     ending: (left) => [
       make("h2", {}, left ? "Some have no answer yet" : "Nothing is left here"),
       faint(
@@ -105,8 +105,7 @@ export function uncountedView(main) {
   ask("uncounted").then(
     (found) => {
       sights = found;
-      about.textContent =
-        "The likeliest come first. Many are second views of a fish that was counted, so open one to see its video.";
+      about.textContent = "The likeliest come first, boxed in yellow. A green box is a fish that was counted.";
       readVerdicts();
       screens.start();
     },

@@ -93,7 +93,7 @@ export function videoView(main, query) {
       .sort((a, b) => side * (a.trip_s - b.trip_s));
     if (next) player.seek(next.trip_s);
   };
-  const typed = make("input", { placeholder: "3:25, or 2027-03-01 12:00" });
+  const typed = make("input", { placeholder: "3:25, or 2027-03-01 12:00", size: 24 });
   const onsubmit = (event) => {
     event.preventDefault();
     const time = timeIn(typed.value.trim(), videoAt(camera, player.time));
@@ -132,7 +132,7 @@ export function videoView(main, query) {
           make(
             "div",
             { class: "row" },
-            labelled("What", name),
+            labelled("Name", name),
             labelled("Outcome", outcome),
             button("Add at this time", () => add(), { key: "M", verdict: true }),
           ),
