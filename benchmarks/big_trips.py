@@ -37,12 +37,12 @@ def enlarge(trip: Path, out: Path, fish: int, fish_a_file: int = 60) -> None:
                 count = counts[rng.integers(len(counts))]
                 seen = replace(observations[count.observation], video=video_id, source=video.source)
                 seen = replace(seen, start_s=time_s, end_s=time_s + 3, utc=utc_text(unix_s + time_s))
-                added = log.add(replace(count, observation=log.add(seen)))
+                added = log.add(replace(count, observation=(observation := log.add(seen))))
                 for file in files[count.id]:
                     path = f"{file.kind}s/{added // 1000:03}/{added:06}{Path(file.path).name[6:]}"
                     (out / path).parent.mkdir(exist_ok=True)
                     (out / path).hardlink_to(out / file.path)
-                    log.add(replace(file, fish=added, path=path))
+                    log.add(replace(file, fish=added, path=path, observation=observation))
         times_s = np.arange(START_S, unix_s + FILE_S, 60)
         heading = np.cumsum(rng.normal(0, 0.08, len(times_s)))
         places = map(Place, 57 + np.cumsum(np.sin(heading)) / 2000, -151 + np.cumsum(np.cos(heading)) / 1000)

@@ -14,8 +14,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks.big_trips import enlarge
 from benchmarks.commands import Done, run
 from benchmarks.footage import Variant, crowded, fishless, looped, remake
@@ -56,16 +54,6 @@ def decode_only_fps(folder: Path) -> float:
         return sum(1 for _ in zip(file.frames(), range(3000), strict=False)) / (time.perf_counter() - started)
 
 
-def page_seconds(trip: Path) -> float:
-    """Until the first fish of the review queue is on show."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        started = time.perf_counter()
-        page.goto(f"{(trip / 'report.html').absolute().as_uri()}#review")
-        page.wait_for_function("document.querySelector('#pictures img')?.naturalWidth")
-        return time.perf_counter() - started
-
-
 def other_commands(hauls: Path, bundle: Path, crops: Path, trips: Path) -> Iterator[tuple[str, Done]]:
     yield "--help", min((haulwatch("--help") for _ in range(5)), key=lambda done: done.seconds)
     (trips / "config.yaml").write_text("data_dir: .")
@@ -84,7 +72,6 @@ def other_commands(hauls: Path, bundle: Path, crops: Path, trips: Path) -> Itera
         edited = (trip / "catch.csv").read_text(encoding="utf-8").replace(",dropped,", ",aboard,")
         (trips / "edited.csv").write_text(edited, encoding="utf-8")
         yield f"correct, {fish} fish", haulwatch("correct", trip, trips / "edited.csv")
-        yield f"report.html, {fish} fish", Done("", "", page_seconds(trip), 0)
         opening = f"import haulwatch, pandas; pandas.DataFrame(haulwatch.open_trip({str(trip)!r}).fish)"
         yield f"open_trip into pandas, {fish} fish", run("python", "-c", opening)
         (trips / "ending.yaml").write_text(f"data_dir: '{fish}'")

@@ -138,8 +138,9 @@ class Desk:
         return held
 
     def draw(self, count: int, reviewer: str) -> None:
+        """The trip decides it, so that trying again on a copy gives the same."""
         with self._logging() as standing:
-            draw(standing, self.view.footage, count, reviewer or self._reviewer)
+            draw(standing, self.view.footage, count, reviewer or self._reviewer, standing.log.trip_id)
 
     def trails(self, camera: str, first_s: float, last_s: float) -> dict[int, Trail]:
         """Of each observation then."""

@@ -28,8 +28,8 @@ BEYOND_THE_FISH_S = 60.0
 IN_VIEW_S = 2.0
 
 
-def draw(standing: Standing, footage: Footage, count: int, reviewer: str) -> Revision:
-    """Inside the caller's transaction. The trip and the earlier draws decide it, so a copy gives the same."""
+def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: str) -> Revision:
+    """Inside the caller's transaction."""
     audit, clock = Audit(standing.revisions), standing.clock
     if audit.waiting:
         raise HaulwatchError(f"{len(audit.waiting)} stretches of the last draw have not been tallied yet")
@@ -46,9 +46,7 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str) -> Rev
         cause = "all of it has been audited" if audit.draws else "it has no haul with footage"
         raise HaulwatchError(f"nothing can be drawn from this trip, as {cause}")
     stretches = []
-    for camera, start_s, end_s in random.Random(f"{standing.log.trip_id} {len(audit.draws)}").sample(
-        cells, min(count, len(cells))
-    ):
+    for camera, start_s, end_s in random.Random(f"{seed} {len(audit.draws)}").sample(cells, min(count, len(cells))):
         around = list(Spans([(start_s - AROUND_S, end_s + AROUND_S)]) & footage.spans(camera))
         first_s, last_s = around[0][0], around[-1][1]
         footage.require(camera, first_s, last_s)

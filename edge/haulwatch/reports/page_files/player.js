@@ -178,7 +178,9 @@ export class Player {
       for (const { box, kind, fish } of this.boxes) {
         const [left, top, right, bottom] = box.map((side, n) => side * (n % 2 ? height : width));
         const isNamed = kind === "marked" || !this.film.loops;
-        const text = fish ? `${fish.id} ${isRemoved(fish) ? fish.review : isNamed ? fish.label : ""}` : "";
+        const text = fish
+          ? `${fish.id} ${isRemoved(fish) ? fish.review : isNamed ? `${fish.label}, ${fish.outcome}` : ""}`
+          : "";
         Object.assign(pen, { strokeStyle: COLOURS[kind], lineWidth: (kind === "marked" ? 3 : 1.5) * unit });
         pen.setLineDash(kind === "other" ? [5 * unit] : []);
         pen.strokeRect(left, top, right - left, bottom - top);
