@@ -20,7 +20,9 @@ from benchmarks.review_truth import TrueFish, Truth
 from haulwatch import open_trip
 from haulwatch.cli.tables import print_table
 
-ACTION_S, FISH_AN_HOUR, PASS_SPEED = 2.0, 300, 8
+ACTION_S, FISH_AN_HOUR = 2.0, 300
+# One fish is watched as fast as a reviewer watches bare video. With the boxes drawn, the whole is only checked.
+FISH_SPEED, PASS_SPEED = 2, 8
 
 
 @dataclass
@@ -42,12 +44,15 @@ class Reviewer:
     def press(self, name: str, within: str = "#judging") -> None:
         self.click(self.page.locator(within).get_by_role("button", name=name, exact=True).first)
 
-    def watch(self, seconds: float, speed: float = 1) -> None:
+    def watch(self, seconds: float, speed: float) -> None:
         self.video_s, self.watching_s = self.video_s + seconds, self.watching_s + seconds / speed
 
     def watch_the_dialog(self) -> None:
         slider = self.page.locator("#judging [type=range]")
-        self.watch(float(slider.get_attribute("max") or 0) - float(slider.get_attribute("min") or 0))
+        if (speed := self.page.locator("#judging").get_by_label("Speed")).input_value() != str(FISH_SPEED):
+            speed.select_option(str(FISH_SPEED))
+            self.actions += 1
+        self.watch(float(slider.get_attribute("max") or 0) - float(slider.get_attribute("min") or 0), FISH_SPEED)
 
     def settle(self, name: str) -> None:
         """The fish in the open dialog, whose video it has seen."""

@@ -10,6 +10,7 @@ const PIECE_S = 2;
 const KEPT_PIECES = 4;
 const STEP_S = PIECE_S / 30;
 const COLOURS = { marked: "#ffd23c", counted: "#5ae678", other: "#d0d8de" };
+let lastSpeed = 1;
 
 function asBitmap(text) {
   const characters = atob(text);
@@ -25,7 +26,7 @@ function asBitmap(text) {
  */
 export class Player {
   time = 0;
-  speed = 1;
+  speed = lastSpeed;
   isPlaying = false;
   /** Where it is set, only these spans are played. */
   only = null;
@@ -47,9 +48,10 @@ export class Player {
     Object.assign(this, { onTime, onPoint });
     const speeds = choice(
       SPEEDS.map((each) => [each, `${each}×`]),
-      1,
+      lastSpeed,
       (value) => {
-        this.speed = Number(value);
+        lastSpeed = Number(value);
+        this.speed = lastSpeed;
       },
     );
     const stepper = (label, key, seconds) =>
