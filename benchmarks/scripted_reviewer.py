@@ -99,13 +99,12 @@ class Reviewer:
             self.click(self.page.locator("#pass"))
 
     def uncounted(self) -> None:
-        """It stops at the first screen with no missed fish."""
+        """It does not ask for the unlikely ones."""
         sights: list[dict[str, Any]] = self.page.evaluate("fetch('uncounted').then(reply => reply.json())")
         self.click(self.page.locator("nav a[href='#uncounted']"))
         self.page.wait_for_selector("#grid > *")
         while cells := self.page.locator("#grid .cell").all():
-            missing = self.wrong()[1]
-            before, shown, sights = len(missing), sights[: len(cells)], sights[len(cells) :]
+            missing, shown, sights = self.wrong()[1], sights[: len(cells)], sights[len(cells) :]
             for cell, sight in zip(cells, shown, strict=True):
                 true = self.truth.of_observation.get(sight["best"])
                 if true and (true in missing or not self.truth.is_boxed_during(true, sight["best"])):
@@ -118,8 +117,6 @@ class Reviewer:
                     else:
                         self.press("No missed fish")
             self.click(self.page.locator("#pass"))
-            if len(missing) == before:
-                break
 
     def whole_video(self) -> None:
         """Fast, and jumping over what is empty. The script goes straight to where it would stop."""

@@ -102,6 +102,8 @@ def test_a_fish_that_was_seen_and_not_counted_heads_its_queue(stack, browsers, v
     added = tab.logged()["M1"]
     assert (added.label, added.outcome, added.start_s) == (lost.label, lost.outcome, lost.start_s)
     tab.page.click("#pass")
+    tab.page.get_by_role("button", name="under 1% likely").click()
+    tab.page.click("#pass")
     tab.logged()
     tab.page.reload()
     expect(tab.page.locator("#ending")).to_contain_text("Nothing is left")

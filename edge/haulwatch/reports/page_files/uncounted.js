@@ -6,11 +6,13 @@ import { still } from "./pictures.js";
 import { Screens } from "./screens.js";
 import { ask } from "./server.js";
 import { addressOf, asTime, isServed } from "./trip.js";
-import { asPercent } from "./words.js";
+import { asCount, asPercent } from "./words.js";
 
+// Nearly all that is seen lies below this chance, and is shown only on request.
+const LIKELY = 0.01;
 const observationsOf = (sight) => sight.seen.map(([number]) => number).join(" ");
 const pictureOf = (sight) => [`glimpses/${sight.best}`, null];
-const chanceOf = (sight) => (sight.chance < 0.01 ? "under 1%" : asPercent(sight.chance));
+const chanceOf = (sight) => (sight.chance < LIKELY ? "under 1%" : asPercent(sight.chance));
 const dismissal = (sight) => ({ action: "not a fish", observations: observationsOf(sight) });
 let verdicts = new Map();
 const verdictOn = (sight) => sight.seen.map(([number]) => verdicts.get(String(number))).find(Boolean);
@@ -79,9 +81,15 @@ export function uncountedView(main) {
     return {};
   }
   let sights = null;
+  let least = LIKELY;
+  const unlikely = () => sights.filter((each) => each.chance < least && !verdictOn(each)).length;
+  const showAll = () => {
+    least = 0;
+    screens.start();
+  };
   const about = faint("Weighing what was seen…");
   const screens = new Screens({
-    list: () => sights.filter((each) => !verdictOn(each)),
+    list: () => sights.filter((each) => each.chance >= least && !verdictOn(each)),
     picture: (sight) => still(pictureOf(sight), ""),
     caption,
     isOpen: (sight) => !verdictOn(sight),
@@ -93,7 +101,8 @@ export function uncountedView(main) {
     pass: (shown, revision) => answer(shown.map(dismissal), revision),
     passing: () => "None was missed",
     ending: (left) => [
-      make("h2", {}, left ? "Some have no answer yet" : "Nothing is left here"),
+      make("h2", {}, left ? "Some have no answer yet" : `Nothing ${unlikely() ? "likely " : ""}is left here`),
+      unlikely() > 0 && button(`Show the ${asCount(unlikely())} that are under ${asPercent(LIKELY)} likely`, showAll),
       faint(
         "A fish that was never seen is not in this queue. The ",
         link("audit", "#audit"),
