@@ -16,7 +16,8 @@ def wall_clock():
 
 
 def fsync(descriptor):
-    while (FAULTS / "slow disk").exists():
+    is_a_reel = Path(f"/proc/self/fd/{descriptor}").readlink().suffix == ".ts"
+    while (FAULTS / "slow disk").exists() or (is_a_reel and (FAULTS / "stalled footage").exists()):
         time.sleep(0.05)
     real_fsync(descriptor)
 

@@ -21,7 +21,7 @@ def verify(
         bool, Option("--unsealed", help="With --key: the trip has not ended, so check only its summaries' signatures.")
     ] = False,
 ) -> None:
-    """Check that no record, still or clip has been changed, removed, added or reordered."""
+    """Check that no record, picture or footage has been changed, removed, added or reordered."""
     from haulwatch.trip import verify as verifying
     from haulwatch.trip.keys import read_public_key
 
@@ -38,6 +38,10 @@ def verify(
             print(f"{found.later_revisions} correction(s) came after the seal. review-history.csv lists them.")
     elif key:
         print(f"Not sealed: the key vouches for the first {found.signed_link} records, and for none after them.")
+    if found.deleted_after_seal:
+        print(f"{found.deleted_after_seal} reel(s) of footage were deleted after the seal, which does not cover that.")
+    if found.left_aboard:
+        print(f"{found.left_aboard} reel(s) of footage are not in this copy, which says that they were left aboard.")
     for loss in found.losses:
         print(f"Note that this trip records: {loss}")
 

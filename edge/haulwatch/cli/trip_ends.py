@@ -1,11 +1,14 @@
 """The `haulwatch trip` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from haulwatch.cli.shell import VESSEL_CONFIG, TripArgument, VesselConfigOption, new_app
+
+if TYPE_CHECKING:
+    from haulwatch.daemon.handover import Handed
 
 app = new_app("End the vessel's trip, copy it to a drive, or upgrade an older trip.")
 
@@ -31,8 +34,21 @@ def end(
         else "Nothing has been watched since the last trip ended."
     )
     print(said, flush=True)
-    for trip in hand_over(settings, to):
-        print(f"Copied and verified: {trip}" if to else f"Waiting to be copied: {trip}", flush=True)
+    for handed in hand_over(settings, to):
+        print(_described(handed), flush=True)
+
+
+def _described(handed: "Handed") -> str:
+    if handed.copy is None:
+        return f"Waiting to be copied: {handed.trip}"
+    if not handed.left_reels:
+        return f"Copied and verified: {handed.copy}"
+    return (
+        f"Copied and verified, but without all of its footage: {handed.copy}\n"
+        f"The drive has no room for {handed.left_reels} reel(s) of footage, {handed.left_bytes / 1e6:,.1f} MB. "
+        f"The log, stills and clips are all there.\nThe whole trip is kept in {handed.trip}.\n"
+        "Run `haulwatch trip copy --to FOLDER` with a larger drive soon: new footage will take the place of the old."
+    )
 
 
 @app.command()
@@ -46,8 +62,8 @@ def copy(
 
     settings, copied = read_vessel_config(config), 0
     prepare_drive(to, settings)
-    for trip in hand_over(settings, to):
-        print(f"Copied and verified: {trip}", flush=True)
+    for handed in hand_over(settings, to):
+        print(_described(handed), flush=True)
         copied += 1
     if not copied:
         print("No ended trip is waiting to be copied.")

@@ -30,6 +30,7 @@ from haulwatch.system.hardware import is_a_jetson, missing_serial_drivers
 from haulwatch.system.process import usable_cores
 from haulwatch.system.progress import say
 from haulwatch.trip.keys import SigningKey
+from haulwatch.trip.media import FOOTAGE
 from haulwatch.trip.writing import log_event
 from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.feed import Feed
@@ -215,9 +216,13 @@ def _speed_result(model: Model, config: Config, samples: Sequence[_Sample], deco
 
 
 def _disk_result(config: Config, samples: Sequence[_Sample]) -> Result:
-    room = max(shutil.disk_usage(config.data_dir).free - 1e9 * config.storage.min_free_gb, 0)
+    # Footage fills whatever is free, and gives way to pictures.
+    footage = sum(reel.stat().st_size for reel in config.data_dir.glob(f"**/{FOOTAGE}/*/*.ts"))
+    room = max(shutil.disk_usage(config.data_dir).free + footage - 1e9 * config.storage.min_free_gb, 0)
     room = min(room, 1e9 * (config.storage.max_media_gb or np.inf))
     clip_bytes = CLIP_S * max(sample.bytes_a_second for sample in samples)
     with_clips, with_stills = (room / FISH_A_DAY / (STILLS_AND_RECORD_BYTES + each) for each in (clip_bytes, 0))
     detail = f"at {FISH_A_DAY} fish a day, {with_clips:.0f} days of clips and {with_stills:.0f} days of stills"
+    if config.storage.keep_footage and (bytes_a_second := sum(sample.bytes_a_second for sample in samples)):
+        detail += f". What they leave holds footage, {room / bytes_a_second / 3600:.0f} hours of it at first"
     return Result("disk", "FAILED" if with_stills < MIN_DAYS else "warning" if with_clips < MIN_DAYS else "ok", detail)

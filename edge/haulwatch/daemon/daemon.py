@@ -1,6 +1,7 @@
 """The daemon: it starts the parts, looks after them, and stops them in order.
 
     cameras (a thread each) -> inbox -> watcher (the pipeline) -> recorder (the log)
+    cameras -> reeler (their footage) -> recorder
 
 This thread touches neither a camera, a runner nor the disk, so none of them can block it.
 """
@@ -18,6 +19,7 @@ from haulwatch.daemon.coverage import Coverage, coverage_of
 from haulwatch.daemon.live_trip import LiveFinding
 from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import BACKLOG_WITH_MEDIA, Recorder
+from haulwatch.daemon.reeler import Reeler
 from haulwatch.daemon.retrial import Backoff
 from haulwatch.daemon.status_page import StatusPublisher
 from haulwatch.daemon.watcher import Watcher
@@ -45,7 +47,7 @@ POSITION_INTERVAL_S = 60.0
 # A pipeline that takes no batch for the first has hung. Building engines may take up to the second.
 HANG_S, MAX_LOADING_S = 15.0, 3600.0
 STALL_S = 5.0
-FINISH_S = 20.0
+FINISH_S, LAST_REEL_S = 20.0, 5.0
 
 
 class Daemon:
@@ -63,6 +65,7 @@ class Daemon:
         models = ModelStore(config)
         self._recorder = Recorder(config, self._clock, models, self._resume)
         self._recorder.write(partial(record_start, cameras=config.cameras, now=self._clock.now()))
+        self._reeler = Reeler(config, self._clock.boot_id, self._feeds, self._recorder)
         self._publisher = StatusPublisher(config)
         self._watcher = Watcher(config, models, self._inbox, self._recorder, self._log_finding)
         self._began_s: float | None = None
@@ -181,6 +184,7 @@ class Daemon:
         self._recorder.write(
             partial(record_stop, cameras=self._config.cameras, settled=settled, now=self._clock.now(), why=why)
         )
+        self._reeler.finish(LAST_REEL_S)
         saved = self._recorder.finish(FINISH_S)
         self._publisher.finish(self._status(running=False))
         if not saved and not self._recorder.crash:
@@ -199,6 +203,7 @@ class Daemon:
                 "shed": self._inbox.skipped[name],
                 "decoder": feed.decoding and feed.decoding.decoder,
                 "decoder_fault": feed.decoding.reason if feed.decoding and feed.decoding.is_a_fallback else None,
+                "no_footage": self._reeler.why_none_is_kept(name),
                 "unfamiliar": bool(trip and trip.unfamiliar.get(name)),
             }
             for name, feed in self._feeds.items()

@@ -23,6 +23,7 @@ from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Amendment, Event, LoggedObservation, Revision, Setup
+from haulwatch.trip.reels import log_closed_reels
 from haulwatch.trip.summary import add_daily_summary, day_began, write_last_summary
 from haulwatch.trip.tally import Tally, last_boots
 from haulwatch.trip.writing import LOSSES, TripWriter
@@ -58,7 +59,7 @@ class LiveTrip:
         with ExitStack() as on_failure:
             on_failure.callback(self.writer.close)
             self.opened = clock.now()
-            self.budget = DiskBudget(self.writer, config.storage)
+            self.budget = DiskBudget(self.writer, config)
             self._day_began = day_began(self.writer.log) or self.opened
             self.loss = next(
                 (f"{kind}: {e.detail}" for kind in LOSSES if (e := self.writer.log.last(Event, kind=kind))), ""
@@ -114,7 +115,7 @@ class LiveTrip:
         self._tally, self._latest = tally, (0, None)
         for change in changes:
             self._media_fault = fault is not None
-            self.budget.media_bytes += sum(file.bytes for file in change.files)
+            self.budget.count(sum(file.bytes for file in change.files))
             self.last_fish = f"{change.record.label}, {change.record.outcome}"
             self.unfamiliar[seen.camera] = bool(change.record.is_unfamiliar)
         return announcements
@@ -144,6 +145,9 @@ class LiveTrip:
             *(f"merged fish {number} into {change.fish}" for number in change.merged),
             f"{opening} {change.fish}: {first.camera}, {said.label}, {said.outcome}, {first.utc or 'time unknown'}",
         ]
+
+    def log_reels(self) -> None:
+        log_closed_reels(self.writer, self.budget.count)
 
     def update_spreadsheets(self) -> None:
         with self.writer.turn() as log:

@@ -121,8 +121,9 @@ class Recorder:
             time.sleep(RETRY_S if self.fault else 0)
 
     def _do_chores(self) -> None:
-        chores: list[Job] = [lambda trip: trip.budget.enforce(self._clock.now()), self._record_own_faults]
-        done = [self._attempt(chore) for chore in (*chores, LiveTrip.close_the_day, LiveTrip.update_spreadsheets)]
+        chores: list[Job] = [LiveTrip.log_reels, lambda trip: trip.budget.enforce(self._clock.now())]
+        chores += [self._record_own_faults, LiveTrip.close_the_day, LiveTrip.update_spreadsheets]
+        done = [self._attempt(chore) for chore in chores]
         if all(done):
             self.fault = ""
 

@@ -110,7 +110,7 @@ class Camera(Document):
 
     @property
     def keeps_clips(self) -> bool:
-        """A clip is cut with no encoding, so nothing in it can be masked."""
+        """A clip or a reel is cut with no encoding, so nothing in it can be masked."""
         return not self.privacy
 
 
@@ -123,6 +123,7 @@ class GpsSettings(Document):
 class StorageSettings(Document):
     min_free_gb: float = Field(default=1, gt=0)
     max_media_gb: Annotated[float, Field(gt=0)] | None = None
+    keep_footage: bool = True
 
 
 class StatusSettings(Document):

@@ -12,7 +12,7 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 
 _SYSTEM_FOLDERS = ("$recycle.bin", "recycler", "system volume information", "__macosx", "@eadir", "lost+found")
-_TRIP_FOLDERS = ("annotated", "check", "clips", "stills")
+_TRIP_FOLDERS = ("annotated", "check", "clips", "footage", "stills")
 MAX_DEPTH = 32
 LOCK_POLL_S = 0.005
 

@@ -1,4 +1,4 @@
-"""The corrected catch and the gaps as tables, for people who query the log. Haulwatch itself never reads them."""
+"""The corrected catch and the gaps as tables, for people who query the log. Only the disk budget reads them too."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -21,6 +21,7 @@ from haulwatch.trip.folder import ENDED, ENDING_PREFIX, LOG_FILE, NEXT_LOG, NEXT
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Head, Log
 from haulwatch.trip.records import Count, Event, GapStart, Position, Seal, Setup, Video
+from haulwatch.trip.reels import close_abandoned_reels, log_closed_reels
 from haulwatch.trip.summary import add_daily_summary, day_began
 from haulwatch.trip.writing import LOSSES, TURN_TIMEOUT_S, TripWriter
 
@@ -40,6 +41,9 @@ def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, 
     """Returns the ended trip's folder. `writer` is of no more use. `is_watching` says that a daemon is running."""
     trip, scratch = writer.trip, writer.trip / ENDED / NEXT_LOG_FOLDER
     with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), writer.turn() as log:
+        if not is_watching:
+            close_abandoned_reels(trip)
+        log_closed_reels(writer)
         now = _now(log, clock)
         vessel = log.vessel or config.vessel
         name = _name(vessel, now, log.head)

@@ -10,21 +10,32 @@ from pathlib import Path
 
 from haulwatch.system.disk import sha256_of, sync
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import MEDIA_FOLDERS, UnderWay, fish_shown_by, media_in, under_way
-from haulwatch.trip.records import Count, GapStart, Revision
+from haulwatch.trip.media import (
+    FOOTAGE,
+    MEDIA_FOLDERS,
+    UnderWay,
+    fish_shown_by,
+    media_in,
+    reel_number,
+    reels_in,
+    under_way,
+)
+from haulwatch.trip.records import Count, GapStart, Reel, Revision
 
 LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
 # Holds the hash of a catch.csv that has nothing in it to lose.
 AS_WRITTEN = ".catch.sha256"
 WRITE_LOCK, REPORTS_LOCK = ".log.lock", ".reports.lock"
 ENDED = "ended"
+# In a copy that lacks some of the trip's reels.
+FOOTAGE_LEFT = "footage-left-aboard.txt"
 # Once this exists, the trip has ended, and whoever comes next finishes moving it into the folder with that prefix.
 NEXT_LOG, ENDING_PREFIX = ".next.sqlite", ".ending-"
 NEXT_LOG_FOLDER = ".scratch"
 SIDE_FILES = (f"{LOG_FILE}-shm", f"{LOG_FILE}-wal", f"{LOG_FILE}-journal")
 _MADE_FROM_THE_LOG = (
     *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, AS_WRITTEN, "catch-edited-*.csv", "hauls.csv", "trip.json",
-    "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated",
+    "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated", FOOTAGE,
 )  # fmt: skip
 MAX_NAMED = 8
 
@@ -35,6 +46,7 @@ class Traces:
 
     trip: Path
     media: list[str]
+    reels: list[str]
     under_way: UnderWay | None
     fish: set[int]
     gaps: set[int]
@@ -45,7 +57,7 @@ class Traces:
         catch = b"" if _was_edited(trip) else _rows_of(trip / CATCH_FILE)
         stated = re.match(rb".*,revision\r\n.*,(\d{1,9})\r\n", catch)
         ids = _ids_in(catch), _ids_in(_rows_of(trip / GAPS_FILE))
-        return cls(trip, media_in(trip), under_way(trip), *ids, int(stated[1]) if stated else 0)
+        return cls(trip, media_in(trip), reels_in(trip), under_way(trip), *ids, int(stated[1]) if stated else 0)
 
     def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""
@@ -53,10 +65,11 @@ class Traces:
         return [path for path in settled if (self.trip / path).exists()]
 
     def beyond(self, log: Log | None) -> list[str]:
-        """The pictures of fish later than its last, and the spreadsheets that show records later than its last."""
+        """The pictures and reels later than its last, and the spreadsheets that show records later than its last."""
         last_fish = log.last_id(Count) if log else 0
         pictures = self.strays([path for path in self.media if fish_shown_by(path) > last_fish], last_fish)
-        return [*self._sheets_ahead(log), *pictures]
+        last_reel = log.last_id(Reel) if log and log.version > 1 else 0
+        return [*self._sheets_ahead(log), *pictures, *(path for path in self.reels if reel_number(path) > last_reel)]
 
     def describe(self, names: list[str], log: Log | None) -> str:
         ahead = self._sheets_ahead(log)

@@ -1,8 +1,8 @@
-"""A fish's stills and clip on disk.
+"""A fish's stills and clip on disk, and the names of reels.
 
-They are written before their records are committed, under a note. It names the first new fish of the transaction, and
-each picture that is added to an earlier fish. So after a kill, the pictures that never reached the log can be told from
-those that the log has lost.
+Stills and clips are written before their records are committed, under a note. It names the first new fish of the
+transaction, and each picture that is added to an earlier fish. So after a kill, the pictures that never reached the log
+can be told from those that the log has lost.
 """
 
 import hashlib
@@ -21,12 +21,14 @@ from haulwatch.trip.members import owners, survivors
 from haulwatch.trip.records import Count, StoredFile
 
 MEDIA_FOLDERS = ("stills", "clips")
-FISH_A_FOLDER = 1000
+FOOTAGE = "footage"
+FISH_A_FOLDER = REELS_A_FOLDER = 1000
 # Of each kind, for one fish.
 MOST = 9
 _SUFFIXES = {"still": ".jpg", "clip": ".mp4"}
 UNDER_WAY = ".writing"
 _NAME = re.compile(r"\w+/\d{3,}/(\d{6,})(?:-\d)?\.(?:jpg|mp4)")
+_REEL = re.compile(rf"{FOOTAGE}/\d{{3,}}/(\d{{6,}})\.ts")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
@@ -151,9 +153,25 @@ def fish_shown_by(path: str) -> int:
     return int(named[1]) if (named := _NAME.fullmatch(path)) else 0
 
 
+def reel_path(number: int) -> str:
+    return f"{FOOTAGE}/{number // REELS_A_FOLDER:03}/{number:06}.ts"
+
+
+def reel_number(path: str) -> int:
+    """0 where it is not named as a reel is."""
+    return int(named[1]) if (named := _REEL.fullmatch(path)) else 0
+
+
+def reels_in(trip: Path) -> list[str]:
+    """Relative to the trip. A folder of that name may hold someone's own videos, which are left out."""
+    folders = ((Path(root).name, names) for root, _, names in os.walk(trip / FOOTAGE))
+    return sorted(filter(reel_number, (f"{FOOTAGE}/{folder}/{name}" for folder, names in folders for name in names)))
+
+
 def kept_files(log: Log) -> list[tuple[int, str, str]]:
-    """The fish, kind and path of each that has not been deleted, and still shows a fish."""
-    query = "SELECT fish, observation, kind, path FROM files WHERE id NOT IN (SELECT file FROM deletions) ORDER BY id"
+    """The fish, kind and path of each still and clip that has not been deleted, and still shows a fish."""
+    query = """SELECT fish, observation, kind, path FROM files
+        WHERE kind != 'footage' AND id NOT IN (SELECT file FROM deletions) ORDER BY id"""
     now, owner = survivors(log), owners(log)
     return [
         (owner[observation] if observation else now.get(fish, fish), kind, path)

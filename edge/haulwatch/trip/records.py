@@ -353,7 +353,7 @@ class Event(Moment, Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Seal(Record):
-    """The vessel's signature on the link before this one. Only revisions and migrations may follow it."""
+    """The vessel's signature on the link before this one. Only revisions, migrations and deletions of reels follow."""
 
     table = "seals"
 

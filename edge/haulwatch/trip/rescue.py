@@ -8,11 +8,11 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 from haulwatch.position.clock import Clock, Moment
 from haulwatch.system.disk import locked, sync
-from haulwatch.trip.disk_budget import record_deletions
 from haulwatch.trip.ending import TRIP_BEGAN
 from haulwatch.trip.folder import LOG_FILE, WRITE_LOCK, finish_ending, replace_log, set_aside
 from haulwatch.trip.reading import read_as_stored
 from haulwatch.trip.records import Deletion, Event, StoredFile
+from haulwatch.trip.shelves import record_deletions
 from haulwatch.trip.writing import LOG_REMOVED, TURN_TIMEOUT_S, TripWriter
 
 QUIET_S = 1.0

@@ -14,11 +14,12 @@ from haulwatch.trip import summary as summaries
 from haulwatch.trip import version_1
 from haulwatch.trip.current import altered_tables
 from haulwatch.trip.ending import sealed_message
-from haulwatch.trip.folder import Traces
+from haulwatch.trip.folder import FOOTAGE_LEFT, Traces
 from haulwatch.trip.keys import PublicKey
 from haulwatch.trip.log import Head, Log, digest_of, is_damage, next_hash
 from haulwatch.trip.reading import behind_its_folder, in_this_version, read_as_stored, scratch_log
 from haulwatch.trip.records import KINDS, Count, Deletion, Event, Migration, Revision, Seal
+from haulwatch.trip.reels import is_in_the_spool
 from haulwatch.trip.schema import STEPS, VERSION
 from haulwatch.trip.summary import Summary
 from haulwatch.trip.writing import LOSSES
@@ -29,13 +30,18 @@ _TABLES = [kind.table for kind in KINDS]
 
 @dataclass(frozen=True)
 class Verified:
-    """`signed_link` is the last link that a signature covers, or 0. `losses` are what the log itself admits to."""
+    """`signed_link` is the last link that a signature covers, or 0. `losses` are what the log itself admits to.
+
+    No signature vouches for the absence of reels that were `left_aboard` by a copy, or `deleted_after_seal`.
+    """
 
     head: Head
     sealed_by: PublicKey | None
     signed_link: int
     later_revisions: int
     losses: list[str]
+    left_aboard: int
+    deleted_after_seal: int
 
 
 def verify(trip: Path, sent: Sequence[Path] = (), key: PublicKey | None = None, unsealed: bool = False) -> Verified:
@@ -66,7 +72,15 @@ def verify(trip: Path, sent: Sequence[Path] = (), key: PublicKey | None = None, 
                 signed_link,
                 len(log.between(signed_link, log.head.link).find(Revision)),
                 [f"{each.kind}: {each.detail}" for kind in LOSSES for each in log.find(Event, kind=kind)],
+                _reels_left_aboard(log, traces),
+                len(log.between(signed_link, log.head.link).find(Deletion)) if seal else 0,
             )
+
+
+def _reels_left_aboard(log: Log, traces: Traces) -> int:
+    query = "SELECT path FROM files WHERE kind = 'footage' AND id NOT IN (SELECT file FROM deletions)"
+    is_partial = (traces.trip / FOOTAGE_LEFT).exists()
+    return len({path for (path,) in log.sql.execute(query)} - set(traces.reels)) if is_partial else 0
 
 
 def _raise_first(trip: Path, faults: Iterator[str]) -> None:
@@ -136,16 +150,22 @@ def _chain_faults(log: Log, trip: Path) -> Iterator[str]:
 
 
 def _file_faults(log: Log, trip: Path, file: dict[str, Any]) -> Iterator[str]:
-    name = f"{file['path']}, a {file['kind']} of fish {file['fish']},"
+    is_a_reel = file["kind"] == "footage"
+    name = f"{file['path']}, a " + ("reel of footage," if is_a_reel else f"{file['kind']} of fish {file['fish']},")
     try:
         if sha256_of(trip / file["path"]) != file["sha256"]:
             yield f"{name} was changed"
     except FileNotFoundError:
-        if not log.last(Deletion, file=file["id"]):
+        if not (log.last(Deletion, file=file["id"]) or (is_a_reel and _is_elsewhere(trip, file))):
             # The daemon may have deleted it since this check began.
             with read_as_stored(trip) as latest:
                 if not latest.last(Deletion, file=file["id"]):
                     yield f"{name} was removed"
+
+
+def _is_elsewhere(trip: Path, reel: dict[str, Any]) -> bool:
+    """The daemon may move it out of the spool at any moment, so its own place is tried again last."""
+    return (trip / FOOTAGE_LEFT).exists() or is_in_the_spool(trip, reel["sha256"]) or (trip / reel["path"]).exists()
 
 
 def _unlinked_records(log: Log) -> Iterator[str]:
@@ -174,7 +194,9 @@ def _seal_faults(log: Log, seal: Seal, key: PublicKey | None) -> Iterator[str]:
         yield "its seal does not fit the log: the log was rewritten"
     if key and key != own:
         yield f"it was sealed with the key {own.fingerprint}, not with the key given, {key.fingerprint}"
-    query = "SELECT kind, record FROM chain WHERE link > ? AND kind NOT IN ('revisions', 'migrations')"
+    query = """SELECT kind, record FROM chain WHERE link > ? AND kind NOT IN ('revisions', 'migrations')
+        AND NOT (kind = 'deletions' AND EXISTS (SELECT 1 FROM deletions JOIN files ON files.id = file
+            WHERE deletions.id = record AND files.kind = 'footage'))"""
     for table, number in log.sql.execute(query, (link,)):
         yield f"record {number} in {table} was added after the trip was sealed"
 

@@ -128,16 +128,17 @@ class Connection:
         )
 
     def _kept(self, stream: av.VideoStream, packets: Iterator[av.Packet]) -> Generator[av.Packet, None, None]:
-        """Each packet is kept for clips once the decoder has had it."""
+        """Each packet is kept for clips and reels once the decoder has had it."""
         if not (self._camera.keeps_clips and stream.codec_context.name in CLIP_CODECS):
             yield from packets
             return
         with closing(TransportStream(stream, self.recent.write)) as rewrapped:
             for packet in packets:
-                if packet.is_keyframe:
-                    self.recent.begin_run(time.monotonic())
+                run = self.recent.begin_run(time.monotonic(), packet.pts) if packet.is_keyframe else None
                 yield packet
                 rewrapped.add(packet)
+                if run:
+                    run.stream_s = float((packet.pts or 0) * (packet.time_base or 0))
 
     def _packets(self, container: av.container.InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
         """A file's packets come at its own rate."""

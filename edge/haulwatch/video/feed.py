@@ -10,7 +10,7 @@ import av
 from haulwatch.formats.config import Camera
 from haulwatch.formats.terms import Cause, Decoder
 from haulwatch.video.chain import Chain
-from haulwatch.video.clips import Piece
+from haulwatch.video.clips import Piece, RecentFootage
 from haulwatch.video.connection import OPEN_TIMEOUT_S, Connection
 from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.frames import Frame
@@ -66,6 +66,15 @@ class Feed:
     def has_ended(self) -> bool:
         """A file is played once: a second time would count its fish again."""
         return self.camera.kind == "file" and self.frames > 0 and not (self._attempts or self._was_cut_short)
+
+    @property
+    def is_silent(self) -> bool:
+        """The connection that gave its last picture has ended."""
+        return self._delivering not in self._attempts
+
+    @property
+    def recent(self) -> RecentFootage | None:
+        return self._delivering.recent if self._delivering else None
 
     @property
     def kept_bytes(self) -> int:
@@ -153,6 +162,9 @@ class Feed:
             self._delivering, self.arrived_s = attempt, time.monotonic()
             time_s = self._clock.place(stamp_of(image), self.arrived_s)
             frame = self.chain.frame(image, self.frames, time_s, attempt.aspect)
+            # GStreamer gives its pictures timestamps of its own.
+            if image.key_frame and attempt.decoding.decoder in (Decoder.SOFTWARE, Decoder.NVDEC):
+                attempt.recent.time_run(image, time_s)
             self.frames += 1
             self._arrivals_s.append(self.arrived_s)
         self._on_frame(frame)

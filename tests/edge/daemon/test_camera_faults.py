@@ -9,6 +9,7 @@ import pytest
 
 from haulwatch.demo.haul import draw_haul
 from tests.commands import read_csv
+from tests.reels import picture_times
 from tests.tampering import run_sql
 from tests.videos import pieces
 
@@ -52,6 +53,8 @@ def test_a_camera_that_reboots_and_then_changes_resolution(vessel, camera, foota
     camera.show(*footage.growing)
     count_the_haul(vessel, footage)
     assert {gap["cause"] for gap in vessel.gaps()} == {"camera lost"}
+    times_s = picture_times(vessel.data, "cam1")
+    assert all(any(abs(float(fish["start_s"]) - time_s) < 0.2 for time_s in times_s) for fish in vessel.fish)
     for fish in vessel.fish:
         # A clip is of one observation, and a fish may have several.
         query = "SELECT end_s - start_s FROM files JOIN observations ON observations.id = observation"

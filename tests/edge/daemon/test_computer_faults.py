@@ -12,6 +12,7 @@ import pytest
 
 from benchmarks.kills import check_announcements
 from tests.commands import haulwatch
+from tests.reels import picture_times
 
 pytestmark = pytest.mark.live
 
@@ -39,6 +40,8 @@ def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
 
     check_announcements(vessel.data, vessel.printed)
     assert len(vessel.announced) > 3
+    assert picture_times(vessel.data, "cam1")
+    assert not [*vessel.data.glob("damaged-*"), *vessel.data.glob(".spool/*")]
     assert len(vessel.fish) == vessel.query("SELECT count(*) FROM fish WHERE id NOT IN (SELECT fish FROM merges)")[0][0]
     # Fish reach the deck at least 0.3 s apart, so two ends closer than that would be one fish twice.
     ends = sorted(float(row["end_s"]) for row in vessel.fish if row["outcome"] == "aboard")
@@ -51,7 +54,7 @@ def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
 def test_an_unclean_stop_across_a_reboot_is_lost_power(vessel, footage):
     vessel.configure(footage.haul)
     vessel.start()
-    vessel.wait_until(lambda: vessel.announced)
+    vessel.wait_until(lambda: vessel.announced and any(e.stat().st_size for e in vessel.data.glob(".spool/*.ts")))
     vessel.process.kill()
     vessel.process.wait()
     with closing(sqlite3.connect(vessel.data / "log.sqlite")) as connection, connection:
@@ -62,6 +65,7 @@ def test_an_unclean_stop_across_a_reboot_is_lost_power(vessel, footage):
     [gap] = vessel.gaps()
     assert gap["cause"] == "power lost"
     assert float(gap["seconds"]) > 0.5
+    assert min(picture_times(vessel.data, "cam1")) < float(vessel.fish[0]["start_s"])
 
 
 def test_a_slow_disk_delays_the_announcements_and_loses_nothing(vessel, footage):
@@ -102,14 +106,16 @@ def test_a_disk_that_something_else_fills(vessel, footage, small_disk):
     assert vessel.query("SELECT 1 FROM events WHERE kind = 'disk fault'")
 
 
-def test_the_disk_budget_takes_the_oldest_clips_and_then_stills(vessel, footage):
+def test_the_disk_budget_takes_the_footage_then_the_oldest_clips_and_then_stills(vessel, footage):
     vessel.configure(footage.haul)
     vessel.start()
     vessel.wait_for("video ended")
     vessel.stop()
-    files = vessel.query("SELECT path, bytes FROM files ORDER BY kind, id")
-    for kept in (len(files) - 1, 2):
-        vessel.configure(footage.sea, storage={"max_media_gb": (sum(size for _, size in files[-kept:]) + 1) / 1e9})
+    files = vessel.query("SELECT path, bytes FROM files ORDER BY kind != 'footage', kind, id")
+    assert files[0][0].startswith("footage/")
+    for kept in (sum(not path.startswith("footage/") for path, _ in files) - 1, 2):
+        most_gb = (sum(size for _, size in files[-kept:]) + 1) / 1e9
+        vessel.configure(footage.sea, storage={"max_media_gb": most_gb, "keep_footage": False})
         vessel.start()
         vessel.stop()
         assert [(vessel.data / path).exists() for path, _ in files] == [False] * (len(files) - kept) + [True] * kept

@@ -19,6 +19,7 @@ from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch, read_csv
+from tests.reels import picture_times
 from tests.rtsp import PASSWORD, free_port
 from tests.videos import BAD_DAY, altered, without_colour
 
@@ -77,11 +78,22 @@ def test_four_cameras_count_as_replay_does(vessel, footage, gps, tmp_path):
     }
     assert all((vessel.data / row["clip"]).exists() for row in vessel.fish)
     assert vessel.query("SELECT latitude, longitude FROM positions") == [(57.5, -152.25)]
+    for name in ("cam1", "cam2", "cam3", "cam4"):
+        times_s = picture_times(vessel.data, name)
+        assert len(times_s) == 100
+        for start_s, boxes in vessel.query(f"SELECT start_s, boxes FROM observations WHERE camera = '{name}'"):
+            assert times_s[round(json.loads(boxes)[0][0])] == pytest.approx(start_s, abs=0.3)
 
 
 def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summary(vessel, gps):
     drawn = draw_haul(video := vessel.folder / "haul.mp4", 2, 16, (480, 270), fps=10)
-    vessel.configure(video, gps={"source": gps.source, "max_age_s": 1.2}, haul_pause_s=0.5, vessel="Ørn")
+    vessel.configure(
+        video,
+        gps={"source": gps.source, "max_age_s": 1.2},
+        haul_pause_s=0.5,
+        vessel="Ørn",
+        storage={"keep_footage": False},
+    )
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
     gps.ahead = timedelta(days=1)
@@ -92,6 +104,7 @@ def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summar
     vessel.stop()
     assert [row["haul"] for row in vessel.fish] == [str(n + 1) for n in range(len(drawn))]
     assert [vessel.fish[n]["latitude"] for n in (0, -1)] == ["57.5", ""]
+    assert not list(vessel.data.rglob("*.ts"))
     sent = json.loads(summary.read_text())
     assert (sent["vessel"], sent["day"]) == ("Ørn", vessel.fish[0]["utc"][:10])
     assert sum(sent["catch"][vessel.fish[0]["label"]]) >= 1
@@ -143,7 +156,7 @@ def test_status_its_page_and_no_open_port(vessel, footage):
     vessel.stop()
 
 
-def test_privacy_polygons_are_blank_in_every_picture_and_no_clip_is_stored(vessel, footage):
+def test_privacy_polygons_are_blank_in_every_picture_and_no_clip_or_footage_is_stored(vessel, footage):
     vessel.configure(footage.haul, camera={"privacy": [[[0, 0], [1, 0], [1, 1], [0, 1]]]})
     vessel.start()
     vessel.wait_until(lambda: vessel.announced)
@@ -151,7 +164,7 @@ def test_privacy_polygons_are_blank_in_every_picture_and_no_clip_is_stored(vesse
     stills = list(vessel.data.glob("stills/*/*"))
     assert stills
     assert all(cv2.imread(str(still)).max() == 0 for still in stills)
-    assert not (vessel.data / "clips").exists()
+    assert not [*vessel.data.rglob("*.mp4"), *vessel.data.rglob("*.ts")]
     assert vessel.catch()[0] == footage.catch[0]
 
 

@@ -11,7 +11,9 @@ from haulwatch import open_trip
 from haulwatch.trip.reading import read_log
 from haulwatch.trip.summary import write_last_summary
 from tests.commands import haulwatch, read_csv, replay, write_csv
+from tests.reels import add_reels, kept_reels
 from tests.tampering import rewrite_chain, run_sql
+from tests.videos import remuxed
 
 
 @pytest.fixture
@@ -108,6 +110,23 @@ def test_a_stick_that_is_full_or_fails_half_way_loses_nothing(aboard, small_stic
     aboard("trip", "copy", "--to", stick)
     verify(stick / waiting.name)
     assert not waiting.exists()
+
+
+def test_a_stick_too_small_for_the_footage_gets_all_else_and_the_rest_later(aboard, small_stick, haul, trip, copy):
+    content = remuxed(haul[0], copy.parent / "haul.ts").read_bytes()
+    padding = b"G\x1f\xff\x10".ljust(188, b"\xff") * ((8_000_000 - len(content)) // 188)
+    add_reels(copy, content + padding, [100, 200, 300])
+    said = aboard("trip", "end", "--to", small := small_stick("size=25m")).stdout
+    assert "no room for 2 reel(s) of footage, 16.0 MB" in said
+    [waiting], [part] = copy.glob("ended/*"), small.iterdir()
+    assert [path.exists() for each in (waiting, part) for _, path in kept_reels(each)] == [True] * 4 + [False] * 2
+    assert open_trip(part).fish == open_trip(trip).fish
+    assert "2 reel(s) of footage are not in this copy" in verify(part).stdout
+    subprocess.run(["mount", "-o", "remount,size=50m", small], check=True)
+    assert "Copied and verified: " in aboard("trip", "copy", "--to", small).stdout
+    assert (list(small.iterdir()), waiting.exists()) == ([part], False)
+    kept_reels(part)[0][1].unlink()
+    assert "a reel of footage, was removed" in verify(part, status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["stills/000/000001.jpg", "stills/000/000099.jpg", "log.sqlite"])
