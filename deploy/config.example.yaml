@@ -3,7 +3,7 @@
 
 vessel: Example
 
-# The log, stills, clips and models. For another folder, also give the service `ReadWritePaths=` for it.
+# The log, pictures, footage and models. For another folder, also give the service `ReadWritePaths=` for it.
 # data_dir: /var/lib/haulwatch
 
 cameras:
@@ -14,7 +14,7 @@ cameras:
     deck: [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
     # With several cameras: those with the same line watch the same fish. Left out, the footage decides.
     # line: main
-    # Blacked out in every still. A camera with any stores no clips.
+    # Blacked out in every still. A camera with any stores no clips or footage.
     # privacy:
     #   - [[0.7, 0], [1, 0], [1, 0.3], [0.7, 0.3]]
 
@@ -24,7 +24,8 @@ gps:
   # baud: 4800
 
 # storage:
-#   min_free_gb: 1     # Below this the oldest clips are deleted, then the oldest stills.
+#   min_free_gb: 1     # To keep this free, the oldest footage is deleted, then clips, then stills.
+#   keep_footage: true # Each camera's own stream, in which a reviewer can look for missed fish.
 
 # haul_pause_s: 1800   # A longer pause in the catch begins a new haul.
 

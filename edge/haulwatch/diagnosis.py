@@ -29,7 +29,7 @@ from haulwatch.trip.records import Computing, Event, Setup
 RECENT = 100
 PACKAGES = ("haulwatch", "av", "numpy", "onnxruntime", "opencv", "pycuda", "tensorrt")
 # These say where the vessel fishes and what it catches, which is its own business.
-PRIVATE_STATUS, PRIVATE_EVENTS = ("position", "fish", "last_fish", "catch"), ("check", "summary")
+PRIVATE_STATUS, PRIVATE_EVENTS = ("position", "fish", "last_fish", "catch", "haul"), ("check", "summary")
 BUSY = "The service is running, and a benchmark would cost it frames. Stop it, and run this again."
 
 

@@ -72,15 +72,18 @@ def status(config: VesselConfigOption = VESSEL_CONFIG, as_json: JsonOption = Fal
     from haulwatch.formats.config import read_vessel_config
 
     state = read_status(read_vessel_config(config).data_dir)
-    shown = {
-        key: value for key, value in state.items() if value not in (None, "", {}) and key not in ("boot_id", "time_s")
-    }
+    unshown = ("boot_id", "time_s", "haul")
+    shown = {key: value for key, value in state.items() if value not in (None, "", {}) and key not in unshown}
+    if haul := state.get("haul"):
+        shown[f"haul {haul['number']}"] = haul["catch"]
+    wordy = ("decoder_fault", "no_footage")
     shown["cameras"] = {
-        name: {key.replace("shed", "frames_skipped"): value for key, value in camera.items() if key != "decoder_fault"}
+        name: {key.replace("shed", "frames_skipped"): value for key, value in camera.items() if key not in wordy}
         for name, camera in state["cameras"].items()
     }
-    if faults := {name: fault for name, camera in state["cameras"].items() if (fault := camera.get("decoder_fault"))}:
-        shown = {"decoder_fault": "; ".join(f"{name}: {fault}" for name, fault in faults.items())} | shown
+    for key in wordy:
+        if said := [f"{name}: {camera[key]}" for name, camera in state["cameras"].items() if camera.get(key)]:
+            shown = {key: "; ".join(said)} | shown
     print_figures(state if as_json else shown, as_json)
     if not state["running"]:
         raise HaulwatchError("the daemon is not running, and the above is the last that it said", exit_status=1)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from haulwatch.daemon.verdict import STARTING
 from haulwatch.formats.terms import Cause
 from haulwatch.video.batches import OVERLOAD_ENDS_AFTER_S, Overload
 from haulwatch.video.feed import Feed
@@ -27,7 +28,7 @@ def coverage_of(
     if feed.arrived_s is None:
         starting = now_s - began_s < FIRST_FRAME_S
         return (
-            Coverage(Cause.SERVICE_DOWN, began_s, "starting")
+            Coverage(Cause.SERVICE_DOWN, began_s, STARTING)
             if starting
             else Coverage(Cause.CAMERA_LOST, began_s, feed.fault)
         )

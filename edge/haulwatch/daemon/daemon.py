@@ -6,7 +6,6 @@
 This thread touches neither a camera, a runner nor the disk, so none of them can block it.
 """
 
-import collections
 import threading
 import time
 from dataclasses import asdict
@@ -15,13 +14,14 @@ from typing import Any
 
 from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
-from haulwatch.daemon.coverage import Coverage, coverage_of
+from haulwatch.daemon.coverage import LOST_AFTER_S, Coverage, coverage_of
 from haulwatch.daemon.live_trip import LiveFinding
 from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import BACKLOG_WITH_MEDIA, Recorder
 from haulwatch.daemon.reeler import Reeler
 from haulwatch.daemon.retrial import Backoff
 from haulwatch.daemon.status_page import StatusPublisher
+from haulwatch.daemon.verdict import STARTING
 from haulwatch.daemon.watcher import Watcher
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
@@ -58,7 +58,7 @@ class Daemon:
         self._receiver = Receiver(config.gps, self._clock)
         self._inbox = Inbox(MAX_BATCH["detector"])
         self._feeds = {camera.name: Feed(camera, self._inbox.put) for camera in config.cameras}
-        self._coverage = dict.fromkeys(self._feeds, Coverage(Cause.SERVICE_DOWN, time.monotonic(), "starting"))
+        self._coverage = dict.fromkeys(self._feeds, Coverage(Cause.SERVICE_DOWN, time.monotonic(), STARTING))
         self._computing: dict[str, tuple[str, DecoderChoice]] = {}
         self._decoder_backoff = Backoff(config.hardware_retry_s)
         self._has_a_gpu = is_a_jetson()
@@ -66,8 +66,8 @@ class Daemon:
         self._recorder = Recorder(config, self._clock, models, self._resume)
         self._recorder.write(partial(record_start, cameras=config.cameras, now=self._clock.now()))
         self._reeler = Reeler(config, self._clock.boot_id, self._feeds, self._recorder)
-        self._publisher = StatusPublisher(config)
         self._watcher = Watcher(config, models, self._inbox, self._recorder, self._log_finding)
+        self._publisher = StatusPublisher(config, self._status(running=True))
         self._began_s: float | None = None
         self._positioned_s = -POSITION_INTERVAL_S
 
@@ -172,7 +172,8 @@ class Daemon:
             notify("EXTEND_TIMEOUT_USEC=30000000")
         elif loading or now_s - self._watcher.progress_s < 2 * PULSE_INTERVAL_S:
             notify("WATCHDOG=1")
-        self._publisher.publish(self._status(running=True))
+        fresh = (feed.latest for feed in self._feeds.values() if now_s - (feed.arrived_s or 0) <= LOST_AFTER_S)
+        self._publisher.publish(self._status(running=True), {frame.camera: frame for frame in fresh if frame})
 
     def _stop(self, why: str) -> None:
         notify("STOPPING=1")
@@ -192,7 +193,7 @@ class Daemon:
 
     def _status(self, running: bool) -> dict[str, Any]:
         now, trip, setup = self._clock.now(), self._recorder.trip, self._watcher.setup
-        place, catch = self._receiver.place_at(now.time_s), trip.catch if trip else collections.Counter()
+        place, catch = self._receiver.place_at(now.time_s), trip.totals.by_label if trip else {}
         model = self._watcher.model
         cameras = {
             name: {
@@ -218,10 +219,12 @@ class Daemon:
             "runtime": setup and setup.runtime,
             "gpu_fault": model.reason if model and self._has_a_gpu and not model.is_on_the_gpu else None,
             "disk_fault": self._recorder.fault or None,
+            "disk_short_of": trip and trip.budget.short_of,
             "log_fault": self._recorder.loss or None,
             "backlog": self._recorder.backlog,
-            "fish": catch.total(),
+            "fish": sum(catch.values()),
             "last_fish": (trip and trip.last_fish) or None,
-            "catch": dict(catch.most_common()),
+            "catch": catch,
+            "haul": trip and trip.totals.latest_haul(now, self._config.haul_pause_s),
             "cameras": cameras,
         }

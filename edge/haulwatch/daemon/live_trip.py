@@ -1,6 +1,5 @@
 """The daemon's open trip, with the files that are kept in step with it."""
 
-import collections
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from haulwatch.counting.deck import ON_THE_SEA
 from haulwatch.counting.observations import Finding
 from haulwatch.counting.passages import Passage, Seen
 from haulwatch.counting.paths import rounded
+from haulwatch.daemon.totals import Totals
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
 from haulwatch.position.clock import Clock, Moment
@@ -17,7 +17,7 @@ from haulwatch.position.track import Place
 from haulwatch.reports.catch_sheet import CatchSheet
 from haulwatch.reports.spreadsheets import write_gaps
 from haulwatch.system.progress import say
-from haulwatch.trip.current import Follower, News
+from haulwatch.trip.current import Follower
 from haulwatch.trip.disk_budget import DiskBudget
 from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.keys import SigningKey
@@ -65,9 +65,8 @@ class LiveTrip:
                 (f"{kind}: {e.detail}" for kind in LOSSES if (e := self.writer.log.last(Event, kind=kind))), ""
             )
             on_failure.pop_all()
-        self.catch = collections.Counter[str]()
+        self.totals = Totals()
         self.unfamiliar: dict[str, bool] = {}
-        self._labels: dict[str, str] = {}
         self._tally: Tally | None = None
         self._tallied_revision = 0
         self._latest: tuple[int, Piece | None] = 0, None
@@ -161,20 +160,10 @@ class LiveTrip:
                     self._sheet.write(news.catch, log)
                 else:
                     self._sheet.extend(news.catch)
-                self._add_to_totals(news)
+                self.totals.add(news)
                 if news.gaps is not None:
                     write_gaps(news.gaps, self._trip)
             self._follower = follower
-
-    def _add_to_totals(self, news: News) -> None:
-        """Another thread reads them, so they are replaced and never changed."""
-        caught = {fish.id: fish.label for fish in news.catch.fish if fish.catch}
-        if news.is_whole:
-            self._labels, self.catch = caught, collections.Counter(caught.values())
-            return
-        gone = collections.Counter(self._labels.pop(number) for number in news.catch.outdated if number in self._labels)
-        self._labels |= caught
-        self.catch = self.catch + collections.Counter(caught.values()) - gone
 
     def close_the_day(self) -> None:
         """Write the daily summary, if the UTC date has moved on or, with no date to go by, a day has passed."""

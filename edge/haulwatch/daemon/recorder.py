@@ -105,7 +105,9 @@ class Recorder:
                     self._do_chores()
             self._insist(lambda trip: trip.writer.require_in_place())
             self._do_chores()
-            self._close()
+            # The trip itself stays, for the last status.
+            if self.trip:
+                self.trip.writer.close()
         except BaseException as error:
             self.crash = error
 

@@ -103,7 +103,7 @@ class Reeler:
         if not feed.camera.keeps_clips:
             return "the camera has private areas"
         if feed.frames and not feed.kept_bytes:
-            return "the camera's stream is not H.264 or H.265"
+            return "its source gives no H.264 or H.265"
         return None if self._has_room else "the disk has no room"
 
     def finish(self, timeout_s: float) -> None:

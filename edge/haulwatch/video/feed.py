@@ -33,6 +33,7 @@ class Feed:
         self.camera = camera
         self.chain = Chain(camera, camera.address)
         self.frames = 0
+        self.latest: Frame | None = None
         self.arrived_s: float | None = None
         self.fault = "no answer"
         self._on_frame = on_frame
@@ -165,6 +166,6 @@ class Feed:
             # GStreamer gives its pictures timestamps of its own.
             if image.key_frame and attempt.decoding.decoder in (Decoder.SOFTWARE, Decoder.NVDEC):
                 attempt.recent.time_run(image, time_s)
-            self.frames += 1
+            self.frames, self.latest = self.frames + 1, frame
             self._arrivals_s.append(self.arrived_s)
         self._on_frame(frame)

@@ -113,10 +113,12 @@ def test_the_disk_budget_takes_the_footage_then_the_oldest_clips_and_then_stills
     vessel.stop()
     files = vessel.query("SELECT path, bytes FROM files ORDER BY kind != 'footage', kind, id")
     assert files[0][0].startswith("footage/")
-    for kept in (sum(not path.startswith("footage/") for path, _ in files) - 1, 2):
+    pictures, page = sum(not path.startswith("footage/") for path, _ in files), vessel.data / "status.html"
+    for kept, said in ((pictures - 1, "clips are being deleted"), (2, "stills are being deleted")):
         most_gb = (sum(size for _, size in files[-kept:]) + 1) / 1e9
         vessel.configure(footage.sea, storage={"max_media_gb": most_gb, "keep_footage": False})
         vessel.start()
+        vessel.wait_until(lambda said=said: said in page.read_text(), timeout_s=15)
         vessel.stop()
         assert [(vessel.data / path).exists() for path, _ in files] == [False] * (len(files) - kept) + [True] * kept
         assert vessel.query("SELECT count(*) FROM deletions") == [(len(files) - kept,)]

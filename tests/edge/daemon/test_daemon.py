@@ -138,10 +138,11 @@ def test_status_its_page_and_no_open_port(vessel, footage):
     vessel.configure(footage.haul, vessel="<b>Ørn</b>")
     assert "has not reported" in vessel.command("status", status=1).stderr
     vessel.start()
-    vessel.wait_until(lambda: vessel.announced and "<td>1</td>" in (vessel.data / "status.html").read_text())
+    vessel.wait_until(lambda: vessel.announced and "<b>1</b> lost" in (vessel.data / "status.html").read_text())
     state = json.loads(vessel.command("status", "--json").stdout)
     assert state["running"]
     assert state["fish"] >= 1
+    assert "haul 1" in vessel.command("status").stdout
     assert "&lt;b&gt;Ørn" in (vessel.data / "status.html").read_text()
     assert not any("socket:" in str(link.resolve()) for link in Path(f"/proc/{vessel.process.pid}/fd").iterdir())
     assert "already running" in vessel.command("run", status=1).stderr
@@ -263,6 +264,7 @@ def test_a_fish_is_announced_when_it_lands_and_amended_when_it_is_thrown_back(ve
     for name in ("cam1", "cam2"):
         vessel.wait_for("video ended", name)
     vessel.wait_until(lambda: json.loads((vessel.data / "status.json").read_text())["fish"] == 2)
+    vessel.wait_until(lambda: "1 thrown back" in (vessel.data / "status.html").read_text())
     vessel.stop()
     first = [line for line in vessel.printed if line.startswith("fish")]
     assert [line.split(", ")[1:3] for line in first] == [[fish.species, "aboard"] for fish in BAD_DAY]

@@ -1,47 +1,96 @@
-"""The wheelhouse page in a real browser."""
+"""The wheelhouse page of the real daemon, in a real browser."""
 
-import os
+import base64
 import shutil
-import subprocess
+import socket
+import time
 
+import cv2
+import numpy as np
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
-from haulwatch.daemon.status_page import StatusPublisher
-from haulwatch.formats.config import Config
-from tests.rtsp import free_port, wait_until
+from haulwatch.demo.haul import draw_haul
+from tests.rtsp import free_port
+from tests.videos import altered, drawn
 
-pytestmark = pytest.mark.skipif(shutil.which("chromium") is None, reason="Chromium is not installed")
-
-STATUS = {
-    "running": True,
-    "vessel": "<script>document.title = 'ran'</script>",
-    "time_s": 1.0,
-    "utc": "2027-06-01T12:00:00.000Z",
-    "utc_trust": "gps",
-    "position": "57.50000, -152.25000",
-    "fish": 3,
-    "catch": {"Sablefish": 3},
-    "cameras": {"rail": {"state": "watching", "detail": "", "fps": 15.0, "unfamiliar": False}},
-}
-QUIET = (
-    "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync"
-)
+pytestmark = [
+    pytest.mark.live,
+    pytest.mark.skipif(shutil.which("chromium") is None, reason="Chromium is not installed"),
+]
+expect.set_options(timeout=60_000)
+PHONE = {"width": 390, "height": 700}
 
 
-def page_after(seconds, address, folder):
-    options = [*QUIET.split(), f"--user-data-dir={folder}/{seconds}", f"--virtual-time-budget={1000 * seconds}"]
-    options += ["--no-sandbox"] * (os.geteuid() == 0)
-    return subprocess.run(
-        ["chromium", *options, "--dump-dom", address], capture_output=True, text=True, timeout=120
-    ).stdout
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        page, faults = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport=PHONE), []
+        page.on("pageerror", lambda error: faults.append(error))
+        yield page
+        assert faults == []
 
 
-def test_a_page_that_stops_changing_stops_saying_that_it_counts(tmp_path):
-    port = free_port()
-    publisher = StatusPublisher(Config(data_dir=tmp_path, status_page={"port": port}))
-    publisher.publish(STATUS)
-    wait_until(lambda: publisher.page)
-    fresh, stale = (page_after(seconds, f"http://127.0.0.1:{port}/", tmp_path) for seconds in (7, 25))
-    assert '<h1 class="">Counting</h1>' in fresh
-    assert "<title>ran</title>" not in fresh
-    assert '<h1 class="bad">No news: not counting</h1>' in stale
+def serve(vessel, /, *sources, **settings):
+    """Returns the page's address at the instant that the port opens."""
+    vessel.configure(*sources, status_page={"port": (port := free_port())}, **settings)
+    vessel.start(wait=False)
+    while True:
+        with socket.socket() as link:
+            if link.connect_ex(("127.0.0.1", port)) == 0:
+                return f"http://127.0.0.1:{port}/"
+        assert vessel.process.poll() is None, vessel.said
+        time.sleep(0.005)
+
+
+def test_a_start_is_no_fault_and_a_dead_daemon_is_not_counting(vessel, footage, page):
+    (vessel.faults / "hang").touch()
+    page.goto(serve(vessel, footage.haul, vessel="<script>document.title = 'ran'</script>"))
+    assert page.locator("h1:visible").all_inner_texts() == ["Starting"]
+    (vessel.faults / "hang").unlink()
+    expect(page.locator("h1:visible")).to_have_text("Counting")
+    assert page.title() != "ran"
+    stored = vessel.data / "status.html"
+    vessel.wait_until(lambda: ">Counting<" in stored.read_text())
+    vessel.process.kill()
+
+    later = page.context.browser.new_page()
+    later.clock.set_fixed_time(time.time() + 10)
+    later.goto(stored.as_uri())
+    assert later.locator("h1:visible").inner_text() == "No news: not counting"
+    expect(page.locator("h1:visible")).to_have_text("No news: not counting")
+    for each in (later, page):
+        assert "watching" not in each.inner_text("body").casefold()
+        assert each.locator("img:visible").count() == 0
+
+    # A browser whose clock is wrong goes by whether the page changes.
+    vessel.start()
+    expect(later.locator("h1:visible")).to_have_text("Counting")
+
+
+def with_a_secret(picture):
+    picture[162:, :96] = (255, 0, 255)
+    return picture
+
+
+def test_it_shows_the_masked_picture_and_this_hauls_catch_and_a_fault_fits_a_phone(vessel, page, tmp_path):
+    heights = {"aboard": (0.85, 0.42, -0.1), "dropped": (0.85, 0.42, 0.95)}
+    fates = {1: "aboard", 5.5: "dropped", 8.2: "aboard"}
+    fish = [drawn("Drawn cod", fate, at_s + np.array([0, 1.3, 2.2]), heights[fate]) for at_s, fate in fates.items()]
+    draw_haul(tmp_path / "haul.mp4", 2, 12, (480, 270), fps=10, fish=fish)
+    video = altered(tmp_path / "haul.mp4", tmp_path / "secret.mp4", with_a_secret)
+    private = {"privacy": [[[0, 0.6], [0.2, 0.6], [0.2, 1], [0, 1]]], "name": "starboard hauling station"}
+    page.goto(serve(vessel, video, camera=private, haul_pause_s=3.6))
+    shown = base64.b64decode(page.locator("img").get_attribute("src").partition(",")[2])
+    blue, green, red = cv2.split(cv2.imdecode(np.frombuffer(shown, np.uint8), cv2.IMREAD_COLOR).astype(int))
+    assert (np.minimum(blue, red) - green).max() < 40 < green.mean()
+    expect(page.locator(".haul h2")).to_contain_text("number 2")
+    expect(page.locator(".haul .figure")).to_have_text(["1 kept", "1 lost"])
+    expect(page.locator("h1:visible")).to_have_text("Not counting")
+    expect(page.locator(".faults li")).to_contain_text("starboard hauling station: video ended")
+    expect(page.locator(".faults li")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    vessel.stop()
+    page.goto((vessel.data / "status.html").as_uri())
+    expect(page.locator("h1:visible, .figure")).to_have_text(["Stopped: not counting", "1 kept", "1 lost"])
+    assert vessel.catch(private["name"]) == [("Drawn cod", fate) for fate in fates.values()]
