@@ -104,6 +104,8 @@ class Reeler:
             return "the camera has private areas"
         if feed.frames and not feed.kept_bytes:
             return "its source gives no H.264 or H.265"
+        if not (self._thread.is_alive() or self._stopping.is_set()):
+            return "its writer has failed, and the service must be restarted"
         return None if self._has_room else "the disk has no room"
 
     def finish(self, timeout_s: float) -> None:
