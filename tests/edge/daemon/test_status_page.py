@@ -69,7 +69,8 @@ def test_a_start_is_no_fault_and_a_dead_daemon_is_not_counting(vessel, footage, 
 
 
 def with_a_secret(picture):
-    picture[162:, :96] = (255, 0, 255)
+    """It runs a pixel past its polygon, as it would once a larger picture had been shrunk."""
+    picture[160:, :98] = (255, 0, 255)
     return picture
 
 
