@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.big_trips import enlarge
 from haulwatch.cli.tables import print_table
 from haulwatch.review.corrections import Intake
-from haulwatch.review.footage import Footage, Shelf
+from haulwatch.review.footage import Footage, VideoFinder
 from haulwatch.review.sampling import USUAL_STRETCHES, draw
 from haulwatch.trip.audit import Audit, Estimate
 from haulwatch.trip.log import Log
@@ -42,7 +42,7 @@ def audited(trip: Path, log: Log, seed: int, run: int) -> tuple[float, Estimate 
     for place in np.flatnonzero(removed).tolist():
         log.add(Revision(action="not a fish", reviewer="script", fish=fish[place].id))
     standing = Standing(log)
-    draw(standing, Unwatched(trip, log, standing.clock, Shelf([])), USUAL_STRETCHES, "script", str(seed))
+    draw(standing, Unwatched(trip, log, standing.clock, VideoFinder([])), USUAL_STRETCHES, "script", str(seed))
     rows, firsts_s = [], np.array([each.trip_s for each in fish])
     for place, stretch in enumerate(Audit(standing.revisions).stretches):
         seen_s = firsts_s - standing.clock.at(stretch.source, stretch.start_s).seconds

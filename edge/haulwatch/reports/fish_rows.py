@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.times import text_of
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish
@@ -21,10 +22,11 @@ from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sig
 RUNNERS_UP = 5
 _SHOWN = (
     "id", "label", "level", "group", "catch", "outcome", "model_label", "confidence", "haul", "camera", "video",
-    "start_s", "trip_s", "utc", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
+    "start_s", "trip_s", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
     "doubt", "count_confidence", "outcome_confidence",
 )  # fmt: skip
-COLUMNS = (*_SHOWN, "stills", "clip", "runners_up", "unlikeness", "seen", "box")
+COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "seen", "box", "more")
+as_json = json.JSONEncoder(separators=(",", ":"), default=text_of).encode
 _shown = attrgetter(*_SHOWN)
 
 
@@ -58,7 +60,10 @@ class FishRows:
         return {path for (_, own_kind), paths in self._files.items() if own_kind == kind for path in paths}
 
     def row(self, fish: Fish) -> list[Any]:
-        """In the order of `COLUMNS`. A still or a clip is its path, and then where the fish is in it."""
+        """In the order of `COLUMNS`. A still or a clip is its path, and then where the fish is in it.
+
+        `more` has its other stills, its clip and its other runners-up. It is JSON in a string, which is quick to load.
+        """
         stills, clips = (
             sorted(self._files.get((fish.id, kind), ()), key=lambda path: path not in (fish.still, fish.clip))
             for kind in ("still", "clip")
@@ -66,14 +71,18 @@ class FishRows:
         seen = self._seen.get(fish.id, [])
         if added := self._revisions.missed.get(fish.id):
             seen = [self.sightings[n] for n in added.details.get("observations", ()) if n in self.sightings]
+        best, shown = (
+            self._runners_up.get(fish.id, []),
+            [f"[{as_json(e)},{self._marks[e]}]" for e in stills + clips[:1]],
+        )
         return [
             *_shown(fish),
-            [(path, json.loads(self._marks[path])) for path in stills],
-            (clips[0], json.loads(self._marks[clips[0]])) if clips else None,
-            self._runners_up.get(fish.id, []),
+            (stills[0], json.loads(self._marks[stills[0]])) if stills else None,
+            best[0] if best else None,
             self._unlikeness.get(fish.id, 0),
             [each[:4] for each in seen],
             added and added.details.get("box"),
+            f"[[{','.join(shown[1 : len(stills)])}],{shown[-1] if clips else 'null'},{as_json(best[1:])}]",
         ]
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import jinja2
 
-from haulwatch.reports.fish_rows import FishRows
-from haulwatch.reports.page_data import as_json, audit_state, history_row
+from haulwatch.reports.fish_rows import FishRows, as_json
+from haulwatch.reports.page_data import audit_state, history_row
 from haulwatch.system.disk import replacing
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock

@@ -1,6 +1,5 @@
 """What the page knows of the trip, besides its fish. Every time is in seconds on the trip's clock."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -10,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from haulwatch.formats.terms import Outcome
-from haulwatch.formats.times import text_of
-from haulwatch.reports.fish_rows import COLUMNS
+from haulwatch.reports.fish_rows import COLUMNS, as_json
 from haulwatch.trip.audit import Audit
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
@@ -29,7 +27,6 @@ _HISTORY_COLUMNS = (
     "number", "correction", "reviewed_utc", "reviewer", "action", "id", "label", "outcome", "note", "same_as",
     "withdraws", "observations", "hooks",
 )  # fmt: skip
-as_json = json.JSONEncoder(separators=(",", ":"), default=text_of).encode
 
 
 def outline(

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.reports.fish_rows import FishRows
-from haulwatch.reports.page_data import as_json, audit_state, history_row, outline, with_lists
+from haulwatch.reports.fish_rows import FishRows, as_json
+from haulwatch.reports.page_data import audit_state, history_row, outline, with_lists
 from haulwatch.review.corrections import Intake
 from haulwatch.review.drawing import Trail
-from haulwatch.review.footage import Footage, Shelf
+from haulwatch.review.footage import Footage, VideoFinder
 from haulwatch.review.rows import Row
 from haulwatch.review.rule import conflict_in
 from haulwatch.review.sampling import draw
@@ -33,12 +33,12 @@ BUSY_S = 1.0
 class View:
     """The trip as the page was given it at `link`, with the JSON of each fish and revision kept up to date."""
 
-    def __init__(self, trip: Path, standing: Standing, shelf: Shelf) -> None:
+    def __init__(self, trip: Path, standing: Standing, finder: VideoFinder) -> None:
         log, clock, catch = standing.log, standing.clock, standing.catch
         self.link = self._followed = standing.link
         self._standing, self.rows = standing, FishRows(log, clock, catch)
         self.footage, self.stills, self.clips = (
-            Footage(trip, log, clock, shelf),
+            Footage(trip, log, clock, finder),
             *map(self.rows.paths, ("still", "clip")),
         )
         gaps = read_gaps(log, clock)
@@ -47,6 +47,8 @@ class View:
             seen = (each for each in self.rows.sightings.values() if each.camera == lane["camera"])
             busy = Spans((round(each.start_s - BUSY_S, 1), round(each.end_s + BUSY_S, 1)) for each in seen)
             lane |= {"footage": list(self.footage.spans(lane["camera"])), "busy": list(busy)}
+            # After a power cut, the footage runs on past the last record.
+            self.outline["end_s"] = max([self.outline["end_s"], *(end_s for _, end_s in lane["footage"])])
         self.fish = {name: as_json(self.rows.row(each)) for name, each in standing.fish.items()}
         self.history: list[str] = []
         self.follow()
@@ -79,14 +81,14 @@ class View:
 class Desk:
     """Belongs to one thread. `on_change` is called whenever it has logged something."""
 
-    def __init__(self, trip: Path, shelf: Shelf, reviewer: str, on_change: Callable[[], None]) -> None:
+    def __init__(self, trip: Path, finder: VideoFinder, reviewer: str, on_change: Callable[[], None]) -> None:
         require_log(trip)
-        self._trip, self._shelf, self._reviewer, self._on_change = trip, shelf, reviewer, on_change
+        self._trip, self._finder, self._reviewer, self._on_change = trip, finder, reviewer, on_change
         self._writer = TripWriter(trip)
         self._writer.catch_up()
         with self._writer.turn() as log:
             self._standing = Standing(log)
-            self.view = View(trip, self._standing, shelf)
+            self.view = View(trip, self._standing, finder)
 
     def close(self) -> None:
         self._writer.close()
@@ -111,7 +113,7 @@ class Desk:
         with self._writer.turn():
             (standing := self._standing).follow()
             if self.view.is_outdated(standing):
-                self.view = View(self._trip, standing, self._shelf)
+                self.view = View(self._trip, standing, self._finder)
             (view := self.view).follow()
         content = {"link": standing.link, "audit": audit_state(standing.revisions, standing.clock)}
         if link is None or not view.link <= link <= standing.link:

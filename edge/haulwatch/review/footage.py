@@ -59,7 +59,7 @@ def inside(trip: Path, path: str) -> Path:
     return found
 
 
-class Shelf:
+class VideoFinder:
     """Finds each replayed video where it was, or else under `folders`, and knows it by its content. For any thread."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
@@ -84,8 +84,8 @@ class Shelf:
 class Footage:
     """As the log stood. After that it needs no log, and is for any thread. Times are on the trip's clock."""
 
-    def __init__(self, trip: Path, log: Log, clock: TripClock, shelf: Shelf) -> None:
-        self._trip, self._shelf = trip, shelf
+    def __init__(self, trip: Path, log: Log, clock: TripClock, finder: VideoFinder) -> None:
+        self._trip, self._finder = trip, finder
         self._films = [
             _Film(each.camera, start_s := clock.at(each.id, 0).seconds, start_s + each.seconds, each)
             for each in current_videos(log)
@@ -106,12 +106,12 @@ class Footage:
     def require(self, camera: str, first_s: float, last_s: float) -> None:
         for film in self._showing(camera, first_s, last_s):
             if film.video:
-                self._shelf.find(film.video)
+                self._finder.find(film.video)
 
     def shots(self, camera: str, first_s: float, last_s: float, step_s: float) -> Iterator[Shot]:
         """The first picture in each step."""
         for film in self._showing(camera, first_s, last_s):
-            recording, fps = self._shelf.find(film.video) if film.video else (self._stored(film.path), None)
+            recording, fps = self._finder.find(film.video) if film.video else (self._stored(film.path), None)
             frames = _frames(recording, fps, max(first_s - film.start_s, 0), last_s - film.start_s, step_s)
             for frame in frames:
                 yield self._shot(frame, camera, film.start_s)

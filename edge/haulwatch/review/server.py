@@ -13,7 +13,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.reports.page import PAGE_FILES, page_text
 from haulwatch.review.desk import Desk
 from haulwatch.review.drawing import Trail, glimpse_of, piece_of
-from haulwatch.review.footage import Shelf, inside
+from haulwatch.review.footage import VideoFinder, inside
 from haulwatch.review.refreshing import fresh_reports
 from haulwatch.system.serving import served
 from haulwatch.trip.reading import log_errors
@@ -47,9 +47,9 @@ class Draw(BaseModel):
 def review_page(trip: Path, footage: Sequence[Path], reviewer: str, port: int) -> Iterator[str]:
     """Yields its address."""
     with ExitStack() as stack:
-        shelf, on_change = Shelf(footage), stack.enter_context(fresh_reports(trip))
+        finder, on_change = VideoFinder(footage), stack.enter_context(fresh_reports(trip))
         clerk = _Clerk(trip, stack.enter_context(ThreadPoolExecutor(1, "desk")))
-        desk = clerk(Desk, trip, shelf, reviewer, on_change)
+        desk = clerk(Desk, trip, finder, reviewer, on_change)
         stack.callback(clerk, desk.close)
         routes = Blueprint("review", __name__, static_folder=PAGE_FILES, static_url_path="/files")
         _add_the_log(routes, desk, clerk)

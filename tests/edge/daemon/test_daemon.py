@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 import urllib.request
+from contextlib import ExitStack
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
@@ -15,11 +16,13 @@ import pynmea2
 import pytest
 import yaml
 
+from haulwatch import open_trip
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.system.disk import sha256_of
 from tests.commands import haulwatch, read_csv
 from tests.reels import picture_times
+from tests.reviewing import Server
 from tests.rtsp import PASSWORD, free_port
 from tests.videos import BAD_DAY, altered, without_colour
 
@@ -83,6 +86,11 @@ def test_four_cameras_count_as_replay_does(vessel, footage, gps, tmp_path):
         assert len(times_s) == 100
         for start_s, boxes in vessel.query(f"SELECT start_s, boxes FROM observations WHERE camera = '{name}'"):
             assert times_s[round(json.loads(boxes)[0][0])] == pytest.approx(start_s, abs=0.3)
+    with ExitStack() as stack:
+        server, fish = Server(stack, vessel.data), open_trip(vessel.data).fish[0]
+        piece = server.ask(f"pictures?camera={fish.camera}&first_s={fish.trip_s}&seconds=2")[1]
+        assert (len(piece["pictures"]), str(fish.observation) in piece["paths"]) == (pytest.approx(20, abs=3), True)
+        assert server.ask("audit", {"count": 2})[0] == 200
 
 
 def test_a_pause_begins_a_haul_a_stale_fix_is_blank_and_midnight_brings_a_summary(vessel, gps):

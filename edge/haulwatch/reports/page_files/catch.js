@@ -32,7 +32,7 @@ function added(row, id, like) {
   const haul = trip.hauls.find((each) => each.start_trip_s <= time && time <= each.end_trip_s)?.haul ?? null;
   const box = row.box?.split(" ").map(Number);
   const place = { camera: row.camera ?? like?.camera, trip_s: time, haul, box };
-  return { id, is_pending: true, ...place, stills: [], runners_up: [], seen: [], unlikeness: 0 };
+  return { id, is_pending: true, ...place, seen: [], unlikeness: 0 };
 }
 
 function overlaid() {
@@ -79,7 +79,7 @@ export const needsItsVideo = (fish) => !isChecked(fish) && ["count", "outcome"].
 
 /** The label that it gets if the reviewer passes it. */
 export function offered(fish) {
-  const [species, score] = fish.runners_up[0] ?? [];
+  const [species, score] = fish.best ?? [];
   const isOpen = fish.level !== "species" && fish.catch && !isChecked(fish) && fish.doubt !== "unfamiliar picture";
   const fits = score >= WORTH_SUGGESTING && (!fish.group || trip.named.get(species)?.group === fish.group);
   return isOpen && fits ? species : fish.label;
@@ -87,7 +87,7 @@ export function offered(fish) {
 
 /** The higher, the likelier it is that its label is wrong. */
 export function oddness(fish) {
-  return Number(fish.level !== "species") + 1 - (fish.runners_up[0]?.[1] ?? 0) + fish.unlikeness;
+  return Number(fish.level !== "species") + 1 - (fish.best?.[1] ?? 0) + fish.unlikeness;
 }
 
 export const naming = (fish, label) => ({

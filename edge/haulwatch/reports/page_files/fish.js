@@ -4,7 +4,7 @@ import { aboutIt, allFish, fishNamed, isChecked, isRemoved, naming, offered } fr
 import { button, labelled, link, make, notify } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
 import { answersTo, withdrawButton } from "./keeping.js";
-import { firstStill, stillsOf } from "./pictures.js";
+import { firstStill, stillOf } from "./pictures.js";
 import { addressOf, asTime, isServed, trip } from "./trip.js";
 import { asClock, asLink, asPercent, asPlace } from "./words.js";
 
@@ -182,12 +182,13 @@ function subjectOf(id) {
   const fish = fishNamed(id);
   if (!fish) return null;
   const moment = fish.camera && fish.trip_s !== null ? [[0, fish.camera, fish.trip_s - 1, fish.trip_s + 1]] : [];
+  const [stills, clip, runnersUp] = JSON.parse(fish.more ?? "[[], null, []]");
   const shown = {
     title: `Fish ${id}: ${fish.label}`,
     state: stateOf(fish),
-    stills: stillsOf(fish),
-    clip: fish.clip,
-    runners_up: fish.runners_up,
+    stills: [stillOf(fish), ...stills].filter(Boolean),
+    clip,
+    runners_up: [fish.best, ...runnersUp].filter(Boolean),
     ...(fish.seen.length ? { seen: fish.seen } : { seen: moment, marked: [id] }),
   };
   if (fish.is_pending) {

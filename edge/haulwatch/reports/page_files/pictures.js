@@ -21,12 +21,12 @@ export function still([path, box], alt) {
 }
 
 /** A fish that a reviewer added has none of its own, so the server cuts one from the footage. */
-export function stillsOf(fish) {
-  return fish.stills.length || !isServed || !fish.id.startsWith("M") ? fish.stills : [[`glimpses/${fish.id}`, null]];
+export function stillOf(fish) {
+  return fish.still ?? (isServed && fish.id.startsWith("M") ? [`glimpses/${fish.id}`, null] : null);
 }
 
 export function firstStill(fish) {
-  const [first] = stillsOf(fish);
+  const first = stillOf(fish);
   return first ? still(first, "") : make("span", { class: "still" }, "No picture");
 }
 
