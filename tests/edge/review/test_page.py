@@ -107,6 +107,16 @@ def test_nothing_is_judged_unseen_and_skipped_fish_return(review, voyage):
     assert tab.shown() == skipped
 
 
+def test_a_wrong_fish_takes_two_keys_and_the_focus_stays_on_it(review):
+    tab = review()
+    second = tab.shown()[1]
+    tab.keys("ArrowRight", "ArrowRight", "Enter")
+    tab.ready()
+    tab.keys("n")
+    assert second not in tab.logged()
+    expect(tab.cell(second)).to_be_focused()
+
+
 def test_typing_and_pressing_controls_judges_nothing(review, voyage):
     tab = review()
     tab.ready()

@@ -2,6 +2,8 @@
 const SHAPES = ["svg", "g", "rect", "line", "circle", "polyline", "text", "title", "svg:a"];
 // A verdict that comes sooner than this after something new is shown was meant for what was there before.
 const GLANCE_MS = 300;
+const NOTICE_MS = 8000;
+let hiding;
 
 export const byId = (id) => document.getElementById(id);
 const present = (children) => children.flat(3).filter((child) => child || child === 0);
@@ -19,15 +21,17 @@ export function make(tag, attributes = {}, ...children) {
   return node;
 }
 
+export function controlNamed(name, container) {
+  return [...container.querySelectorAll("[data-name]")].find((each) => each.dataset.name === name);
+}
+
 /** Replaces its children. The focus stays on the control of the same name, or else on the container. */
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) ? document.activeElement : null;
   container.replaceChildren();
   for (const child of present(children)) container.append(child);
   if (!focused) return;
-  const twin = [...container.querySelectorAll("[data-name]")].find(
-    (each) => each.dataset.name === focused.dataset.name,
-  );
+  const twin = controlNamed(focused.dataset.name, container);
   if (!twin && !focused.isConnected) container.tabIndex = -1;
   (focused.isConnected ? focused : (twin ?? container)).focus({ preventScroll: true });
 }
@@ -92,8 +96,14 @@ export function table(id, headings, rows) {
   );
 }
 
+/** It shows over any dialog, and goes after a while unless it has something to copy. */
 export function notify(...message) {
-  fill(byId("notice"), message);
+  const notice = byId("notice");
+  clearTimeout(hiding);
+  fill(notice, message);
+  notice.togglePopover(false);
+  notice.togglePopover(message.length > 0);
+  if (!notice.children.length) hiding = setTimeout(() => notice.togglePopover(false), NOTICE_MS);
 }
 
 /** Resolves once the container's pictures have loaded or failed, and there has been time for a glance. */

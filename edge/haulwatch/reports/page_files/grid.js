@@ -185,6 +185,7 @@ export function gridView(main, filter) {
       hauls = trip.hauls;
     },
     resize: () => screens.goTo(screens.place),
+    keydown: (event) => screens.move(event),
     undone: (answers) => screens.reveal((id) => answers.some((each) => each.id === id)),
   };
 }

@@ -1,8 +1,9 @@
 // The dialog in which one thing is watched and named. What it is about comes from a subject:
 // `title`, `state`, `stills`, `runners_up`, `seen`, and the functions `name`, `verdicts` and `details`.
 import { onChange } from "./answers.js";
-import { button, byId, faint, fill, glance, make } from "./dom.js";
+import { button, byId, controlNamed, faint, fill, glance, make } from "./dom.js";
 import { undoButton } from "./keeping.js";
+import { namePicker } from "./name_picker.js";
 import { clip, still } from "./pictures.js";
 import { Player } from "./player.js";
 import { holds, isServed, laneOf, trip } from "./trip.js";
@@ -10,45 +11,8 @@ import { asCount, asPercent } from "./words.js";
 
 const AROUND_S = 1;
 const LONGEST_CLIP_S = 15;
-const MOST_NAMES = 200;
 let redraw = null;
 onChange(() => byId("judging").open && redraw());
-
-function namePicker(name) {
-  const list = make("div", { id: "names" });
-  const field = make("input", {
-    type: "search",
-    placeholder: "Any other name ( / )",
-    "aria-label": "Any other name",
-    "aria-keyshortcuts": "/",
-  });
-  let like = [];
-  field.oninput = () => {
-    const typed = field.value.trim().toLowerCase();
-    const has = (text) => String(text).toLowerCase().includes(typed);
-    const isExact = (each) =>
-      [each.label, ...Object.values(each.codes)].some((text) => String(text).toLowerCase() === typed);
-    like = trip.names.filter((each) => [each.label, ...Object.values(each.codes)].some(has));
-    like.sort((a, b) => isExact(b) - isExact(a));
-    const isSettled = typed && (like.length === 1 || (like.length && isExact(like[0])));
-    const buttons = like.slice(0, isSettled || typed ? MOST_NAMES : undefined).map((each, n) =>
-      button(each.label, () => name(each.label), {
-        verdict: true,
-        class: each.level,
-        "aria-current": isSettled && !n ? true : null,
-      }),
-    );
-    fill(list, buttons, !like.length && faint("No such name. --taxonomy can give more."));
-  };
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const settled = list.querySelector("[aria-current]");
-    if (settled) settled.click();
-    else list.querySelector("button")?.focus();
-  };
-  field.oninput();
-  return [make("form", { onsubmit }, field), list];
-}
 
 /** Each camera's view of it. Where that footage is not kept, its clip. */
 function filmsOf({ seen, clip: stored, marked }) {
@@ -74,6 +38,17 @@ function video(subject) {
   play(films[0]);
   const others = films.map((film) => button(film.camera, () => play(film)));
   return [player.node, films.length > 1 && make("div", { class: "row" }, others)];
+}
+
+/** The control that opened it may have been drawn anew by the time that it closes. */
+function open(dialog) {
+  const { name } = document.activeElement.dataset;
+  dialog.onclose = () => {
+    if (dialog.open) return;
+    dialog.replaceChildren();
+    if (document.activeElement === document.body) controlNamed(name, document)?.focus();
+  };
+  dialog.showModal();
 }
 
 /**
@@ -152,8 +127,7 @@ export function judge(subjects, place = 0, { series = false } = {}) {
     isReady = true;
     if (heading.isConnected) dialog.removeAttribute("aria-busy");
   });
-  dialog.onclose = () => dialog.open || dialog.replaceChildren();
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) open(dialog);
   dialog.focus();
   dialog.scrollTop = 0;
 }

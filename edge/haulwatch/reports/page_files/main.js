@@ -13,7 +13,8 @@ import { uncountedView } from "./uncounted.js";
 import { videoView } from "./video.js";
 import { asCount } from "./words.js";
 
-// Each fills the page, and may return what to call to `draw` it again, on a `resize`, and when answers are `undone`.
+// Each fills the page, and may return what to call to `draw` it again, on a `resize` or a `keydown`,
+// and when answers are `undone`.
 const VIEWS = {
   overview: overviewView,
   review: gridView,
@@ -70,6 +71,7 @@ async function start() {
   addEventListener("undone", (event) => view.undone?.(event.detail));
   addEventListener("hashchange", showView);
   addEventListener("keydown", pressByKey);
+  addEventListener("keydown", (event) => event.defaultPrevented || view.keydown?.(event));
   if (isServed) keepInStep();
   else addEventListener("storage", (event) => event.key?.endsWith(":pending") && loadPending());
 }

@@ -1,7 +1,6 @@
 // Plays footage from the server's pictures, so the recorder's codec does not matter. It waits sooner than skip any.
-import { allFish, fishSeenIn, isRemoved } from "./catch.js";
+import { boxesAt, drawBoxes } from "./boxes.js";
 import { button, choice, fill, labelled, make } from "./dom.js";
-import { boxAt } from "./pictures.js";
 import { ask } from "./server.js";
 import { holds, isServed, laneOf } from "./trip.js";
 
@@ -9,7 +8,6 @@ const SPEEDS = [0.5, 1, 2, 4, 8, 16];
 const PIECE_S = 2;
 const KEPT_PIECES = 4;
 const STEP_S = PIECE_S / 30;
-const COLOURS = { marked: "#ffd23c", counted: "#5ae678", other: "#d0d8de" };
 let lastSpeed = 1;
 
 function asBitmap(text) {
@@ -101,7 +99,7 @@ export class Player {
   play(isPlaying) {
     this.isPlaying = isPlaying && isServed;
     if (this.isPlaying && this.time >= this.film.last_s) this.seek(this.film.first_s);
-    const toggle = () => this.play(!this.isPlaying);
+    const toggle = () => (this.isPlaying ? this.seek(this.pictureTime, true) : this.play(true));
     fill(
       this.#playing,
       button(this.isPlaying ? "Pause" : "Play", toggle, { key: "K", disabled: isServed ? null : "" }),
@@ -171,49 +169,13 @@ export class Player {
         width: scale * bitmap.width,
         height: scale * bitmap.height,
       });
-      const pen = this.#canvas.getContext("2d");
-      const unit = width / (this.#canvas.clientWidth || width);
       this.node.style.setProperty("--shape", bitmap.width / bitmap.height);
-      pen.drawImage(bitmap, 0, 0, width, height);
-      pen.font = `${14 * unit}px system-ui`;
-      this.boxes = this.film.is_blind ? [] : this.#boxesAt(picture[0], paths);
-      for (const { box, kind, fish } of this.boxes) {
-        const [left, top, right, bottom] = box.map((side, n) => side * (n % 2 ? height : width));
-        const isNamed = kind === "marked" || !this.film.loops;
-        const text = fish
-          ? `${fish.id} ${isRemoved(fish) ? fish.review : isNamed ? `${fish.label}, ${fish.outcome}` : ""}`
-          : "";
-        Object.assign(pen, { strokeStyle: COLOURS[kind], lineWidth: (kind === "marked" ? 3 : 1.5) * unit });
-        pen.setLineDash(kind === "other" ? [5 * unit] : []);
-        pen.strokeRect(left, top, right - left, bottom - top);
-        const [x, y] = [Math.min(left, width - pen.measureText(text).width), Math.max(top - 5 * unit, 14 * unit)];
-        Object.assign(pen, { fillStyle: COLOURS[kind], strokeStyle: "#000", lineWidth: 3 * unit }).setLineDash([]);
-        pen.strokeText(text, x, y);
-        pen.fillText(text, x, y);
-      }
+      this.#canvas.getContext("2d").drawImage(bitmap, 0, 0, width, height);
+      this.boxes = this.film.is_blind ? [] : boxesAt(picture[0], paths, this.film);
+      drawBoxes(this.#canvas, this.boxes, !this.film.loops);
       this.#canvas.dataset.time = picture[0];
     }
     bitmap.close();
-  }
-
-  #boxesAt(time, paths) {
-    const { camera, marks, marked = [] } = this.film;
-    const isClicked = (fish) =>
-      fish.box && !fish.seen.length && fish.camera === camera && Math.abs(fish.trip_s - time) < 1;
-    const found = [
-      ...Object.entries(paths).map(([number, rows]) => ({
-        observation: Number(number),
-        box: boxAt(rows, time),
-        fish: fishSeenIn(Number(number)),
-      })),
-      ...allFish()
-        .filter(isClicked)
-        .map((fish) => ({ box: fish.box, fish })),
-    ].map((each) => {
-      const isMarked = marked.includes(each.observation ?? each.fish.id);
-      return { ...each, kind: isMarked ? "marked" : each.fish && !isRemoved(each.fish) ? "counted" : "other" };
-    });
-    return [...found, { box: boxAt(marks, time), kind: "marked" }].filter(({ box }) => box);
   }
 
   #point(event) {

@@ -13,7 +13,7 @@ const [CELL_PX, CAPTION_PX, GAP_PX] = [124, 38, 6];
 export class Screens {
   node = make("div", { class: "screens" });
   #bar = make("div", { class: "row bar" });
-  #grid = make("div", { id: "grid", onkeydown: (event) => this.#move(event) });
+  #grid = make("div", { id: "grid" });
   #shown = [];
 
   constructor(queue) {
@@ -92,10 +92,12 @@ export class Screens {
     fill(this.#grid, shown.length ? cells : make("section", { id: "ending" }, queue.ending(left), again));
   }
 
-  #move(event) {
+  /** The arrow keys lead into the grid and around it. */
+  move(event) {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -this.columns, ArrowDown: this.columns }[event.key];
-    if (!step) return;
+    if (!step || event.altKey || event.target.matches("input, select, dialog, dialog *")) return;
     event.preventDefault();
-    this.#grid.children[[...this.#grid.children].indexOf(event.target) + step]?.focus();
+    const place = [...this.#grid.children].indexOf(event.target);
+    this.#grid.children[place < 0 ? 0 : place + step]?.focus();
   }
 }

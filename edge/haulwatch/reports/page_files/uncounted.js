@@ -126,6 +126,7 @@ export function uncountedView(main) {
       if (sights) screens.draw();
     },
     resize: () => sights && screens.goTo(screens.place),
+    keydown: (event) => screens.move(event),
     undone: (answers) =>
       sights && screens.reveal((sight) => answers.some((each) => each.observations === observationsOf(sight))),
   };

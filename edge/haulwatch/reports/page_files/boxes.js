@@ -1,0 +1,44 @@
+// The boxes over the video: the fish in question, those that were counted, and what else was seen.
+import { allFish, fishSeenIn, isRemoved } from "./catch.js";
+import { boxAt } from "./pictures.js";
+
+const COLOURS = { marked: "#ffd23c", counted: "#5ae678", other: "#d0d8de" };
+// A fish that was added with a click has one box, which is shown for this long on either side.
+const CLICK_S = 1;
+
+/** `paths` are by observation. Each box is in fractions, with its `kind`, and its `fish` and `observation` if any. */
+export function boxesAt(time, paths, { camera, marks, marked = [] }) {
+  const isClicked = (fish) =>
+    fish.box && !fish.seen.length && fish.camera === camera && Math.abs(fish.trip_s - time) < CLICK_S;
+  const seen = Object.keys(paths)
+    .map(Number)
+    .map((observation) => ({ observation, box: boxAt(paths[observation], time), fish: fishSeenIn(observation) }));
+  const clicked = allFish()
+    .filter(isClicked)
+    .map((fish) => ({ box: fish.box, fish }));
+  const found = [...seen, ...clicked].map((each) => {
+    const isMarked = marked.includes(each.observation ?? each.fish.id);
+    return { ...each, kind: isMarked ? "marked" : each.fish && !isRemoved(each.fish) ? "counted" : "other" };
+  });
+  return [...found, { box: boxAt(marks, time), kind: "marked" }].filter(({ box }) => box);
+}
+
+/** Unless it `namesAll`, only the marked one has more than its id. */
+export function drawBoxes(canvas, boxes, namesAll) {
+  const pen = canvas.getContext("2d");
+  const unit = canvas.width / (canvas.clientWidth || canvas.width);
+  pen.font = `${14 * unit}px system-ui`;
+  for (const { box, kind, fish } of boxes) {
+    const [left, top, right, bottom] = box.map((side, n) => side * (n % 2 ? canvas.height : canvas.width));
+    Object.assign(pen, { strokeStyle: COLOURS[kind], lineWidth: (kind === "marked" ? 3 : 1.5) * unit });
+    pen.setLineDash(kind === "other" ? [5 * unit] : []);
+    pen.strokeRect(left, top, right - left, bottom - top);
+    if (!fish) continue;
+    const name = isRemoved(fish) ? fish.review : `${fish.label}, ${fish.outcome}`;
+    const text = namesAll || kind === "marked" ? `${fish.id} ${name}` : fish.id;
+    const [x, y] = [Math.min(left, canvas.width - pen.measureText(text).width), Math.max(top - 5 * unit, 14 * unit)];
+    Object.assign(pen, { fillStyle: COLOURS[kind], strokeStyle: "#000", lineWidth: 3 * unit }).setLineDash([]);
+    pen.strokeText(text, x, y);
+    pen.fillText(text, x, y);
+  }
+}
