@@ -17,6 +17,7 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.media import kept_files
 from haulwatch.trip.members import owners
 from haulwatch.trip.paths import mean_scores
+from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sightings
 
 RUNNERS_UP = 5
@@ -38,7 +39,10 @@ def runners_up(taxonomy: Taxonomy, groups: Sequence[float], species: Sequence[fl
 
 
 class FishRows:
-    """What the counting logged is read once, and no correction changes it."""
+    """What the counting logged is read once, and no correction changes it.
+
+    Pictures that were stored before an area was made private are left out.
+    """
 
     def __init__(self, log: Log, clock: TripClock, catch: Catch) -> None:
         self.sightings, self.owner, self._revisions = read_sightings(log, clock), owners(log), catch.revisions
@@ -47,8 +51,10 @@ class FishRows:
             if number in self.sightings:
                 self._seen[str(fish)].append(self.sightings[number])
         self._files: dict[tuple[str, str], list[str]] = defaultdict(list)
+        privacy = Privacy(log)
         for fish, kind, path in kept_files(log):
-            self._files[str(fish), kind].append(path)
+            if not any(privacy.was_too_open(each.camera, each.setup) for each in self._seen.get(str(fish), ())):
+                self._files[str(fish), kind].append(path)
         self._marks = file_marks(log)
         self._runners_up = {
             str(fish): runners_up(catch.taxonomies[setup], groups, species)

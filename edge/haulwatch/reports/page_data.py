@@ -18,6 +18,7 @@ from haulwatch.trip.footage import current_videos, vessel_track
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.names import Names
+from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.records import Revision
 from haulwatch.trip.revisions import Revisions
 from haulwatch.trip.watching import Watching
@@ -34,6 +35,7 @@ def outline(
 ) -> dict[str, Any]:
     track = np.reshape([(time_s, *place) for time_s, place in vessel_track(log)], (-1, 3))
     track[:, 2] = np.unwrap(track[:, 2], period=360)
+    privacy = Privacy(log)
     videos = [
         {
             "id": each.id,
@@ -42,7 +44,7 @@ def outline(
             "start_s": start_s,
             "end_s": start_s + each.seconds,
         }
-        | {"path": os.path.relpath(each.path, trip.resolve())}
+        | {"path": None if privacy.areas(each.camera) else os.path.relpath(each.path, trip.resolve())}
         for each in current_videos(log)
         for start_s in [clock.at(each.id, 0).seconds]
     ]

@@ -38,6 +38,12 @@ class Intake:
             if row.get("withdraws") and row.get("correction") not in self._withdrawn:
                 self._withdrawn.add(row["withdraws"])
         self._revision_then = len(standing.revisions.all)
+        # A sheet's missed fish are read first, so that none is taken for a mended form of one further down.
+        self._added: dict[int, Revision] = {}
+        for row in (each for each in rows if not (each.get("id") or each.get("action"))):
+            with suppress(ValueError):
+                self._added |= {id(row): revision} if (revision := self._revision_in(row)) else {}
+        self._judge.expect(self._added.values())
 
     def take(self, row: Row, overrules: bool = False) -> Ruling | None:
         """None where it says nothing. Raises ValueError, with a message for the user, where it cannot be applied.
@@ -56,9 +62,13 @@ class Intake:
         return None
 
     def _take(self, row: Row, overrules: bool) -> Ruling | None:
-        standing, name = self._standing, id_in(row.get("id", ""))
-        if known := standing.known.get(identity := row.get("correction") or row.get("reviewed_utc", "")):
-            return self._judge.rule(known)
+        revision = self._added.get(id(row)) or self._revision_in(row)
+        return self._judge.rule(revision, overrules) if revision else None
+
+    def _revision_in(self, row: Row) -> Revision | None:
+        name = id_in(row.get("id", ""))
+        if known := self._standing.known.get(identity := row.get("correction") or row.get("reviewed_utc", "")):
+            return known
         against = self._against(row)
         was = self._as_seen(name, row, against) if name else None
         revision = self._reader.read(row, was)
@@ -67,9 +77,7 @@ class Intake:
         if revision is None:
             return None
         revision = replace(revision, origin=identity or self._identity_of(revision, against), against=against)
-        if was and (revision := self._since_merges(revision, was)) is None:
-            return None
-        return self._judge.rule(revision, overrules)
+        return self._since_merges(revision, was) if was else revision
 
     def _against(self, row: Row) -> int | None:
         """A row that was added to a copy is as old as the copy. None where the file does not say."""
@@ -114,7 +122,7 @@ class Intake:
     def _identity_of(self, revision: Revision, against: int | None) -> str:
         """By what it says. A row that is there twice means two fish."""
         said = repr((against, revision.fish, revision.naming, revision.outcome, revision.note, revision.details))
-        said += revision.action * (revision.naming is None)
+        said += revision.action * (revision.naming is None) + revision.reviewer * (revision.action == "missed")
         self._repeats[said] += 1
         return hashlib.sha256(f"{said} {self._repeats[said]}".encode()).hexdigest()[:20]
 
@@ -162,15 +170,15 @@ def take_file(
 
 def withdraw_all(numbers: Sequence[int], standing: Standing, reviewer: str) -> list[Revision]:
     """Returns those that were standing. After an error, the caller must roll back."""
-    reader, revisions, withdrawn = RowReader(standing, Names.of(standing.catch), reviewer), standing.revisions, []
+    reader, withdrawn = RowReader(standing, Names.of(standing.catch), reviewer), []
     for number in numbers:
         try:
             withdrawal = reader.read({"action": "withdraw", "withdraws": str(number)}, None)
+            if withdrawal and standing.revisions.stands(target := standing.revisions.all[number - 1]):
+                Judge(standing).rule(replace(withdrawal, against=len(standing.revisions.all)))
+                withdrawn.append(target)
         except ValueError as error:
             raise HaulwatchError(f"nothing was withdrawn: {error}") from None
-        if withdrawal and standing.revisions.stands(target := revisions.all[number - 1]):
-            standing.add(replace(withdrawal, against=len(standing.revisions.all)))
-            withdrawn.append(target)
     return withdrawn
 
 

@@ -124,19 +124,19 @@ class Desk:
         fish = [view.fish[name] for name in changed if name in view.fish]
         return with_lists(content, fish=fish, history=view.history[revision:])
 
-    def answer(self, rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
+    def answer(self, rows: Sequence[Row]) -> dict[str, dict[str, str]]:
         """Returns why each row that was not logged was not, by its identity. One with `overrules` wins a conflict."""
-        held: dict[str, dict[str, Any]] = {}
+        held: dict[str, dict[str, str]] = {}
         with self._logging() as standing:
             intake = Intake(standing, Names.of(standing.catch), rows, self._reviewer)
             for row in rows:
                 try:
                     ruling = intake.take(row, overrules=bool(row.get("overrules")))
                 except ValueError as error:
-                    held[row["correction"]] = {"is_a_conflict": False, "text": str(error)}
+                    held[row["correction"]] = {"kind": "refusal", "text": f"{error}."}
                 else:
                     if ruling and ruling.result == "conflict":
-                        held[row["correction"]] = {"is_a_conflict": True, "text": conflict_in(ruling)}
+                        held[row["correction"]] = {"kind": "conflict", "text": f"{conflict_in(ruling)}."}
         return held
 
     def draw(self, count: int, reviewer: str) -> None:

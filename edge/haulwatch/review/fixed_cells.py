@@ -10,10 +10,10 @@ from haulwatch.review.rows import NAME_COLUMNS, PAGE_COLUMNS, Row
 from haulwatch.trip.fish import Fish, listed_fields
 
 _OF_A_FISH = listed_fields(Fish)
-_FREE = {"id", "outcome", "review", "reviewer", "note", "start_s", *NAME_COLUMNS}
+_FREE = {"id", "outcome", "review", "reviewer", "note", *NAME_COLUMNS}
 # People change these to suit a new name.
 _WITH_THE_NAME = {"level", "catch", "confidence", "best_species"}
-_OF_A_MISSED_FISH = {*_FREE, *_WITH_THE_NAME, "camera", "source", "utc", "haul"}
+_OF_A_MISSED_FISH = {*_FREE, *_WITH_THE_NAME, "camera", "source", "start_s", "utc", "haul"}
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 
 

@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.config import Polygon, is_view_of
 from haulwatch.observing.stills import blank
 from haulwatch.replay.finding import find_footage
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import survey
 from haulwatch.system.disk import storable
 from haulwatch.trip.clock import TripClock
-from haulwatch.trip.footage import current_videos, first_names
+from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import Deletion, Reel, Setup, StoredFile, Video
+from haulwatch.trip.privacy import Privacy
+from haulwatch.trip.records import Deletion, Reel, StoredFile, Video
 from haulwatch.trip.sightings import clip_cameras
 from haulwatch.trip.spans import Spans
 from haulwatch.video.files import UnreadableVideo, VideoFile
@@ -97,8 +97,7 @@ class Footage:
                 span_s = (clock.at(reel.boot_id, each).seconds for each in (reel.start_s, reel.end_s))
                 self._films.append(_Film(reel.camera, next(span_s), next(span_s), path=paths[reel.file]))
         self._films.sort(key=lambda each: each.start_s)
-        self._cameras = [camera for setup in log.find(Setup) for camera in setup.read_settings()["cameras"]]
-        self._first_names, self._clip_cameras = first_names(log), clip_cameras(log)
+        self._privacy, self._clip_cameras = Privacy(log), clip_cameras(log)
 
     def spans(self, camera: str) -> Spans:
         return Spans(((each.start_s, each.end_s) for each in self._films if each.camera == camera), JOIN_S)
@@ -134,14 +133,8 @@ class Footage:
         scale = min(MAX_WIDTH_PX / frame.size[0], 1)
         width, height = (max(round(side * scale), 1) for side in frame.size)
         pixels = np.array(frame.thumbnail(width, height), order="C")
-        blank(pixels, self._masks(camera))
+        blank(pixels, self._privacy.areas(camera))
         return Shot(round(zero_s + frame.time_s, 3), pixels, frame.size)
-
-    def _masks(self, camera: str) -> list[Polygon]:
-        """All that any of the trip's configs gave it. A camera that none of them names gets everyone's."""
-        names = [camera, *(name for name, first in self._first_names.items() if first == camera)]
-        own = [each for each in self._cameras if any(is_view_of(name, each["name"]) for name in names)]
-        return [polygon for each in own or self._cameras for polygon in each.get("privacy", ())]
 
 
 def _frames(recording: Recording, fps: float | None, first_s: float, last_s: float, step_s: float) -> Iterator[Frame]:

@@ -80,7 +80,9 @@ class RowReader:
         self, row: Row, was: Fish, blank: Revision, action: Action | None, outcome: Outcome | None
     ) -> Revision | None:
         if was.model_label and row.get("start_s") and abs(seconds_in(row["start_s"]) - (was.start_s or 0)) > 1:
-            raise ValueError(f"fish {was.id} begins at {was.start_s} s in this trip; is the file from another trip?")
+            raise ValueError(
+                f"fish {was.id} begins at {was.start_s} s, which cannot be edited; is the file from another trip?"
+            )
         is_an_answer = "action" in row
         action = action if is_an_answer or action != was.review else None
         naming, typed, details = None, self._changed_names(row, was), {}

@@ -4,7 +4,7 @@ One that the log has already does nothing. One that would undo what its author h
 logged only if it is given again to overrule that. The rest are logged.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -70,9 +70,21 @@ class Judge:
             return Ruling("conflict", revision, at_odds)
         if (kept := revision.details.get("same_as")) and standing.fish_named(kept).is_removed:
             raise ValueError(f"fish {kept} has been removed, so nothing can be merged into it")
+        if revision.action == "withdraw":
+            self._require_no_merges(standing.revisions.all[revision.details["revision"] - 1])
         if at_odds:
             revision = replace(revision, details=revision.details | {"overrules": [each.id for each in at_odds]})
         return Ruling("logged", standing.add(revision))
+
+    def expect(self, revisions: Iterable[Revision]) -> None:
+        """Those that are still to come."""
+        self._together.update(each.origin for each in revisions)
+
+    def _require_no_merges(self, withdrawn: Revision) -> None:
+        revisions = self._standing.revisions
+        for each in revisions.standing("duplicate") if withdrawn.action == "missed" else ():
+            if each.details.get("same_as") == (fish := revisions.fish_of(withdrawn)):
+                raise ValueError(f"fish {each.fish} was merged into {fish}, so withdraw that first: revision {each.id}")
 
     def _is_unseen(self, logged: Revision, new: Revision) -> bool:
         """A page begins each identity with a mark of its own, and its reviewer has seen all that it made."""
@@ -129,9 +141,13 @@ class Judge:
                 yield each
 
     def _may_be_one(self, logged: Revision, new: Revision) -> bool:
+        """A row that its author's sheet had, and has no more, may have been mended into this one."""
+        is_from_sheets = new.against is not None and "/" not in logged.origin + new.origin
+        if is_from_sheets and (logged.reviewer, logged.against) == (new.reviewer, new.against):
+            return True
         first_s, second_s = (self._standing.time_of(each.details) for each in (logged, new))
         if first_s is None or second_s is None:
-            return logged.naming == new.naming and logged.details.get("haul") == new.details.get("haul")
+            return logged.naming == new.naming and len({e.details.get("haul") for e in (logged, new)} - {None}) < 2
         return _lie_within(first_s, second_s, SAME_MISS_S)
 
 

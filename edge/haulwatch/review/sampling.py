@@ -2,10 +2,9 @@
 
 import math
 import random
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
 from dataclasses import asdict
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from haulwatch.review.footage import Footage
 from haulwatch.trip.audit import Audit, Stretch
 from haulwatch.trip.fish import by_haul
 from haulwatch.trip.gaps import cameras_of
-from haulwatch.trip.members import holders, owners
+from haulwatch.trip.lines import lines_of
 from haulwatch.trip.records import Revision
-from haulwatch.trip.sightings import Sighting, read_sightings
+from haulwatch.trip.sightings import Sighting, sightings_by_fish
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.standing import Standing
 
@@ -36,7 +35,7 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
     if not 0 < count <= MAX_STRETCHES:
         raise HaulwatchError(f"an audit draws from 1 to {MAX_STRETCHES} stretches at a time")
     seen = _caught(standing)
-    lines, hauling = _lines(cameras_of(standing.log), seen.values()), _hauling(standing)
+    lines, hauling = lines_of(cameras_of(standing.log), seen.values()), _hauling(standing)
     frames = {camera: hauling & footage.spans(camera) for camera in dict.fromkeys(lines.values())}
     drawn = defaultdict(list)
     for each in audit.stretches:
@@ -47,8 +46,8 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
         raise HaulwatchError(f"nothing can be drawn from this trip, as {cause}")
     stretches = []
     for camera, start_s, end_s in random.Random(f"{seed} {len(audit.draws)}").sample(cells, min(count, len(cells))):
-        around = list(Spans([(start_s - AROUND_S, end_s + AROUND_S)]) & footage.spans(camera))
-        first_s, last_s = around[0][0], around[-1][1]
+        around = Spans([(start_s - AROUND_S, end_s + AROUND_S)]) & footage.spans(camera)
+        [(first_s, last_s)] = (span for span in around if span[0] < (start_s + end_s) / 2 < span[1])
         footage.require(camera, first_s, last_s)
         ours = {
             fish: [[round(time_s - start_s, 2) for time_s in (each.start_s, each.end_s)] for each in own]
@@ -66,30 +65,13 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
 
 def _caught(standing: Standing) -> dict[str, list[Sighting]]:
     """When and where each fish of the catch was in view, if that is known."""
-    sightings, views = read_sightings(standing.log, standing.clock), defaultdict(list)
-    for number, name in holders(owners(standing.log), standing.revisions).items():
-        if number in sightings:
-            views[name].append(sightings[number])
-    found = {}
+    views, found = sightings_by_fish(standing.log, standing.clock, standing.revisions), {}
     for fish in (each for each in standing.catch.fish if each.catch):
         if fish.id in views:
             found[fish.id] = views[fish.id]
         elif fish.camera and fish.trip_s is not None:
-            found[fish.id] = [Sighting(0, fish.camera, fish.trip_s - IN_VIEW_S, fish.trip_s + IN_VIEW_S, 0)]
+            found[fish.id] = [Sighting(0, fish.camera, fish.trip_s - IN_VIEW_S, fish.trip_s + IN_VIEW_S, 0, 0)]
     return found
-
-
-def _lines(cameras: Sequence[str], fish: Iterable[list[Sighting]]) -> Mapping[str, str]:
-    """For each camera, the one that stands for its line: of those that share most of their fish, the one with most."""
-    views = [sorted({each.camera for each in own}) for own in fish]
-    counts = Counter(camera for own in views for camera in own)
-    shared = Counter(pair for own in views for pair in combinations(own, 2))
-    lines = {camera: camera for camera in (*cameras, *counts)}
-    for pair, count in shared.items():
-        if 2 * count >= min(counts[camera] for camera in pair):
-            other, best = sorted((lines[camera] for camera in pair), key=counts.__getitem__)
-            lines = {camera: best if line == other else line for camera, line in lines.items()}
-    return lines
 
 
 def _hauling(standing: Standing) -> Spans:

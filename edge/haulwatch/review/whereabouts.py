@@ -75,7 +75,7 @@ class Locator:
         if row.get("utc") and "utc" not in found:
             found |= {"utc": utc_text(self._unix_s(row["utc"])), "utc_trust": "reviewer"}
         if row.get("haul"):
-            found |= self._in_haul(whole_number_in(row["haul"], "haul"))
+            found |= self._in_haul(whole_number_in(row["haul"], "haul"), self._standing.time_of(found))
         return found
 
     def _camera(self, name: str) -> str:
@@ -102,12 +102,15 @@ class Locator:
             raise ValueError(f"the utc {cell!r} is more than a day outside this trip")
         return unix_s
 
-    def _in_haul(self, number: int) -> Whereabouts:
+    def _in_haul(self, number: int, time_s: float | None) -> Whereabouts:
         """With a moment of it, since its number changes if an earlier haul is added."""
         catch = self._standing.catch
         hauls = {haul.haul: haul for haul, _ in by_haul(catch.fish, catch.bounds) if haul.haul}
         if number not in hauls:
             raise ValueError(f"this trip has no haul {number}" + f"; its last is {max(hauls, default=0)}" * bool(hauls))
+        for other in hauls.values() if time_s is not None else ():
+            if other.haul != number and (other.start_trip_s or 0) <= (time_s or 0) < (other.end_trip_s or 0):
+                raise ValueError(f"that time is in haul {other.haul}, and not in haul {number}")
         if (start_s := hauls[number].start_trip_s) is None:
             return {"haul": number}
         return {"haul": number, "in_haul_at": self._standing.clock.anchor(start_s)}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from haulwatch.errors import HaulwatchError
 from haulwatch.trip.records import Action, Revision
 
 
@@ -27,6 +28,8 @@ class Revisions:
             if each.action == "missed":
                 self.missed[fish := f"M{len(self.missed) + 1}"] = each
             elif each.action == "withdraw":
+                if each.details.get("revision") not in range(1, len(self.all) + 1):
+                    raise HaulwatchError(f"revision {each.id} withdraws one that the log lacks; run `verify`", 1)
                 self._withdrawals[each.details["revision"]].append(each)
                 fish = self._subjects[each.details["revision"] - 1]
             self.all.append(each)

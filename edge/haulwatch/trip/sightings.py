@@ -10,7 +10,9 @@ from haulwatch.counting.paths import joined, shifted
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.footage import first_names, replaced_videos
 from haulwatch.trip.log import Log
+from haulwatch.trip.members import holders, owners
 from haulwatch.trip.records import LoggedObservation, Video
+from haulwatch.trip.revisions import Revisions
 
 
 class Sighting(NamedTuple):
@@ -19,16 +21,26 @@ class Sighting(NamedTuple):
     start_s: float
     end_s: float
     frames: int
+    setup: int
 
 
 def read_sightings(log: Log, clock: TripClock) -> dict[int, Sighting]:
     replaced, names, found = replaced_videos(log), first_names(log), {}
-    query = "SELECT id, camera, coalesce(video, boot_id), start_s, end_s, frames FROM observations ORDER BY id"
-    for number, camera, source, start_s, end_s, frames in log.sql.execute(query):
+    query = "SELECT id, camera, coalesce(video, boot_id), start_s, end_s, frames, setup FROM observations ORDER BY id"
+    for number, camera, source, start_s, end_s, frames, setup in log.sql.execute(query):
         if source not in replaced:
             first_s = clock.at(source, start_s).seconds
             last_s = round(first_s + end_s - start_s, 3)
-            found[number] = Sighting(number, names.get(camera, camera), first_s, last_s, frames)
+            found[number] = Sighting(number, names.get(camera, camera), first_s, last_s, frames, setup)
+    return found
+
+
+def sightings_by_fish(log: Log, clock: TripClock, revisions: Revisions) -> dict[str, list[Sighting]]:
+    """After the reviewers' merges, splits and missed fish."""
+    sightings, found = read_sightings(log, clock), dict[str, list[Sighting]]()
+    for number, fish in holders(owners(log), revisions).items():
+        if number in sightings:
+            found.setdefault(fish, []).append(sightings[number])
     return found
 
 

@@ -21,15 +21,17 @@ def test_a_blind_tally_finds_the_missed_and_the_false(review, voyage, two_hauls,
         assert "have not been tallied" in tab.server.ask("audit", {"count": 5})[1]
         assert figures("audit", voyage)["findings"] is None
         zero_s = tab.picture_time()
-        tab.keys("d")
         for fish in haul[1] if zero_s == 0 else two_hauls[1][len(haul[1]) :]:
             tab.page.get_by_label("Position").fill(f"{zero_s + fish.times_s[0] + 0.5:.5g}")
             tab.picture_time()
             tab.keys("f")
+        tab.button("Play").click()
+        tab.page.get_by_label("Position").press("End")
         expect(tab.page.locator("#done")).to_be_disabled()
         tab.page.get_by_label("Position").fill(f"{zero_s:.0f}")
-        tab.page.get_by_label("Speed").select_option("16")
+        tab.page.get_by_label("Speed").select_option("4")
         tab.button("Play").click()
+        tab.keys("f", "u")
         tab.page.click("#done")
     expect(tab.page.locator("#differences li")).to_have_count(2)
     found = figures("audit", voyage)["findings"]

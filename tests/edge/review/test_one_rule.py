@@ -1,13 +1,16 @@
 """Corrections that come twice, late or from two people, and those that cannot be applied."""
 
 import json
+import shutil
 import tracemalloc
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from haulwatch import open_trip
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import CONFIG
 from haulwatch.formats.sheets import read_records
 from haulwatch.review.corrections import Intake
@@ -49,6 +52,34 @@ def test_a_second_missed_fish_like_the_first_is_added_and_two_reviewers_of_one_a
     assert "meanwhile" in correct(copy, [*original, missed | {"outcome": "aboard"}], status=1).stderr
 
 
+def test_a_mended_row_is_not_a_second_fish_and_anothers_like_row_is_not_dropped(copy):
+    rows, missed = read_csv(copy / "catch.csv"), {"label": "Drawn cod", "haul": 1}
+    correct(copy, [*rows, missed])
+    assert "meanwhile" in correct(copy, [*rows, missed | {"label": "Drawn sablefish"}], status=1).stderr
+    assert "meanwhile" in correct(copy, [*rows, missed], "--reviewer", "Another", status=1).stderr
+    correct(copy, [*rows, missed | {"label": "Drawn sablefish"}, missed])
+    assert ids(copy)[len(rows) :] == ["M1", "M2"]
+
+
+def test_an_added_fish_is_not_withdrawn_from_under_a_merge(copy):
+    merge = {"id": 1, "action": "duplicate", "same_as": "M1"}
+    correct(copy, [{"action": "missed", "label": "Drawn cod", "split_from": 1}, merge])
+    assert "fish 1 was merged into M1" in haulwatch("withdraw", copy, 1, status=2).stderr
+    haulwatch("withdraw", copy, 2, 1)
+
+
+def test_an_added_fish_gives_way_to_one_that_a_second_camera_counts_later(haul, tmp_path):
+    hidden, trip = haul[1][2], tmp_path / "trip"
+    draw_haul(fore := tmp_path / "fore_20270301_120000.mp4", 2, 16, fish=[e for e in haul[1] if e is not hidden])
+    [camera] = yaml.safe_load(CONFIG.read_text())["cameras"]
+    cameras = [camera | {"name": name, "line": "one"} for name in ("fore", "aft")]
+    (config := tmp_path / "config.yaml").write_text(yaml.safe_dump({"cameras": cameras}))
+    replay(fore, out=trip, config=config)
+    correct(trip, [{"id": "", "label": hidden.species, "source": fore.name, "start_s": hidden.times_s[1]}])
+    replay(shutil.copy(haul[0], tmp_path / "aft_20270301_120002.mp4"), out=trip, config=config)
+    assert (len(ids(trip)), "M1" in ids(trip)) == (len(haul[1]), False)
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -57,6 +88,7 @@ def test_a_second_missed_fish_like_the_first_is_added_and_two_reviewers_of_one_a
         ({"label": "Drawn cod", "source": "haul.mp4", "start_s": "-5"}, "lasts 16 s"),
         ({"label": "Drawn cod", "source": "haul.mp4", "start_s": "1e308"}, "start_s"),
         ({"label": "Drawn cod", "source": "hual.mp4"}, "no video 'hual.mp4'"),
+        ({"id": 1, "start_s": 1.7}, "start_s of fish 1 cannot be edited"),
         ({"id": 1, "haul": 2}, "haul of fish 1 cannot be edited"),
         ({"id": 1, "utc": "2027-03-01 12:00"}, "utc of fish 1 cannot be edited"),
         ({"id": 1, "latitude": "57.1"}, "latitude of fish 1 cannot be edited"),

@@ -154,6 +154,39 @@ def test_undo_works_after_a_reload_and_shows_its_fish(review, served):
     assert not any(each.review for each in after.values())
 
 
+def test_undo_takes_back_this_tabs_answer_and_turns_to_its_fish(review):
+    first, second = review(), review()
+    for tab, fish in ((first, "1"), (second, "2")):
+        tab.open(fish)
+        tab.button("Not a fish").click()
+        tab.logged()
+    expect(first.cell("2")).to_contain_text("not a fish")
+    first.open("3")
+    first.button("Undo").click()
+    expect(first.page.locator("#name")).to_contain_text("Fish 1:")
+    assert first.logged().keys() & {"1", "2"} == {"1"}
+
+
+def test_a_note_is_kept_however_it_is_left_and_a_name_typed_astray_judges_nothing(review):
+    tab = review()
+    for fish, leave in (("1", None), ("2", "Close"), ("3", "Rockfishes")):
+        tab.open(fish)
+        tab.keys("Shift+D", *"ascyllus", "t", *"cut")
+        tab.button(leave).click(delay=200) if leave else tab.keys("Escape")
+    after = tab.logged()
+    assert [(after[name].note, after[name].review) for name in "123"] == [("cut", "note")] * 2 + [("cut", "relabel")]
+    assert "M1" not in after
+
+
+def test_both_halves_of_a_merged_fish_are_not_removed_unasked(review):
+    tab = review()
+    for fish, verdict in (("3", "Same as 4"), ("4", "Duplicate")):
+        tab.open(fish)
+        tab.button(verdict).click()
+    tab.button("Cancel").click()
+    assert tab.logged().keys() & {"3", "4"} == {"4"}
+
+
 def test_an_outcome_that_is_changed_back_leaves_nothing_to_save(review):
     tab = review(served=False, browser="firefox")
     tab.open("1")

@@ -13,8 +13,9 @@ import pytest
 from playwright.sync_api import expect
 
 from haulwatch import open_trip
+from haulwatch.demo.showing import CONFIG
 from tests.commands import haulwatch, read_csv, replay
-from tests.reviewing import Reviewer, Server
+from tests.reviewing import MASK, Reviewer, Server
 from tests.videos import numbered_video, remuxed
 
 SECOND_HAUL_S = 7200
@@ -34,7 +35,8 @@ def decoded(jpeg):
 def test_a_click_adds_what_was_missed_in_a_codec_that_no_browser_plays(review, voyage, browser):
     tab = review(browser=browser, view=f"#video?camera=port&at={SECOND_HAUL_S + 3}")
     tab.click_picture(0.9, 0.8)
-    tab.button("On").click()
+    for _ in range(2):
+        tab.button("On").click()
     tab.page.get_by_label(re.compile("^Name")).select_option("Mammal")
     tab.click_picture(0.9, 0.8)
     after = tab.logged()
@@ -43,7 +45,7 @@ def test_a_click_adds_what_was_missed_in_a_codec_that_no_browser_plays(review, v
         ("Mammal", False, 2),
     ]
     assert (after["M1"].source, after["M1"].start_s) == ("port_20270301_140000.avi", pytest.approx(3, abs=0.07))
-    tab.page.click("nav >> text=Fish")
+    tab.page.goto(f"{tab.address}#review?show=catch")
     tab.cell("M1").locator("img").evaluate("image => image.decode()")
     tab.server.stop()
     assert [row["not_catch"] for row in read_csv(voyage / "hauls.csv") if row["label"] == "Mammal"] == ["1"]
@@ -90,6 +92,27 @@ def test_a_haul_with_no_catch_and_one_with_hooks(review, voyage, served):
     assert (hauls[1]["start_utc"], hauls[1]["end_utc"]) == ("2027-03-01T12:50:00.000Z", "2027-03-01T13:10:30.000Z")
 
 
+def test_one_hauls_hooks_do_not_pass_to_the_next(review, voyage):
+    tab = review(view="#video")
+    tab.page.get_by_label("Hooks").fill("250")
+    tab.page.get_by_label("Go to").fill("2027-03-01 14:00")
+    tab.keys("Enter")
+    tab.button("Starts here").click()
+    expect(tab.page.get_by_label("Hooks")).to_be_empty()
+
+
+def test_a_fish_is_added_twice_only_on_purpose(review):
+    first, second = (review(view="#video?at=15") for _ in range(2))
+    first.picture_time()
+    first.keys("m")
+    first.logged()
+    expect(second.page.locator("#waiting")).to_have_text(first.page.inner_text("#waiting"))
+    for choice, added in (("Cancel", False), ("Yes, log it", True)):
+        second.button("Add at this time").click()
+        second.button(choice).click()
+        assert ("M2" in second.logged()) == added
+
+
 def test_a_fish_that_was_seen_and_not_counted_heads_its_queue(stack, browsers, voyage):
     lost = open_trip(voyage).fish[2]
     with closing(connect(voyage / "log.sqlite")) as log, log:
@@ -125,6 +148,16 @@ def test_no_masked_area_is_served_and_nothing_from_outside(stack, voyage, tmp_pa
         assert server.ask(path)[0] in (400, 404), path
     assert server.ask("pictures?clip=../secret.jpg&first_s=0&seconds=2")[0] == 404
     assert server.ask("pictures?camera=port&first_s=nan&seconds=2")[0] == 400
+
+
+def test_pictures_from_before_an_area_was_private_are_not_shown(stack, haul, copy, tmp_path):
+    (config := tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}    privacy: [{MASK}]")
+    replay(numbered_video(tmp_path / "later.mp4", range(0, 1000, 100)), out=copy, config=config)
+    assert not re.search(r"stills/0|clips/0|/haul.mp4", (copy / "report.html").read_text())
+    server = Server(stack, copy)
+    assert server.ask("stills/000/000001.jpg")[0] == 404
+    shown, _ = pictures(server, camera="rail", first_s=0, seconds=2)
+    assert max(each[20:170, 20:110].max() for each in shown.values()) < 8
 
 
 def test_other_sites_are_refused(stack, voyage):

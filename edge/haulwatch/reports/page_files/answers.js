@@ -5,7 +5,8 @@ import { isServed, trip } from "./trip.js";
 const listeners = [];
 /** In the order that they were given. The log would not take one that is `held`, and one that `is_out` may be in it. */
 export let pending = [];
-let pageMark;
+// An identity begins with the mark of its page. A served page takes a new one at each load, as a tab may be copied.
+let marks = [];
 let lastAction = 0;
 
 function withStorage(action) {
@@ -32,8 +33,9 @@ export function setPending(rows) {
 }
 
 export function loadPending() {
-  pageMark = (!isServed && kept("mark")) || crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
-  if (!isServed) keep("mark", pageMark);
+  marks = kept("marks") ?? [];
+  if (isServed || !marks.length) marks.push(crypto.getRandomValues(new BigUint64Array(1))[0].toString(36));
+  keep("marks", marks);
   setPending(kept("pending") ?? []);
 }
 
@@ -45,7 +47,7 @@ export function answer(rows, revision = trip.history.length) {
     ...row,
     ...common,
     revision,
-    correction: `${pageMark}/${lastAction.toString(36)}.${n}`,
+    correction: `${marks.at(-1)}/${lastAction.toString(36)}.${n}`,
     is_out: isServed,
   }));
   setPending([...pending, ...made]);
@@ -70,10 +72,15 @@ export function withdraw(answers) {
   answer(answers.filter(isOut).map((each) => ({ action: "withdraw", withdraws: each.number ?? each.correction })));
 }
 
-/** The standing answers of this reviewer's last action on a page. */
+const isOwn = (each) => !each.number || marks.includes(each.correction.split("/")[0]);
+
+/** Others' answers on a pending one's fish, which have reached the log since it was given. */
+export function saidMeanwhile(row) {
+  return row.id ? trip.history.slice(row.revision).filter((other) => other.id === row.id && !isOwn(other)) : [];
+}
+
+/** The standing answers of this tab's last action. */
 export function lastAnswers() {
-  const reviewer = byId("reviewer").value.trim() || trip.reviewer;
-  const isOwn = (each) => !each.number || (each.correction.includes("/") && each.reviewer === reviewer);
   const own = allAnswers().filter((each) => each.stands && each.action !== "withdraw" && isOwn(each));
   const actionOf = (each) => each.correction.split(".")[0];
   return own.filter((each) => actionOf(each) === actionOf(own.at(-1)));

@@ -11,6 +11,7 @@ import { asCount, asLength, counted } from "./words.js";
 const USUAL_STRETCHES = 20;
 // Up to this much of a stretch may be jumped over.
 const SLACK_S = 1;
+const FASTEST = 4;
 
 export function findings() {
   const found = trip.audit.findings;
@@ -121,10 +122,10 @@ function tallying(place, left) {
   const mark = change(() => marks.push(player.pictureTime));
   const onTime = (time) => {
     const was = isWatched();
-    if (time <= seenTo + SLACK_S || player.isPlaying) seenTo = Math.max(seenTo, time);
+    if (time <= seenTo + SLACK_S) seenTo = Math.max(seenTo, time);
     if (was !== isWatched()) draw();
   };
-  const player = new Player({ onPoint: mark, onTime });
+  const player = new Player({ onPoint: mark, onTime, fastest: FASTEST });
   const draw = () =>
     fill(
       tally,
@@ -132,6 +133,11 @@ function tallying(place, left) {
         "div",
         { class: "row" },
         button("A fish", mark, { key: "F", verdict: true }),
+        button(
+          "Take back a mark",
+          change(() => marks.pop()),
+          { key: "U" },
+        ),
         button(isWatched() ? `Done: ${marks.length} fish` : "Watch it to the end", finish, {
           key: "D",
           id: "done",

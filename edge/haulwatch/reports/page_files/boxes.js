@@ -1,21 +1,26 @@
 // The boxes over the video: the fish in question, those that were counted, and what else was seen.
 import { allFish, fishSeenIn, isRemoved } from "./catch.js";
+import { isAdded, NEAR_S } from "./cautions.js";
 import { boxAt } from "./pictures.js";
 
 const COLOURS = { marked: "#ffd23c", counted: "#5ae678", other: "#d0d8de" };
-// A fish that was added with a click has one box, which is shown for this long on either side.
-const CLICK_S = 1;
+// Where a fish is shown that was added with no click.
+const CORNER = [0.01, 0.06, 0.03, 0.09];
 
 /** `paths` are by observation. Each box is in fractions, with its `kind`, and its `fish` and `observation` if any. */
 export function boxesAt(time, paths, { camera, marks, marked = [] }) {
   const isClicked = (fish) =>
-    fish.box && !fish.seen.length && fish.camera === camera && Math.abs(fish.trip_s - time) < CLICK_S;
+    isAdded(fish) &&
+    !fish.seen.length &&
+    fish.camera === camera &&
+    fish.trip_s !== null &&
+    Math.abs(fish.trip_s - time) < NEAR_S / 2;
   const seen = Object.keys(paths)
     .map(Number)
     .map((observation) => ({ observation, box: boxAt(paths[observation], time), fish: fishSeenIn(observation) }));
   const clicked = allFish()
     .filter(isClicked)
-    .map((fish) => ({ box: fish.box, fish }));
+    .map((fish) => ({ box: fish.box ?? CORNER, fish }));
   const found = [...seen, ...clicked].map((each) => {
     const isMarked = marked.includes(each.observation ?? each.fish.id);
     return { ...each, kind: isMarked ? "marked" : each.fish && !isRemoved(each.fish) ? "counted" : "other" };

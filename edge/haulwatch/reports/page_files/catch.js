@@ -68,14 +68,12 @@ export const isRemoved = (fish) => REMOVALS.includes(fish.review);
 export const isCaught = (fish) => fish.catch && !isRemoved(fish);
 export const aboutIt = (fish) => ({ id: fish.id, frames: fish.frames });
 
-/** One that was added with a click has no name yet. */
-export function isChecked(fish) {
-  const isNameless = fish.review === "missed" && fish.level === "unknown" && !fish.is_pending;
-  return isRemoved(fish) || (fish.is_named_by_reviewer && !isNameless);
-}
+const isToBeNamed = (fish) => fish.review === "missed" && fish.level === "unknown" && !fish.is_pending;
+export const isChecked = (fish) => isRemoved(fish) || (fish.is_named_by_reviewer && !isToBeNamed(fish));
 
-/** No still can settle a doubt about its count or its outcome. */
-export const needsItsVideo = (fish) => !isChecked(fish) && ["count", "outcome"].includes(fish.doubt);
+/** No still can settle a doubt about its count or its outcome, and one that was added may have none. */
+export const needsItsVideo = (fish) =>
+  !isChecked(fish) && (["count", "outcome"].includes(fish.doubt) || isToBeNamed(fish));
 
 /** The label that it gets if the reviewer passes it. */
 export function offered(fish) {

@@ -60,7 +60,17 @@ export function choice(choices, value, onchange = () => {}) {
     options.map(([own, text]) => make("option", { value: own }, text)),
   );
   list.value = value ?? "";
-  list.onchange = () => onchange(list.value);
+  // After a choice with the mouse, the keys go back to the page.
+  let isByMouse = false;
+  for (const name of ["onmousedown", "onkeydown"]) {
+    list[name] = () => {
+      isByMouse = name === "onmousedown";
+    };
+  }
+  list.onchange = () => {
+    if (isByMouse) list.blur();
+    onchange(list.value);
+  };
   return list;
 }
 
@@ -110,20 +120,4 @@ export function notify(...message) {
 export function glance(container) {
   const loads = [...container.querySelectorAll("img")].map((each) => each.decode().catch(() => {}));
   return Promise.all([...loads, new Promise((done) => setTimeout(done, GLANCE_MS))]);
-}
-
-/** A key presses the button that shows it, in the topmost dialog or else in the page. Typing is left alone. */
-export function pressByKey(event) {
-  if (event.repeat && "verdict" in event.target.dataset && ["Enter", " "].includes(event.key)) event.preventDefault();
-  const isTyping = event.target.matches("select, textarea, input:not([type=checkbox], [type=range])");
-  const isSliding = event.target.matches("[type=range]") && event.key.startsWith("Arrow");
-  if (isTyping || isSliding || event.ctrlKey || event.metaKey || event.altKey) return;
-  const scope = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
-  const target = [...scope.querySelectorAll("[aria-keyshortcuts]")].find(
-    (each) => each.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase() && each.offsetParent,
-  );
-  if (!target) return;
-  event.preventDefault();
-  if (target.matches("input")) target.focus();
-  else if (!(event.repeat && "verdict" in target.dataset)) target.click();
 }

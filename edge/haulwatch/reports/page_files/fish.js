@@ -1,6 +1,7 @@
 // One fish, as a subject to be judged.
-import { answer, pending, setPending, told } from "./answers.js";
+import { answer, pending, setPending, told, withdraw } from "./answers.js";
 import { aboutIt, allFish, fishNamed, isChecked, isRemoved, naming, offered } from "./catch.js";
+import { addFish, markDuplicate, mergedInto } from "./cautions.js";
 import { button, labelled, link, make, notify } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
 import { answersTo, withdrawButton } from "./keeping.js";
@@ -49,7 +50,11 @@ function verdicts(fish, verdict) {
         "div",
         { class: "row" },
         button("Not a fish", give({ ...aboutIt(fish), action: "not a fish" }), { key: "N", verdict: true }),
-        button("Duplicate", give({ ...aboutIt(fish), action: "duplicate" }), { key: "D", verdict: true }),
+        button(
+          "Duplicate",
+          verdict((revision) => markDuplicate(aboutIt(fish), revision)),
+          { key: "D", verdict: true },
+        ),
         button("Two fish", split(fish, null, verdict), { key: "S", verdict: true }),
       ),
     outcomeButtons(fish.outcome, (outcome) =>
@@ -61,11 +66,9 @@ function verdicts(fish, verdict) {
 /** The new fish has no name, so that it is checked in its turn. */
 function split(fish, observation, verdict) {
   return verdict((revision) => {
-    answer(
-      [{ action: "missed", split_from: fish.id, observations: observation, label: "unknown", outcome: fish.outcome }],
-      revision,
-    );
-    notify(`A second fish was added beside fish ${fish.id}. It waits for its name under Fish.`);
+    const row = { split_from: fish.id, observations: observation, label: "unknown", outcome: fish.outcome };
+    if (!addFish(row, [fish.trip_s], revision)) return;
+    notify(`A second fish was added beside fish ${fish.id}. It waits for its name among the fish in doubt.`);
   }, false);
 }
 
@@ -110,10 +113,11 @@ function facts(fish) {
     [
       "Video",
       video &&
-        (isServed
+        (isServed || !video.path
           ? place
           : make("a", { href: `${asLink(video.path)}#t=${fish.start_s ?? 0}`, target: "_blank" }, place)),
     ],
+    ["Merged into it", mergedInto(fish).join(", ")],
     ["Model said", fish.model_label !== fish.label && fish.model_label],
   ];
   return make(
@@ -159,22 +163,25 @@ function details(fish, verdict) {
   ];
 }
 
-function noteForm(fish, verdict) {
+function noteForm(fish, revision) {
   const field = make("input", {
     maxlength: MAX_NOTE,
     value: fish.note,
     "aria-keyshortcuts": "T",
     placeholder: "( T )",
   });
-  const keepIt = verdict(
-    (revision) => field.value.trim() && remark(fish.id, "note", field.value.trim(), revision),
-    false,
-  );
+  let note = fish.note ?? "";
+  field.onblur = () => {
+    const typed = field.value.trim();
+    if (typed === note) return;
+    note = typed;
+    if (note) remark(fish.id, "note", note, revision);
+    else withdraw(answersTo(fish).filter((each) => each.stands && each.action === "note"));
+  };
   const onsubmit = (event) => {
     event.preventDefault();
     field.closest("dialog").focus();
   };
-  field.onblur = keepIt;
   return make("form", { onsubmit }, labelled("Note", field));
 }
 
@@ -184,6 +191,7 @@ function subjectOf(id) {
   const moment = fish.camera && fish.trip_s !== null ? [[0, fish.camera, fish.trip_s - 1, fish.trip_s + 1]] : [];
   const [stills, clip, runnersUp] = JSON.parse(fish.more ?? "[[], null, []]");
   const shown = {
+    id,
     title: `Fish ${id}: ${fish.label}`,
     state: stateOf(fish),
     stills: [stillOf(fish), ...stills].filter(Boolean),
@@ -204,7 +212,7 @@ function subjectOf(id) {
     name: (label, revision) => answer([naming(fish, label)], revision),
     verdicts: (verdict) => verdicts(fish, verdict),
     details: (verdict) => details(fish, verdict),
-    form: (verdict) => noteForm(fish, verdict),
+    form: (revision) => noteForm(fish, revision),
   };
 }
 

@@ -73,6 +73,8 @@ function finder() {
   const onsubmit = (event) => {
     event.preventDefault();
     const id = field.value.trim().toUpperCase();
+    field.value = "";
+    field.blur();
     if (fishNamed(id)) openFish([id]);
     else notify(`This trip has no fish ${id}.`);
   };

@@ -19,6 +19,8 @@ export function haulForm(now) {
         ["Ends here", "]"],
       ].map(([label, key], n) => {
         const set = () => {
+          // A start after the chosen haul's end, or an end before its start, is of another haul.
+          if (hauls[list.value] && (n ? now() < bounds[0] : now() > bounds[1])) choose(placeNow());
           bounds[n] = now();
           draw();
         };
@@ -31,6 +33,7 @@ export function haulForm(now) {
       }),
     );
   const choose = (place) => {
+    list.value = place;
     bounds = [hauls[place]?.start_trip_s, hauls[place]?.end_trip_s];
     hooks.value = hauls[place]?.hooks ?? "";
     draw();
@@ -43,12 +46,14 @@ export function haulForm(now) {
       `The haul runs from ${asTime(bounds[0])} to ${asTime(bounds[1])}${isServed ? "" : ", once your corrections are in the log"}.`,
     );
   };
-  const place = hauls.findIndex((each) => each.start_trip_s - NEAR_S <= now() && now() <= each.end_trip_s + NEAR_S);
-  choose(place);
+  const placeNow = () =>
+    hauls.findIndex((each) => each.start_trip_s - NEAR_S <= now() && now() <= each.end_trip_s + NEAR_S);
+  const list = choice([[-1, "A new haul"], ...hauls.map((each, n) => [n, `Haul ${each.haul}`])], -1, choose);
+  choose(placeNow());
   return make(
     "form",
     { id: "bounds", onsubmit },
-    labelled("Haul", choice([[-1, "A new haul"], ...hauls.map((each, n) => [n, `Haul ${each.haul}`])], place, choose)),
+    labelled("Haul", list),
     ends,
     make("div", { class: "row" }, labelled("Hooks", hooks), make("button", {}, "Set the haul")),
   );

@@ -1,21 +1,17 @@
 // Every answer, newest first. Any can be withdrawn.
-import { allAnswers, told } from "./answers.js";
+import { allAnswers, saidMeanwhile, told } from "./answers.js";
 import { fishNamed } from "./catch.js";
 import { button, faint, fill, make, section, table } from "./dom.js";
 import { openFish } from "./fish.js";
 import { withdrawButton } from "./keeping.js";
-import { trip } from "./trip.js";
 import { asDate } from "./words.js";
 
 const AT_A_TIME = 200;
 
-/** Others' answers on its fish, which have reached the log since it was given. */
 function meanwhile(each) {
-  const page = each.correction.split("/")[0];
-  const theirs = trip.history
-    .slice(each.revision)
-    .filter((other) => each.id && other.id === each.id && !other.correction.startsWith(page));
-  return theirs.map((other) => make("div", { class: "bad" }, `Meanwhile ${other.reviewer} said: ${told(other)}`));
+  return saidMeanwhile(each).map((other) =>
+    make("div", { class: "bad" }, `Meanwhile ${other.reviewer} said: ${told(other)}`),
+  );
 }
 
 function row(each) {

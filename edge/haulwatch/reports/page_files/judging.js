@@ -1,7 +1,8 @@
 // The dialog in which one thing is watched and named. What it is about comes from a subject:
-// `title`, `state`, `stills`, `runners_up`, `seen`, and the functions `name`, `verdicts` and `details`.
+// `id`, `title`, `state`, `stills`, `runners_up`, `seen`, and the functions `name`, `verdicts` and `details`.
 import { onChange } from "./answers.js";
 import { button, byId, controlNamed, faint, fill, glance, make } from "./dom.js";
+import { unlessPressed } from "./input.js";
 import { undoButton } from "./keeping.js";
 import { namePicker } from "./name_picker.js";
 import { clip, still } from "./pictures.js";
@@ -12,7 +13,9 @@ import { asCount, asPercent } from "./words.js";
 const AROUND_S = 1;
 const LONGEST_CLIP_S = 15;
 let redraw = null;
-onChange(() => byId("judging").open && redraw());
+let turnTo = null;
+onChange(unlessPressed(() => byId("judging").open && redraw()));
+addEventListener("undone", (event) => byId("judging").open && turnTo(event.detail[0].id));
 
 /** Each camera's view of it. Where that footage is not kept, its clip. */
 function filmsOf({ seen, clip: stored, marked }) {
@@ -46,8 +49,10 @@ function open(dialog) {
   dialog.onclose = () => {
     if (dialog.open) return;
     dialog.replaceChildren();
-    if (document.activeElement === document.body) controlNamed(name, document)?.focus();
+    if (name && !document.activeElement.matches("a, button, input, select")) controlNamed(name, document)?.focus();
   };
+  // So that a note is kept.
+  dialog.oncancel = () => document.activeElement.blur();
   dialog.showModal();
 }
 
@@ -59,6 +64,7 @@ export function judge(subjects, place = 0, { series = false } = {}) {
   const dialog = byId("judging");
   const seenRevision = trip.history.length;
   const go = (to) => (subjects[to] ? judge(subjects, to, { series }) : dialog.close());
+  turnTo = (id) => go(subjects.findIndex((each) => id && each()?.id === id));
   let isReady = false;
   /** Gives the answer, with the revision that the reviewer had seen. */
   const verdict =
@@ -118,7 +124,7 @@ export function judge(subjects, place = 0, { series = false } = {}) {
       ),
       video(first),
     ),
-    make("div", { id: "verdict" }, choices, first.name && namePicker(name), first.form?.(verdict)),
+    make("div", { id: "verdict" }, choices, first.name && namePicker(name), first.form?.(seenRevision)),
     details,
   );
   redraw();

@@ -30,6 +30,13 @@ const COLUMNS = [
   "marks_s",
 ];
 
+// The heading, and the words for giving way and for going on.
+const HELD = {
+  refusal: ["Your answer was not logged", "Drop it"],
+  conflict: ["Your answer was not logged", "Keep theirs", "Log mine over it"],
+  caution: ["Are you sure?", "Cancel", "Yes, log it"],
+};
+
 /** Each file has all that is not yet known to be in the log, so the last one is enough. */
 function saveFile() {
   const reviewer = byId("reviewer").value.trim();
@@ -76,17 +83,18 @@ function drawHeld() {
   if (!row) return dialog.close();
   const replace = (...rows) =>
     setPending(pending.flatMap((each) => (each.correction === row.correction ? rows : each)));
-  const isConflict = row.held.is_a_conflict;
+  const { kind, text } = row.held;
+  const [heading, no, yes] = HELD[kind];
+  const insist = () => replace({ ...row, held: null, overrules: kind === "conflict" ? "yes" : null });
   fill(
     dialog,
-    make("h2", {}, `${row.id ? `Fish ${row.id}: y` : "Y"}our answer was not logged`),
-    make("p", {}, `${row.held.text}.`),
+    make("h2", {}, row.id && `Fish ${row.id}: `, heading),
+    make("p", {}, text),
     make(
       "div",
       { class: "row" },
-      button(isConflict ? "Keep theirs" : "Drop it", () => replace(), { verdict: true }),
-      isConflict &&
-        button("Log mine over it", () => replace({ ...row, held: null, overrules: "yes" }), { verdict: true }),
+      button(no, () => replace(), { verdict: true }),
+      yes && button(yes, insist, { verdict: true }),
     ),
   );
   dialog.onclose = drawHeld;
@@ -110,7 +118,6 @@ export function drawKeeping() {
   drawHeld();
 }
 
-/** A row for each answer, with a way to take it back. */
 export function answersTo(fish) {
   const isOwn = (each) => each.id === fish.id || (each.target && isOwn(each.target));
   return allAnswers().filter(isOwn);

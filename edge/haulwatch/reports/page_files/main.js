@@ -1,13 +1,14 @@
 // Starts the page, and shows the view that its address names.
-import { keep, kept, loadPending, onChange } from "./answers.js";
+import { keep, kept, loadPending, onChange, pending, saidMeanwhile } from "./answers.js";
 import { auditView } from "./audit.js";
 import { allFish, isChecked } from "./catch.js";
-import { byId, notify, pressByKey } from "./dom.js";
+import { byId, link, notify } from "./dom.js";
 import { gridView } from "./grid.js";
 import { historyView } from "./history.js";
+import { pressByKey, unlessPressed } from "./input.js";
 import { drawKeeping } from "./keeping.js";
 import { overviewView } from "./overview.js";
-import { ask, keepInStep } from "./server.js";
+import { ask, keepInStep, trouble } from "./server.js";
 import { asTime, dateOffsetAt, isServed, take, trip } from "./trip.js";
 import { uncountedView } from "./uncounted.js";
 import { videoView } from "./video.js";
@@ -59,9 +60,12 @@ async function start() {
   document.title = `Haulwatch: ${trip.vessel || "trip"}`;
   byId("reviewer").value = kept("reviewer") ?? trip.reviewer ?? "";
   byId("reviewer").oninput = (event) => keep("reviewer", event.target.value);
-  onChange(draw);
+  onChange(unlessPressed(draw));
   loadPending();
   showView();
+  if (pending.some((row) => saidMeanwhile(row).length)) {
+    notify("Others have answered on some of the fish that you have corrected. See ", link("History", "#history"), ".");
+  }
   let width = innerWidth;
   addEventListener("resize", () => {
     // A phone changes its height as it scrolls, or shows its keys.
@@ -72,6 +76,7 @@ async function start() {
   addEventListener("hashchange", showView);
   addEventListener("keydown", pressByKey);
   addEventListener("keydown", (event) => event.defaultPrevented || view.keydown?.(event));
+  addEventListener("beforeunload", (event) => trouble && pending.length && event.preventDefault());
   if (isServed) keepInStep();
   else addEventListener("storage", (event) => event.key?.endsWith(":pending") && loadPending());
 }

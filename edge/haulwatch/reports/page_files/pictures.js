@@ -20,9 +20,10 @@ export function still([path, box], alt) {
   return make("span", { class: "still" }, framed);
 }
 
-/** A fish that a reviewer added has none of its own, so the server cuts one from the footage. */
+/** For a fish that has none of its own, the server cuts one from the footage. */
 export function stillOf(fish) {
-  return fish.still ?? (isServed && fish.id.startsWith("M") ? [`glimpses/${fish.id}`, null] : null);
+  const name = fish.id.startsWith("M") ? fish.id : fish.seen[0]?.[0];
+  return fish.still ?? (isServed && name ? [`glimpses/${name}`, null] : null);
 }
 
 export function firstStill(fish) {

@@ -24,7 +24,6 @@ function asBitmap(text) {
  */
 export class Player {
   time = 0;
-  speed = lastSpeed;
   isPlaying = false;
   /** Where it is set, only these spans are played. */
   only = null;
@@ -42,16 +41,17 @@ export class Player {
   });
   #playing = make("span");
 
-  constructor({ onTime, onPoint } = {}) {
-    Object.assign(this, { onTime, onPoint });
+  constructor({ onTime, onPoint, fastest = Infinity } = {}) {
+    Object.assign(this, { onTime, onPoint, speed: Math.min(lastSpeed, fastest) });
     const speeds = choice(
-      SPEEDS.map((each) => [each, `${each}×`]),
-      lastSpeed,
+      SPEEDS.filter((each) => each <= fastest).map((each) => [each, `${each}×`]),
+      this.speed,
       (value) => {
         lastSpeed = Number(value);
         this.speed = lastSpeed;
       },
     );
+    speeds.className = "speeds";
     const stepper = (label, key, seconds) =>
       button(label, () => this.seek(this.time + seconds, Math.abs(seconds) < 1), { key });
     this.node = make(

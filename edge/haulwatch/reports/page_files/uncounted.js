@@ -1,5 +1,6 @@
 // What was seen and not counted, likeliest to be a fish first.
 import { allAnswers, answer } from "./answers.js";
+import { addFish } from "./cautions.js";
 import { button, faint, link, make } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
 import { still } from "./pictures.js";
@@ -49,8 +50,9 @@ function subjectOf(sight) {
     ...shown,
     runners_up: sight.runners_up,
     name: (label, revision) =>
-      answer(
-        [{ ...dismissal(sight), action: "missed", label, outcome: sight.outcome, camera, trip_s: time }],
+      addFish(
+        { ...dismissal(sight), label, outcome: sight.outcome, camera, trip_s: time },
+        [time, sight.seen.at(-1)[3]],
         revision,
       ),
     verdicts: (verdict) => [

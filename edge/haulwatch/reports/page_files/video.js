@@ -1,7 +1,7 @@
 // The whole trip's video on one timeline, where missed fish are added and hauls are set.
 
-import { answer } from "./answers.js";
 import { allFish, fishNamed, isRemoved } from "./catch.js";
+import { addFish } from "./cautions.js";
 import { button, choice, faint, fill, labelled, make, notify, section } from "./dom.js";
 import { openFish } from "./fish.js";
 import { haulForm } from "./haul_form.js";
@@ -39,10 +39,11 @@ export function videoView(main, query) {
   const outcome = choice(trip.outcomes, "aboard");
 
   const add = (more = {}) => {
-    const row = { action: "missed", label: name.value, camera, trip_s: player.pictureTime, ...more };
+    const row = { label: name.value, camera, trip_s: player.pictureTime, ...more };
     const isFilmed = !trip.videos.length || videoAt(camera, row.trip_s);
     if (!isFilmed) return notify(`${camera} has no footage at that time.`);
-    answer([{ ...row, outcome: trip.named.get(name.value).catch ? outcome.value : "unknown" }]);
+    if (!addFish({ ...row, outcome: trip.named.get(name.value).catch ? outcome.value : "unknown" }, [row.trip_s]))
+      return;
     notify(`Added at ${asTime(row.trip_s)}: ${name.selectedOptions[0].text}. Undo takes it back.`);
   };
   const onPoint = (x, y) => {
