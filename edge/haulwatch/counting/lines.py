@@ -52,13 +52,14 @@ def _support(apart_s: np.ndarray, odds: np.ndarray, shifts_s: np.ndarray) -> np.
 class Alignment:
     """`shift_s` is how far the other camera's clock seems ahead, and `support` the log odds that it is one line.
 
-    `small_shift_s` is the best of the usual shifts.
+    `small_shift_s` is the best of the usual shifts, and `far_support` is that of the best which is too far to trust.
     """
 
     shift_s: float = 0.0
     small_shift_s: float = 0.0
     support: float = 0.0
     is_proven: bool = False
+    far_support: float = 0.0
 
 
 def _align(own: list[Passage], other: list[Passage]) -> Alignment:
@@ -79,7 +80,8 @@ def _align(own: list[Passage], other: list[Passage]) -> Alignment:
     is_usual = np.abs(_SHIFTS_S[_IS_POSSIBLE]) <= USUAL_SHIFT_S
     shifts_s = shift_s, float(_SHIFTS_S[_IS_POSSIBLE][is_usual][support[is_usual].argmax()])
     if support.max() < PROOF:
-        return Alignment(*shifts_s, support.max())
+        far_support = _support(apart_s, odds, _SHIFTS_S[~_IS_POSSIBLE]).max()
+        return Alignment(*shifts_s, support.max(), far_support=far_support)
     by_chance = _support(apart_s, odds, _SHIFTS_S[np.abs(_SHIFTS_S - shift_s) > 4 * SPREAD_S]).max()
     return Alignment(*shifts_s, support.max(), support.max() - by_chance >= PROOF)
 
@@ -107,10 +109,14 @@ def compare(own: list[Passage], other: list[Passage], is_one_line: bool) -> tupl
     found = _align(own, other)
     if found.is_proven or (is_one_line and found.support >= ENOUGH_FOR_A_SHIFT):
         return _pairs(own, other, found.shift_s, must_agree=False), []
+    if found.far_support >= (SUSPICION if is_one_line else PROOF) and found.far_support > found.support:
+        return [], own
     if not is_one_line:
         likely = _pairs(own, other, found.shift_s, must_agree=True) if found.support > SUSPICION else []
         return [], [each for pair in likely for each in pair]
     if found.support < DISAGREEMENT:
         return [], own
     pairs = _pairs(own, other, found.small_shift_s, must_agree=True)
-    return pairs, [each for pair in pairs for each in pair if abs(found.small_shift_s) > 4 * SPREAD_S]
+    if abs(found.small_shift_s) > 4 * SPREAD_S or found.support < 0:
+        return pairs, own + [each for _, each in pairs]
+    return pairs, []

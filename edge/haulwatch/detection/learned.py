@@ -10,6 +10,7 @@ from haulwatch.detection.detector import Detections, Traits
 from haulwatch.detection.maps import read_maps
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.inference.runner import Runner
+from haulwatch.video.contrast import Levels
 from haulwatch.video.frames import Frame
 
 # A fish's colour parts two dark fish that cross, where the learned appearance may not.
@@ -20,6 +21,14 @@ WEIGHT = 0.8
 DARK = 12
 # In levels, on average over the middle of a box.
 LEAST_CHANGE = 2.5
+
+
+def with_contrast(view: np.ndarray) -> np.ndarray:
+    """The background lags behind a change of light, so it is brought to the same levels as the picture."""
+    if not (levels := Levels.of(view[::4, ::4, :3])).is_faint:
+        return view
+    background = Levels.of(view[::4, ::4, 3:]).moved(view[..., 3:], levels.restored)
+    return np.dstack([levels.moved(view[..., :3], levels.restored), background])
 
 
 def _middles(found: Detections, view: np.ndarray) -> Iterator[np.ndarray]:
@@ -55,6 +64,7 @@ class LearnedDetector:
 
     def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
         faintest, detections = self.rules.faint_share * self.traits.threshold, []
+        views = list(map(with_contrast, views)) if self.rules.is_at_a_rail else views
         fitted = [each if each.shape[1::-1] == self.traits.size else each.swapaxes(0, 1) for each in views]
         for view, given, *maps in zip(views, fitted, *self.runner.run(np.ascontiguousarray(fitted)), strict=True):
             found = read_maps(maps, faintest)

@@ -1,5 +1,7 @@
 """The fish in one camera's view, and what is known of each so far."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from haulwatch.detection.detector import Detections
@@ -12,14 +14,16 @@ from haulwatch.species.crops import window_for_crop
 from haulwatch.tracking.given import GivenTracks
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
-from haulwatch.video.frames import Frame
+from haulwatch.video.contrast import Levels
+from haulwatch.video.frames import Frame, Window
 from haulwatch.video.health import is_grey
-from haulwatch.video.timing import Pace
+from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # The detector needs a moment to tell what moves from the background.
 CUT_IN_S = 0.6
 # A camera seldom changes to or from infrared.
 COLOUR_INTERVAL_S = 3.0
+LEVELS_SIZE = (160, 90)
 
 
 class Rail:
@@ -33,6 +37,8 @@ class Rail:
         self._tracker = tracker
         self._began_s: float | None = None
         self._colour_pace, self._is_grey = Pace(COLOUR_INTERVAL_S), False
+        self._levels_pace, self._levels = Pace(GLANCE_INTERVAL_S), Levels(0, 255)
+        self._is_a_rail = manifest.tracking.is_at_a_rail
         self._crop = manifest.classifier.crop
         self._classes = len(manifest.taxonomy.groups), len(manifest.taxonomy.species_names)
         self._candidates: dict[Track, Candidate] = {}
@@ -57,13 +63,19 @@ class Rail:
             # A faint sighting is mostly of the crew's arm.
             if score >= self._tracker.threshold and candidate.wants_a_view():
                 box = boxes[sightings.index(track.last)]
-                candidate.views.append((frame.time_s, window_for_crop(frame, box, self._crop)))
+                candidate.views.append((frame.time_s, self._window(frame, box)))
                 candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy)
         return ended
 
     def finish(self) -> list[Candidate]:
         """The footage has ended, and every open track with it."""
         return self._close(self._tracker.expire(np.inf), cut_short=True)
+
+    def _window(self, frame: Frame, box: np.ndarray) -> Window:
+        if self._is_a_rail and self._levels_pace.is_due(frame.time_s):
+            self._levels = Levels.of(frame.thumbnail(*LEVELS_SIZE))
+        window = window_for_crop(frame, box, self._crop)
+        return replace(window, faint=self._levels) if self._levels.is_faint else window
 
     def _candidate(self, track: Track, frame: Frame) -> Candidate:
         cut_in = frame.time_s - (self._began_s or 0) < CUT_IN_S

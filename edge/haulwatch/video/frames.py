@@ -13,6 +13,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import VideoReformatter
 
 from haulwatch.formats.terms import Cause
+from haulwatch.video.contrast import Levels
 
 # What nearly every camera sends, and what hardware decoders give.
 _PLANAR_FORMATS = ("yuv420p", "yuvj420p", "nv12")
@@ -43,12 +44,13 @@ class Window:
     """Part of a frame that outlives it. Most are never looked at, so it is turned into RGB only on request.
 
     `planes` are Y, U and V, with the matrix `to_rgb`. Or else they are one RGB picture.
-    `size` is the width and height wanted.
+    `size` is the width and height wanted. If it has the `faint` levels of its frame, its contrast is restored.
     """
 
     planes: list[np.ndarray]
     to_rgb: np.ndarray | None
     size: tuple[int, int]
+    faint: Levels | None = None
 
     @classmethod
     def of(cls, image: av.VideoFrame, bounds: tuple[int, int, int, int], size: tuple[int, int]) -> "Window":
@@ -72,7 +74,8 @@ class Window:
     def rgb(self) -> np.ndarray:
         """(height, width, 3)."""
         planes = [shrunk(each, self.size) for each in self.planes]
-        return planes[0] if self.to_rgb is None else cv2.transform(cv2.merge(planes), self.to_rgb)
+        pixels = planes[0] if self.to_rgb is None else cv2.transform(cv2.merge(planes), self.to_rgb)
+        return self.faint.moved(pixels, self.faint.restored) if self.faint else pixels
 
 
 def pixels_of(plane: VideoPlane) -> np.ndarray:

@@ -101,6 +101,11 @@ def test_clocks_too_far_apart_put_the_fish_in_doubt():
     assert sum(each.doubt == "count" for each in fish) >= FISH
 
 
+def test_clocks_too_far_apart_put_the_fish_in_doubt_with_no_line_too():
+    things = line(1)
+    assert sum(each.doubt == "count" for each in count(both(things, things, 15), config_of("fore", "aft"))) >= FISH
+
+
 def test_a_duplicate_that_a_reviewer_removed_takes_no_real_fish_with_it():
     things, config = line(1), config_of("fore", "aft")
     observations = sorted(both(things, things, 1), key=lambda each: each.end_s)

@@ -182,3 +182,11 @@ def test_mist_on_a_part_of_the_glass_is_a_gap_where_fish_come_over_the_rail(haul
 
     replay(altered(haul[0], tmp_path / "rail.mp4", misted), out=tmp_path / "trip")
     assert [gap["cause"] for gap in read_csv(tmp_path / "trip/gaps.csv")] == gaps
+
+
+@pytest.mark.parametrize(("gain", "floor"), [(0.2, 150), (0.17, 0)])
+def test_fog_or_failing_lights_lose_no_fish(haul, tmp_path, gain, floor):
+    frames = iter(range(10**6))
+    faint = altered(haul[0], tmp_path / "faint.mp4", lambda e: e if next(frames) < 60 else np.uint8(gain * e + floor))
+    replay(faint, out=tmp_path / "trip")
+    assert [each.outcome for each in open_trip(tmp_path / "trip").fish] == [each.outcome for each in haul[1]]
