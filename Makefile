@@ -1,22 +1,22 @@
 # Each target sets up the environment that it needs.
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 
 .PHONY: demo test lint bench demo-bundle
 
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
 
-# The live tests run in real time and mostly wait, so they run apart from those that train.
+# The live tests run in real time and mostly wait, so the others get only the time that those leave.
 # Most tests start the commands anew, which would compile the source each time where Python is told to keep no bytecode.
 test: .venv/ready
 	.venv/bin/python -m compileall -q edge export
-	OMP_NUM_THREADS=1 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live'
-	.venv/bin/pytest -n 4 --dist worksteal -m live
+	OMP_NUM_THREADS=1 nice -n 19 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live' & others=$$!; \
+	.venv/bin/pytest -n 3 --dist worksteal -m live; live=$$?; wait $$others && exit $$live
 
-lint: .venv/ready .tools/bin/biome
+lint: .venv/ready node_modules/.bin/biome
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
-	.tools/bin/biome ci --error-on-warnings
+	node_modules/.bin/biome ci --error-on-warnings
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
@@ -27,8 +27,9 @@ bench: .venv/ready
 demo-bundle: .venv/ready
 	.venv/bin/python -m haulwatch_model.demo_bundle
 
-.tools/bin/biome:
-	npm install --global --prefix .tools --silent @biomejs/biome@2.6.12
+node_modules/.bin/biome: package.json
+	npm install --silent --no-package-lock
+	touch $@
 
 .venv-demo/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

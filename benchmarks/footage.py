@@ -38,14 +38,13 @@ def encode(path: Path, pictures: Iterable[np.ndarray], fps: int, codec: str = "l
         "tune": "zerolatency",
         "g": str(2 * fps),
         "crf": "25",
-        "x265-params": "log-level=0",
-    }
+    } | ({"x265-params": "log-level=0"} if codec == "libx265" else {})
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, Fraction(fps), options=options)
         assert isinstance(stream, av.VideoStream)
         for number, picture in enumerate(pictures):
             if not number:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             container.mux(
                 stream.encode(
                     av.VideoFrame.from_ndarray(

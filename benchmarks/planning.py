@@ -26,7 +26,7 @@ def record(folder: Path, count: int) -> None:
         image = av.VideoFrame.from_ndarray(rng.integers(0, 256, (48, 32), np.uint8), format="yuv420p")
         with av.open(str(path), "w") as file:
             stream = file.add_stream("libx264", FPS, options={"preset": "ultrafast", "threads": "1"})
-            stream.width = stream.height = 32
+            stream.codec_context.width = stream.codec_context.height = 32
             for image.pts in range(FRAMES):
                 file.mux(stream.encode(image))
             file.mux(stream.encode())

@@ -107,7 +107,9 @@ class Reviewer:
         for _ in range(200):
             if target.evaluate("node => node === document.activeElement"):
                 return
-            self.keys("Tab")
+            # A Tab past the end would leave the page.
+            is_behind = target.evaluate("node => document.activeElement.compareDocumentPosition(node) === 2")
+            self.keys("Shift+Tab" if is_behind else "Tab")
         pytest.fail(f"no Tab reaches {target}")
 
     def save(self, folder):

@@ -13,7 +13,7 @@ def numbered_video(path, times_ms, size=(64, 48), options=None):
     """Frame n is a flat grey of 4n."""
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream("libx264", 10, options={"g": "5", "bf": "0", "crf": "1"})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         stream.codec_context.time_base = Fraction(1, 1000)
         for number, time_ms in enumerate(times_ms):
             image = av.VideoFrame.from_ndarray(np.full((*size[::-1], 3), 4 * number % 256, np.uint8), format="rgb24")
@@ -49,9 +49,11 @@ def pieces(source, targets, cuts, options=None, key_frame_every=15, codec="libx2
         with av.open(str(target), "w") as writing:
             writing.metadata.update(options or {})
             stream = writing.add_stream(
-                codec, rate, options={"preset": "veryfast", "crf": "18", "g": str(key_frame_every)}
+                codec,
+                rate,
+                options={"g": str(key_frame_every), "preset": "veryfast", "crf": "18"} if codec == "libx264" else {},
             )
-            stream.width, stream.height = frames[0].width, frames[0].height
+            stream.codec_context.width, stream.codec_context.height = frames[0].width, frames[0].height
             for frame in frames[first:end]:
                 writing.mux(stream.encode(av.VideoFrame.from_ndarray(frame.to_ndarray(), format="yuv420p")))
             writing.mux(stream.encode())
@@ -80,7 +82,7 @@ def altered(source, target, change):
         for number, frame in enumerate(reading.decode(video=0)):
             picture = np.ascontiguousarray(change(frame.to_ndarray(format="rgb24")))
             if number == 0:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             writing.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         writing.mux(stream.encode())
     return target

@@ -83,11 +83,12 @@ def count_video(
     from haulwatch.replay.stretch_writer import StretchWriter
     from haulwatch.replay.stretches import Stretch
     from haulwatch.replay.survey import survey
+    from haulwatch.system.disk import is_there
     from haulwatch.system.process import Stopwatch
 
     path, settings = Path(video), read_config(None if config is None else Path(config))
     with _file_errors():
-        if not path.is_file():
+        if not is_there(path) or path.is_dir():
             raise HaulwatchError(f"{path}: no such file")
     stretch = Stretch(dated([survey(Recording(path), camera_of(path, settings))], None, lambda note: None), None, None)
     with (

@@ -58,7 +58,10 @@ class Slope:
         return cls(sea, up, sea_level + sea)
 
     def heights(self, points: np.ndarray, to_deck: np.ndarray | None) -> np.ndarray:
-        return 1 - (self.edge - points @ self.up if to_deck is None else to_deck) / self.sea
+        if to_deck is None:
+            assert self.up is not None
+            to_deck = self.edge - points @ self.up
+        return 1 - to_deck / self.sea
 
 
 def _usual(values: list[float]) -> float:

@@ -22,8 +22,6 @@ ENOUGH_SIGHTINGS = 24
 GOOD_LOOK = 12
 # With no deck, or where the footage ends, there is no telling a climb from a drift. This much is then credited.
 UNKNOWN_CLIMB = 0.5
-# Enough to count a fish whose way up was hidden, and little enough to send it to review.
-UNSEEN_CLIMB_CHANCE = 0.55
 
 
 def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
@@ -49,19 +47,9 @@ def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
 
 def may_be_a_fish(passage: Passage, rules: TrackingRules) -> bool:
     """False for a flicker, and for what was first seen on deck: that was counted when it came aboard."""
-    return not _is_brief(passage, rules) and (passage.to_deck is None or passage.to_deck[0] > 0)
-
-
-def _is_brief(passage: Passage, rules: TrackingRules) -> bool:
     is_tentative = max(each.observation.frames for each in passage.seen) < rules.min_sightings and not passage.fish
-    return passage.end_s - passage.start_s < rules.min_seen_s or is_tentative
-
-
-def _came_over_the_edge(passage: Passage, rules: TrackingRules) -> bool:
-    """Whether a plain fish appeared astride the deck's edge and went on inboard, as from behind a crewman or mist."""
-    if passage.to_deck is None or passage.is_cut_in or _is_brief(passage, rules) or not passage.is_plain:
-        return False
-    return bool(passage.to_deck[0] > -passage.size / 4 and passage.to_deck[-1] < -passage.size / 2)
+    is_brief = passage.end_s - passage.start_s < rules.min_seen_s or is_tentative
+    return not is_brief and (passage.to_deck is None or passage.to_deck[0] > 0)
 
 
 def is_a_plain_track(track: Track, rules: TrackingRules, threshold: float) -> bool:
@@ -77,7 +65,7 @@ def chance_of_a_fish(
     if passage.is_given:
         return 1.0
     if not may_be_a_fish(passage, rules):
-        return UNSEEN_CLIMB_CHANCE * (knows_fish and _came_over_the_edge(passage, rules))
+        return 0.0
     if knows_fish and rules.is_at_a_rail:
         return chance(fish_clues(passage, slope, others), weights.fish)
     is_plain = passage.strength >= MIN_STRENGTH and passage.no_fish <= MAX_NO_FISH_SCORE

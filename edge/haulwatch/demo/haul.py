@@ -113,7 +113,7 @@ def draw_haul(
     rows = []
     with av.open(str(video.absolute()), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps), options={"preset": "veryfast", "g": str(2 * fps)})
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for index in range(round(seconds * fps)):
             time_s = index / fps
             picture, shown = vessel.behind_fish(time_s), {}

@@ -11,7 +11,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.sheets import number_in, read_rows
 from haulwatch.formats.times import typed_time, zone_named
 from haulwatch.position.nmea import Fix, read_fixes
-from haulwatch.system.disk import files_under
+from haulwatch.system.disk import files_under, is_there
 from haulwatch.system.progress import say
 
 LOG_SUFFIXES = frozenset({".csv", ".dat", ".gps", ".gpx", ".log", ".nma", ".nmea", ".raw", ".tsv", ".txt"})
@@ -29,7 +29,7 @@ def read_logs(paths: Iterable[Path]) -> list[Fix]:
     """The fixes in files, and in folders of them."""
     fixes: list[Fix] = []
     for path in paths:
-        if not path.exists():
+        if not is_there(path):
             raise HaulwatchError(f"{path}: no such file or folder")
         found = {each: _fixes_in(each) for each in (files_under(path, LOG_SUFFIXES) if path.is_dir() else [path])}
         if not any(found.values()):

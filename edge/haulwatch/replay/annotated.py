@@ -66,8 +66,12 @@ def _write(recording: Recording, camera: Camera, present: list[FishInVideo], spe
         for frame in footage.frames():
             if last_pts < 0:
                 scale = min(MAX_WIDTH_PX / frame.size[0], 1)
-                stream.width, stream.height = (max(round(side * scale / 2), 1) * 2 for side in frame.size)
-            picture = _drawn(frame, (stream.width, stream.height), camera, in_frame.get(frame.index, []))
+                stream.codec_context.width, stream.codec_context.height = (
+                    max(round(side * scale / 2), 1) * 2 for side in frame.size
+                )
+            picture = _drawn(
+                frame, (stream.codec_context.width, stream.codec_context.height), camera, in_frame.get(frame.index, [])
+            )
             image = av.VideoFrame.from_ndarray(picture, format="rgb24")
             image.pts = last_pts = max(round(frame.time_s / _TICK), last_pts + 1)
             image.time_base = _TICK

@@ -10,7 +10,7 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 from haulwatch.replay.names import chapter_of
 from haulwatch.replay.recordings import Recording
-from haulwatch.system.disk import files_under, is_left_by_a_system, walk
+from haulwatch.system.disk import files_under, is_left_by_a_system, is_there, walk
 from haulwatch.video.files import VIDEO_SUFFIXES
 from haulwatch.video.images import IMAGE_SUFFIXES, by_number
 
@@ -41,7 +41,7 @@ def find_footage(paths: Iterable[Path], fps: float | None = None, tracks: Path |
     """Images count as frames only in a folder tree with no videos. See `Recording` for `fps`."""
     found = Found()
     for path in paths:
-        if not path.exists():
+        if not is_there(path):
             raise HaulwatchError(f"{path}: no such file or folder")
         faults, inside = len(found.unreadable), _footage_in(path, found) if path.is_dir() else [path]
         if not inside and len(found.unreadable) == faults:
@@ -86,7 +86,7 @@ def _footage_in(folder: Path, found: Found) -> list[Path]:
 
 def _begins_as_a_video(path: Path) -> bool:
     """What cannot be read may be one."""
-    if not path.is_file():
+    if not (is_there(path) and path.is_file()):
         return False
     if not os.access(path, os.R_OK):
         return True

@@ -23,6 +23,8 @@ from haulwatch.trip.sightings import Sighting, on_the_trips_clock
 BATCH = 120
 # A flicker, or what was first seen on deck, is seldom a fish that has not been counted.
 UNLIKELY = 0.02
+# But a plain fish on deck that is linked to no other may have come up while the line was hidden.
+PLAIN_ON_DECK = 0.05
 # The bundle need not be at hand, and the order hardly depends on its own.
 _RULES, _WEIGHTS = TrackingRules(), Weights()
 
@@ -58,9 +60,9 @@ def _weighed(
     counted = [each for each in passages if each.last.id in owner]
     slope, loose = slope_of(counted or list(passages)), [each for each in passages if each.last.id not in owner]
     for each in linked(loose, slope, _RULES.max_hidden_s, _WEIGHTS.link):
-        odds = chance(fish_clues(each, slope, counted), _WEIGHTS.fish) * (
-            1 if may_be_a_fish(each, _RULES) else UNLIKELY
-        )
+        odds = chance(fish_clues(each, slope, counted), _WEIGHTS.fish)
+        if not may_be_a_fish(each, _RULES):
+            odds = max(UNLIKELY * odds, PLAIN_ON_DECK * (each.is_plain and each.frames > _RULES.min_sightings))
         longest = max(each.seen, key=lambda seen: seen.observation.frames)
         groups, species = longest.observation.group_scores, longest.observation.species_scores
         best = []

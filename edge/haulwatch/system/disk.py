@@ -123,3 +123,10 @@ def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
         raise HaulwatchError(f"{error.filename}: {error.strerror}", exit_status=1)
 
     return sorted(root / e for root, names in walk(folder, refuse) for e in names if Path(e).suffix.lower() in suffixes)
+
+
+def is_there(path: Path) -> bool:
+    """From Python 3.14, `Path.exists` also says no to a path that the system refuses or fails to read."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return bool(path.stat())
+    return False

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.system.disk import is_there
 from haulwatch.trip.folder import LOG_FILE, NEXT_LOG, Traces
 from haulwatch.trip.log import Log, connect
 from haulwatch.trip.schema import VERSION, migrate, require_known
@@ -25,7 +26,7 @@ def log_errors(trip: Path) -> Iterator[None]:
 
 
 def require_log(trip: Path) -> None:
-    if not (trip / LOG_FILE).is_file():
+    if not is_there(trip / LOG_FILE):
         raise HaulwatchError(f"{trip}: not a trip, as it has no {LOG_FILE}")
 
 

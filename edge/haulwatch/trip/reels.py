@@ -19,6 +19,7 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.media import reel_path
 from haulwatch.trip.records import Reel, StoredFile
 from haulwatch.trip.writing import TripWriter
+from haulwatch.video.files import ANY_TAGS
 
 SPOOL = ".spool"
 
@@ -112,7 +113,7 @@ def _trim(reel: Path, may_be_torn: bool) -> float:
     """Returns its length in seconds, which is 0 where it has under two pictures."""
     pictures: list[tuple[float, int]] = []
     # A power cut can leave zeros at its end, and what comes before them is good.
-    with suppress(av.FFmpegError, IndexError), av.open(str(reel), "r", "mpegts", metadata_errors="replace") as stream:
+    with suppress(av.FFmpegError, IndexError), av.open(str(reel), "r", "mpegts", **ANY_TAGS) as stream:
         for packet in stream.demux(stream.streams.video[0]):
             if packet.pts is not None and packet.time_base:
                 pictures.append((float(packet.pts * packet.time_base), packet.pos or 0))

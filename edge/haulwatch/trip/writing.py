@@ -7,7 +7,7 @@ from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.position.clock import Clock
-from haulwatch.system.disk import clear_scratch, locked, replacing
+from haulwatch.system.disk import clear_scratch, is_there, locked, replacing
 from haulwatch.system.progress import say
 from haulwatch.trip import version_1
 from haulwatch.trip.current import Follower, write_current
@@ -111,7 +111,7 @@ class TripWriter:
 
     def _open_existing(self) -> tuple[Log | None, str]:
         traces = Traces.of(self.trip)
-        if not (self.trip / LOG_FILE).exists():
+        if not is_there(self.trip / LOG_FILE):
             fault = behind_its_folder(traces, None)
             if fault and not self._clock:
                 raise fault

@@ -16,6 +16,7 @@ from haulwatch.video.chain import aspect_of
 from haulwatch.video.clips import CLIP_CODECS, RecentFootage
 from haulwatch.video.decoder_choice import DecoderChoice, choose_decoder
 from haulwatch.video.decoders import DecoderFault, Images, OtherDecoding, decode_in_software
+from haulwatch.video.files import ANY_TAGS
 from haulwatch.video.gstreamer import GStreamer
 from haulwatch.video.transport_stream import TransportStream
 
@@ -116,14 +117,14 @@ class Connection:
 
     def _open(self, source: str) -> av.container.InputContainer:
         if self._camera.kind == "file":
-            return av.open(str(Path(source).absolute()), metadata_errors="replace")
+            return av.open(str(Path(source).absolute()), **ANY_TAGS)
         device = self._camera.kind == "v4l2"
         return av.open(
             source,
             "r",
             "v4l2" if device else None,
             container_options=({} if device else _NETWORK_OPTIONS) | self._camera.options,
-            metadata_errors="replace",
+            **ANY_TAGS,
             timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S),
         )
 

@@ -109,11 +109,13 @@ def _known_clip(codec: str) -> bytes:
     """Patches of strong colour in BT.709, which move, and are stored out of order."""
     patches = np.random.default_rng(0).integers(0, 256, (9, 16, 3), np.uint8)
     picture, file = cv2.resize(patches, CLIP_SIZE, interpolation=cv2.INTER_NEAREST), io.BytesIO()
-    options = {"preset": "ultrafast", "bf": "2", "x265-params": "log-level=0:pools=none"}
+    options = {"preset": "ultrafast", "bf": "2"} | (
+        {"x265-params": "log-level=0:pools=none"} if codec == "hevc" else {}
+    )
     with av.open(file, "w", format="matroska") as container:
         stream = container.add_stream(_ENCODERS[codec], 15, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = CLIP_SIZE
+        stream.codec_context.width, stream.codec_context.height = CLIP_SIZE
         stream.codec_context.colorspace, stream.codec_context.color_range = Colorspace.ITU709, ColorRange.MPEG
         for number in range(CLIP_FRAMES):
             moved = np.asarray(np.roll(picture, 6 * number, 1), np.uint8)

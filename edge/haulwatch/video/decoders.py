@@ -31,7 +31,7 @@ class DecoderFault(HaulwatchError):
 
 def decode_in_software(stream: av.VideoStream, packets: Iterable[av.Packet], threads: int) -> Images:
     """With 0 `threads`, FFmpeg takes every core."""
-    stream.thread_type, stream.codec_context.thread_count = "AUTO", threads
+    stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
     # A picture may grow in mid-stream, and each thread would hold one before anyone had seen its size.
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     return _decoded(stream.codec_context, packets)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -34,6 +35,8 @@ _TO_THE_END = {"resync_size": str(2**31 - 1)}
 # An interrupted copier leaves these. They are in no H.264 or H.265 picture.
 _ZEROS = bytes(4096)
 TWO_THREAD_PIXELS = 1280 * 720
+# PyAV 19 takes tags that are not UTF-8. Python 3.10 has only earlier ones, which must be told to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def open_container(path: Path) -> InputContainer:
@@ -41,7 +44,7 @@ def open_container(path: Path) -> InputContainer:
     indexed = path.suffix.lower() in (".mp4", ".mov")
     # An absolute path keeps FFmpeg from reading "08:15.mp4" as a protocol.
     options = {"skip_frame": "all"} if indexed else _TO_THE_END
-    container = av.open(str(path.absolute()), options=options, metadata_errors="replace")
+    container = av.open(str(path.absolute()), options=options, **ANY_TAGS)
     for stream in container.streams.video:
         if stream.codec_context:
             stream.codec_context.options = {}
@@ -81,11 +84,13 @@ class VideoFile:
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             self._container.close()
             raise self._unreadable("it has no video that can be decoded")
-        if stream.width * stream.height > MAX_PIXELS:
+        if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
             self._container.close()
-            raise self._unreadable(str(PictureTooLarge(stream.width, stream.height)))
+            raise self._unreadable(str(PictureTooLarge(stream.codec_context.width, stream.codec_context.height)))
         # Each thread adds work. Two keep an empty sea moving, and only larger pictures need more.
-        threaded = alone or stream.width * stream.height > TWO_THREAD_PIXELS * 2 / usable_cores()
+        threaded = (
+            alone or stream.codec_context.width * stream.codec_context.height > TWO_THREAD_PIXELS * 2 / usable_cores()
+        )
         self._stream, self._threads = stream, 0 if threaded else 2
         self.is_raw = self._container.format.name in _RAW
         self.fps = (self.is_raw and not self.is_unfinished and raw_fps) or self._stated_fps()

@@ -111,7 +111,9 @@ class GStreamer:
             with av.open(pipe, "r", "matroska", container_options=options, buffer_size=PIPE_BYTES) as container:
                 stream = container.streams.video[0]
                 yield from (
-                    _image_in(each, stream.width, stream.height) for each in container.demux(stream) if each.size
+                    _image_in(each, stream.codec_context.width, stream.codec_context.height)
+                    for each in container.demux(stream)
+                    if each.size
                 )
         except av.FFmpegError:
             raise HaulwatchError(f"GStreamer gave no pictures; try the pipeline with {LAUNCHER}") from None

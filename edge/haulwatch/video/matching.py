@@ -77,7 +77,7 @@ def _without_rhythms(both: list[np.ndarray]) -> list[np.ndarray]:
     """An engine's shake and the vessel's roll go on all day, and would make any two stretches agree."""
     size = 1 << (2 * max(map(len, both))).bit_length()
     spectra = [np.fft.rfft(each, size, axis=0) for each in both]
-    levels = np.sqrt(sum((np.abs(each) ** 2).sum(1) for each in spectra))
+    levels: np.ndarray = np.sqrt(np.sum([(np.abs(each) ** 2).sum(1) for each in spectra], axis=0))
     bands = np.array_split(levels, min(RHYTHM_BANDS, len(levels)))
     usual = np.interp(np.linspace(-0.5, len(bands) - 0.5, len(levels)), range(len(bands)), list(map(np.median, bands)))
     gains = np.minimum(RHYTHM * usual / (levels + 1e-9), 1)[:, None]

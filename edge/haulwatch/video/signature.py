@@ -104,4 +104,4 @@ class Signer:
         whole, usual = changes.round().clip(-127, 127).astype(np.int8), (self._sum / len(times_s)).astype(np.float16)
         _, amounts, ways = np.linalg.svd(np.subtract(self._samples, usual, dtype=np.float32), full_matrices=False)
         habits = (amounts[:HABITS, None] * ways[:HABITS] / len(self._samples) ** 0.5).astype(np.float16)
-        return Signature(whole, opening, opening_s, self._closing, times_s[-1], usual, habits)
+        return Signature(whole, opening, opening_s, self._closing, np.array(times_s[-1]), usual, habits)

@@ -27,7 +27,7 @@ def decode_while_sound(decoder: Decoder, stream: av.VideoStream, packets: Iterab
     with closing(OtherDecoding(decoder, sent.stop).images(stream, sent.noted(packets))) as images:
         for image in images:
             stamp = sent.earliest()
-            if image is None or image.pts is None:
+            if image is None or image.time is None:
                 raise DecoderFault("it lost a picture")
             shift_s = image.time - stamp * tick_s if shift_s is None else shift_s
             if abs(image.time - shift_s - stamp * tick_s) > ROUNDING_S:

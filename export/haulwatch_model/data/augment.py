@@ -44,7 +44,7 @@ def vary_scene(
     still_share: float = 0.1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """A (size, size, 6) window somewhere near the point `around`, and the boxes moved to match, in pixels."""
-    scale = zoom * np.exp(rng.uniform(-0.25, 0.25) + rng.uniform(-0.12, 0.12, 2)) * (rng.choice([-1, 1]), 1)
+    scale = zoom * np.exp(rng.uniform(-0.25, 0.25) + rng.uniform(-0.12, 0.12, 2)) * np.array([rng.choice([-1, 1]), 1])
     # The window stays inside the picture, so that a fish leaving the picture is learnt as it will be seen.
     far_corner = scale * view.shape[1::-1]
     lowest, highest = size - np.maximum(far_corner, 0), -np.minimum(far_corner, 0)

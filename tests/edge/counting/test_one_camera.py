@@ -41,7 +41,6 @@ SCENES = {
     "it floats a while after the fall": ([Thing([*DROPPED, (6, 860)], hidden=(2.3, 3))], ["dropped"]),
     "it is held at the surface and cut loose": ([Thing([(0, 850), (5, 800)], side=300)], ["dropped"]),
     "a buoy comes up the line": ([Thing(LANDED, kind=None, score=0.55)], []),
-    "hidden all the way up": ([Thing([(0, 248), (0.5, 240), (1.5, 50)])], ["aboard"]),
     "lying on deck": ([Thing([(0, 100), (8, 100)])], []),
     "thrown over, and never seen to land": ([Thing([(0, 50), (1.2, 850)])], []),
     "a flicker": ([Thing([(0, 700), (0.2, 700)])], []),

@@ -129,7 +129,7 @@ def camera(tmp_path):
 def still_video(path, picture, seconds):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 10, options={"preset": "veryfast", "g": "20"})
-        stream.width, stream.height = SIZE
+        stream.codec_context.width, stream.codec_context.height = SIZE
         for _ in range(10 * seconds):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())

@@ -129,7 +129,11 @@ def test_footage_that_has_moved_can_be_annotated(haul, copy, tmp_path):
 def test_pixels_that_are_not_square_are_made_so(haul, trip, tmp_path):
     with av.open(str(haul[0])) as source, av.open(str(tmp_path / "haul.mp4"), "w") as target:
         stream = target.add_stream("libx264", 15, options={"preset": "veryfast", "crf": "18"})
-        stream.width, stream.height, stream.codec_context.sample_aspect_ratio = 320, 360, Fraction(2)
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.sample_aspect_ratio = (
+            320,
+            360,
+            Fraction(2),
+        )
         for frame in source.decode(video=0):
             target.mux(stream.encode(av.VideoFrame.from_ndarray(frame.reformat(320).to_ndarray(), format="yuv420p")))
         target.mux(stream.encode())

@@ -91,7 +91,7 @@ def test_a_picture_that_grows_past_the_limit_is_a_gap(tmp_path, goes_on):
     after = small.read_bytes() if goes_on else b""
     with av.open(str(tmp_path / "large.ts"), "w") as file:
         stream = file.add_stream("libx264", 10, options={"preset": "ultrafast"})
-        stream.width, stream.height = 8400, 4400
+        stream.codec_context.width, stream.codec_context.height = 8400, 4400
         image = av.VideoFrame.from_ndarray(np.zeros((6600, 8400), np.uint8), format="yuv420p")
         for image.pts in range(7):
             file.mux(stream.encode(image))

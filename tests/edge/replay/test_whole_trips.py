@@ -196,7 +196,7 @@ def long_drive(tmp_path_factory):
     for first in range(0, len(timeline), 600):
         with av.open(str(folder / "in" / f"{NOON + timedelta(seconds=first / 5):%Y-%m-%dT%H-%M-%S}.mp4"), "w") as file:
             stream = file.add_stream("libx264", 5, options={"preset": "ultrafast", "crf": "18"})
-            stream.width, stream.height = 384, 216
+            stream.codec_context.width, stream.codec_context.height = 384, 216
             for image in timeline[first : first + 600]:
                 pixels = image.to_ndarray().copy()
                 pixels[:8, :8] = first // 60
@@ -264,7 +264,7 @@ def test_black_blurred_and_frozen_footage_is_a_gap_as_it_is_aboard(haul, tmp_pat
         sea = [frame.picture for frame in islice(video.frames(), 15)]
     with av.open(str(tmp_path / "rail.mp4"), "w") as file:
         stream = file.add_stream("libx264", 15, options={"preset": "veryfast"})
-        stream.width, stream.height = 640, 360
+        stream.codec_context.width, stream.codec_context.height = 640, 360
         misted, soft = ([cv2.GaussianBlur(each, (0, 0), px) for each in sea + sea[::-1]] for px in (12, 2))
         for picture in [*sea, *[sea[0] * 0] * 75, *soft * 2, *misted * 2, *sea[-1:] * 75]:
             file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
