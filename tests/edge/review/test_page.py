@@ -281,6 +281,16 @@ def test_a_wider_list_is_at_hand(stack, browsers, voyage, tmp_path):
     assert (tab.logged()["1"].species, tab.logged()["1"].group) == ("Sleeper shark", "Sharks")
 
 
+def test_a_fish_that_is_split_off_in_report_html_is_named_there(review):
+    tab = review(served=False)
+    tab.open("2")
+    tab.button("Two fish").click()
+    tab.button("Close").click()
+    tab.page.click("#doubts")
+    tab.button("Drawn sablefish").click()
+    assert tab.logged()["M1"].label == "Drawn sablefish"
+
+
 def test_report_html_marks_the_fish_in_its_clip(review):
     tab = review(served=False)
     tab.open("2")

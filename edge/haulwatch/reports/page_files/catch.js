@@ -32,7 +32,7 @@ function added(row, id, like) {
   const haul = trip.hauls.find((each) => each.start_trip_s <= time && time <= each.end_trip_s)?.haul ?? null;
   const box = row.box?.split(" ").map(Number);
   const place = { camera: row.camera ?? like?.camera, trip_s: time, haul, box };
-  return { id, is_pending: true, ...place, seen: [], unlikeness: 0 };
+  return { id, is_pending: true, draft: row.is_out ? null : row.correction, ...place, seen: [], unlikeness: 0 };
 }
 
 function overlaid() {
@@ -68,7 +68,7 @@ export const isRemoved = (fish) => REMOVALS.includes(fish.review);
 export const isCaught = (fish) => fish.catch && !isRemoved(fish);
 export const aboutIt = (fish) => ({ id: fish.id, frames: fish.frames });
 
-const isToBeNamed = (fish) => fish.review === "missed" && fish.level === "unknown" && !fish.is_pending;
+const isToBeNamed = (fish) => fish.review === "missed" && fish.level === "unknown" && (fish.draft || !fish.is_pending);
 export const isChecked = (fish) => isRemoved(fish) || (fish.is_named_by_reviewer && !isToBeNamed(fish));
 
 /** No still can settle a doubt about its count or its outcome, and one that was added may have none. */

@@ -25,7 +25,7 @@ export function addFish(row, [first, last], revision) {
     first !== null &&
     allFish().find((fish) => isAdded(fish) && !isRemoved(fish) && isAlike(fish) && isNear(fish, first, last));
   const text =
-    other && `${other.id} (${other.label}) was added at about this time, by ${other.reviewer}. Is this another?`;
+    other && `Fish ${other.id} (${other.label}) was added at about this time, by ${other.reviewer}. Is this another?`;
   answer([{ ...row, action: "missed", held: other ? { kind: "caution", text } : null }], revision);
   return !other;
 }

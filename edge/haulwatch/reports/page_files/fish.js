@@ -185,6 +185,18 @@ function noteForm(fish, revision) {
   return make("form", { onsubmit }, labelled("Note", field));
 }
 
+/** A fish that was added here can be changed until its row has left the page. */
+function pendingParts({ draft, outcome: current }) {
+  if (!draft)
+    return { state: "It can be changed once it is in the log, or withdrawn under History", verdicts: () => null };
+  const change = (cells) => setPending(pending.map((row) => (row.correction === draft ? { ...row, ...cells } : row)));
+  return {
+    state: "It is not in the log yet",
+    name: (label) => change({ label }),
+    verdicts: (verdict) => outcomeButtons(current, (outcome) => verdict(() => change({ outcome }), false)),
+  };
+}
+
 function subjectOf(id) {
   const fish = fishNamed(id);
   if (!fish) return null;
@@ -199,14 +211,7 @@ function subjectOf(id) {
     runners_up: [fish.best, ...runnersUp].filter(Boolean),
     ...(fish.seen.length ? { seen: fish.seen } : { seen: moment, marked: [id] }),
   };
-  if (fish.is_pending) {
-    return {
-      ...shown,
-      state: "It can be changed once it is in the log, or withdrawn under History",
-      verdicts: () => null,
-      details: () => facts(fish),
-    };
-  }
+  if (fish.is_pending) return { ...shown, ...pendingParts(fish), details: () => facts(fish) };
   return {
     ...shown,
     name: (label, revision) => answer([naming(fish, label)], revision),
