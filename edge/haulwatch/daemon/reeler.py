@@ -22,7 +22,8 @@ from haulwatch.video.feed import Feed
 WRITE_INTERVAL_S = 2.0
 # Just under 30 s, so that a key frame which is due at 30 s and comes a little early still ends the reel.
 REEL_S = 29.5
-MAX_DRIFT_S = 0.25
+# A fish's box is drawn by the time of its picture, and a falling fish moves its own length in a fifth of a second.
+MAX_DRIFT_S = 0.07
 # The longest that a key frame waits to be timed by its picture.
 DECODING_S = 2.0
 # With more records than this waiting, the disk is left to the log.

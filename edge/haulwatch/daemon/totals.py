@@ -34,7 +34,7 @@ class Totals:
             self._kinds |= kinds
             self._counts = self._counts + Counter(kinds.values()) - gone
             catch += [self._latest] if self._latest else []
-        self._latest = max(catch, key=lambda fish: fish.trip_s or 0, default=None)
+        self._latest = max((fish for fish in catch if fish.haul), key=lambda fish: fish.trip_s or 0, default=None)
 
     @property
     def by_label(self) -> dict[str, int]:

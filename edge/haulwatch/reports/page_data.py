@@ -94,7 +94,7 @@ def audit_state(revisions: Revisions, clock: TripClock) -> dict[str, Any]:
         "stretches": [
             {name: getattr(each, name) for name in ("camera", "seconds", "first_s", "last_s")}
             | {"start_s": clock.at(each.source, each.start_s).seconds, "is_tallied": place in audit.marks_s}
-            | {"compared": asdict(compared[place]) if place < len(compared) else None}
+            | {"compared": asdict(compared[place]) if place in compared else None}
             for place, each in enumerate(audit.stretches)
         ],
     }

@@ -14,12 +14,12 @@ from haulwatch.review.drawing import Trail
 from haulwatch.review.footage import Footage, VideoFinder
 from haulwatch.review.rows import Row
 from haulwatch.review.rule import conflict_in
-from haulwatch.review.sampling import draw
+from haulwatch.review.sampling import draw, lost_stretches
 from haulwatch.review.uncounted import uncounted
 from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.names import Names
 from haulwatch.trip.reading import require_log
-from haulwatch.trip.records import Amendment, Count, Merge, Video
+from haulwatch.trip.records import Amendment, Count, Deletion, Merge, Reel, Video
 from haulwatch.trip.sightings import on_the_trips_clock
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.standing import Standing
@@ -71,7 +71,7 @@ class View:
         if standing is not self._standing or standing.read_at > self.link:
             return True
         new = standing.log.between(self._followed, standing.link)
-        return any(map(new.last_id, (Count, Amendment, Merge, Video)))
+        return any(map(new.last_id, (Count, Amendment, Merge, Video, Reel, Deletion)))
 
     @cached_property
     def uncounted(self) -> list[dict[str, Any]]:
@@ -89,6 +89,7 @@ class Desk:
         with self._writer.turn() as log:
             self._standing = Standing(log)
             self.view = View(trip, self._standing, finder)
+            self._void_what_is_lost()
 
     def close(self) -> None:
         self._writer.close()
@@ -108,13 +109,23 @@ class Desk:
         if self._standing.link != before:
             self._on_change()
 
+    def _catch_up(self) -> None:
+        with self._writer.turn():
+            self._standing.follow()
+            if self.view.is_outdated(self._standing):
+                self.view = View(self._trip, self._standing, self._finder)
+                self._void_what_is_lost()
+            self.view.follow()
+
+    def _void_what_is_lost(self) -> None:
+        for revision in lost_stretches(self._standing):
+            with self._logging() as standing:
+                standing.add(revision)
+
     def state(self, link: int | None, revision: int = 0) -> str:
         """As JSON: what has changed for a page that has seen so much, or else all of it."""
-        with self._writer.turn():
-            (standing := self._standing).follow()
-            if self.view.is_outdated(standing):
-                self.view = View(self._trip, standing, self._finder)
-            (view := self.view).follow()
+        self._catch_up()
+        standing, view = self._standing, self.view
         content = {"link": standing.link, "audit": audit_state(standing.revisions, standing.clock)}
         if link is None or not view.link <= link <= standing.link:
             whole = content | view.outline | {"reviewer": self._reviewer}
@@ -141,6 +152,7 @@ class Desk:
 
     def draw(self, count: int, reviewer: str) -> None:
         """The trip decides it, so that trying again on a copy gives the same."""
+        self._catch_up()
         with self._logging() as standing:
             draw(standing, self.view.footage, count, reviewer or self._reviewer, standing.log.trip_id)
 

@@ -100,7 +100,8 @@ class Footage:
         self._privacy, self._clip_cameras = Privacy(log), clip_cameras(log)
 
     def spans(self, camera: str) -> Spans:
-        return Spans(((each.start_s, each.end_s) for each in self._films if each.camera == camera), JOIN_S)
+        """A trip's first reel may have begun before it."""
+        return Spans(((max(each.start_s, 0), each.end_s) for each in self._films if each.camera == camera), JOIN_S)
 
     def require(self, camera: str, first_s: float, last_s: float) -> None:
         for film in self._showing(camera, first_s, last_s):

@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.review.footage import Footage
+from haulwatch.review.footage import JOIN_S, Footage
 from haulwatch.trip.audit import Audit, Stretch
 from haulwatch.trip.fish import by_haul
 from haulwatch.trip.gaps import cameras_of
 from haulwatch.trip.lines import lines_of
-from haulwatch.trip.records import Revision
+from haulwatch.trip.records import Deletion, Reel, Revision
 from haulwatch.trip.sightings import Sighting, sightings_by_fish
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.standing import Standing
@@ -35,7 +35,8 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
     if not 0 < count <= MAX_STRETCHES:
         raise HaulwatchError(f"an audit draws from 1 to {MAX_STRETCHES} stretches at a time")
     seen = _caught(standing)
-    lines, hauling = lines_of(cameras_of(standing.log), seen.values()), _hauling(standing)
+    cameras, hauling = cameras_of(standing.log), _hauling(standing)
+    lines = lines_of(cameras, seen.values(), [each for each in cameras if footage.spans(each).seconds])
     frames = {camera: hauling & footage.spans(camera) for camera in dict.fromkeys(lines.values())}
     drawn = defaultdict(list)
     for each in audit.stretches:
@@ -61,6 +62,25 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
     hauling_s = round(sum(frame.seconds for frame in frames.values()), 1)
     details = {"stretches": list(map(asdict, stretches)), "hauling_s": hauling_s, "fish": len(seen)}
     return standing.add(Revision(action="audit", reviewer=reviewer, details=details))
+
+
+def lost_stretches(standing: Standing) -> list[Revision]:
+    """A tally that voids each stretch whose footage the disk budget took before anyone had tallied it."""
+    audit, log, clock = Audit(standing.revisions), standing.log, standing.clock
+    if not audit.waiting:
+        return []
+    deleted, lost = {each.file for each in log.find(Deletion, kind="footage")}, defaultdict(list)
+    for reel in (each for each in log.find(Reel) if each.file in deleted):
+        lost[reel.camera].append(
+            (clock.at(reel.boot_id, reel.start_s).seconds, clock.at(reel.boot_id, reel.end_s).seconds)
+        )
+    return [
+        Revision(action="tally", reviewer="review", note="its footage was deleted", details={"stretch": place})
+        for place in audit.waiting
+        for each in [audit.stretches[place]]
+        for start_s in [clock.at(each.source, each.start_s).seconds]
+        if (Spans(lost[each.camera]) & Spans([(start_s + each.first_s, start_s + each.last_s)])).seconds > JOIN_S
+    ]
 
 
 def _caught(standing: Standing) -> dict[str, list[Sighting]]:

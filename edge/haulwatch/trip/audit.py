@@ -88,7 +88,7 @@ def share_of(hits: Sequence[int], totals: Sequence[int]) -> Estimate | None:
 
 @dataclass(frozen=True)
 class Findings:
-    """Of all the draws that have been tallied whole. `false_count` is of the whole catch, as it stood at the first."""
+    """Of all the draws that have been tallied whole. `false_count` is of the whole catch, as it stood at the last."""
 
     draws: int
     stretches: int
@@ -102,12 +102,15 @@ class Findings:
 
 
 class Audit:
-    """Each draw adds to the earlier ones, so none can be set aside. `marks_s` has each tallied stretch, by place."""
+    """Each draw adds to the earlier ones, so none can be set aside. `marks_s` has each tallied stretch, by place.
+
+    It has None for one that is void, as its footage was lost.
+    """
 
     def __init__(self, revisions: Revisions) -> None:
         self.draws = revisions.standing("audit")
         self.stretches = [Stretch(**each) for draw in self.draws for each in draw.details["stretches"]]
-        self.marks_s = {each.details["stretch"]: each.details["marks_s"] for each in revisions.standing("tally")}
+        self.marks_s = {each.details["stretch"]: each.details.get("marks_s") for each in revisions.standing("tally")}
 
     @property
     def waiting(self) -> list[int]:
@@ -118,22 +121,25 @@ class Audit:
         """How many stretches have a result. One that showed early would tell the reviewer what to expect."""
         return len(self.stretches) - (len(self.draws[-1].details["stretches"]) if self.waiting else 0)
 
-    def comparisons(self) -> list[Comparison]:
-        return [each.compared(self.marks_s[place]) for place, each in enumerate(self.stretches[: self.shown])]
+    def comparisons(self) -> dict[int, Comparison]:
+        tallies = ((place, self.marks_s[place]) for place in range(self.shown))
+        return {place: self.stretches[place].compared(marks_s) for place, marks_s in tallies if marks_s is not None}
 
     def findings(self) -> Findings | None:
         if not (compared := self.comparisons()):
             return None
-        agreed, missed, false = np.array([(e.agreed, len(e.missed_s), len(e.false)) for e in compared]).T
-        false_share, first = share_of(false.tolist(), (agreed + false).tolist()), self.draws[0].details
+        agreed, missed, false = np.array([(e.agreed, len(e.missed_s), len(e.false)) for e in compared.values()]).T
+        draws = [each.details for each in self.draws[: len(self.draws) - bool(self.waiting)]]
+        false_share = share_of(false.tolist(), (agreed + false).tolist())
         return Findings(
-            draws=len(self.draws) - bool(self.waiting),
+            draws=len(draws),
             stretches=len(compared),
-            seconds=round(sum(each.seconds for each in self.stretches[: self.shown]), 1),
-            hauling_s=first["hauling_s"],
+            seconds=round(sum(self.stretches[place].seconds for place in compared), 1),
+            hauling_s=max(each["hauling_s"] for each in draws),
             tallied=int(agreed.sum() + missed.sum()),
             missed=int(missed.sum()),
             false=int(false.sum()),
             miss_rate=share_of(missed.tolist(), (agreed + missed).tolist()),
-            false_count=false_share and Estimate(*(round(e * first["fish"], 1) for e in vars(false_share).values())),
+            false_count=false_share
+            and Estimate(*(round(e * draws[-1]["fish"], 1) for e in vars(false_share).values())),
         )

@@ -17,7 +17,8 @@ FILES_AT_ONCE = 200
 
 _OF_NO_HAULING = """EXISTS (SELECT 1 FROM reels WHERE file = files.id
     AND NOT (boot_id IS :boot_id AND end_s + :near_s > :now_s)
-    AND NOT EXISTS (SELECT 1 FROM observations AS seen WHERE seen.boot_id = reels.boot_id
+    AND NOT EXISTS (SELECT 1 FROM observations AS seen JOIN fish ON fish.observation = seen.id
+        WHERE seen.boot_id = reels.boot_id
         AND seen.start_s BETWEEN reels.start_s - :near_s AND reels.end_s + :near_s))"""
 _NEEDS_NO_REVIEW = """fish NOT IN (WITH RECURSIVE awaiting(id) AS (
     SELECT id FROM current_fish WHERE catch AND (level != 'species' OR doubt IS NOT NULL) AND NOT is_named_by_reviewer
@@ -35,7 +36,7 @@ class Rank(Enum):
 
 
 class Shelf:
-    """Footage is of hauling if something was seen within half of `haul_pause_s` of it, which covers a whole haul."""
+    """Footage is of hauling if a fish was counted within half of `haul_pause_s` of it, which covers a whole haul."""
 
     def __init__(self, trip: Path, haul_pause_s: float) -> None:
         self.trip, self._near_s = trip, haul_pause_s / 2

@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,7 @@ from haulwatch.position.clock import Moment
 from haulwatch.trip.disk_budget import DiskBudget
 from haulwatch.trip.media import kept_files
 from haulwatch.trip.reading import read_log
-from haulwatch.trip.records import Deletion, StoredFile
+from haulwatch.trip.records import Deletion, LoggedObservation, StoredFile
 from haulwatch.trip.writing import TripWriter, write_log
 from tests.commands import haulwatch, write_csv
 from tests.reels import add_reels, kept_reels
@@ -29,6 +30,9 @@ def aboard(version_1, haul):
     content = remuxed(haul[0], version_1 / "haul.ts").read_bytes()
     starts_s = [seen_s + each for each in (-2000, -600, 0, 2000, 9990)]
     add_reels(trip, content, starts_s, boot_id=boot_id, camera="another")
+    with write_log(trip) as log:
+        gull = replace(log.last(LoggedObservation), start_s=seen_s + 2000, end_s=seen_s + 2001)
+        log.add(gull)
     return trip, Moment(boot_id, seen_s + 10_000, None, "none")
 
 

@@ -5,9 +5,18 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from haulwatch import open_trip
+from haulwatch.position.clock import Moment
 from haulwatch.trip.audit import Stretch, share_of
+from haulwatch.trip.lines import lines_of
+from haulwatch.trip.records import StoredFile
+from haulwatch.trip.shelves import record_deletions
+from haulwatch.trip.sightings import Sighting
+from haulwatch.trip.writing import write_log
 from tests.commands import figures, haulwatch
+from tests.reels import add_reels
 from tests.reviewing import Server
+from tests.videos import remuxed
 
 
 def test_a_blind_tally_finds_the_missed_and_the_false(review, voyage, two_hauls, haul):
@@ -56,6 +65,30 @@ def test_a_copy_of_the_trip_gives_the_same_draw(stack, voyage, tmp_path):
         drawn.append(server.ask("trip")[1]["audit"]["stretches"])
     assert len(drawn[0]) == 1
     assert drawn == drawn[:1] * 4
+
+
+def test_an_audit_aboard_follows_the_footage_as_it_comes_and_goes(stack, version_1, haul):
+    trip = version_1 / "aboard"
+    server, content = Server(stack, trip), remuxed(haul[0], version_1 / "haul.ts").read_bytes()
+    assert "no haul with footage" in server.ask("audit", {"count": 9})[1]
+    fish = open_trip(trip).fish[0]
+    zero_s = fish.start_s - fish.trip_s
+    add_reels(trip, content, [zero_s - 4, zero_s + 20], boot_id=fish.boot_id, camera=fish.camera)
+    assert server.ask("audit", {"count": 9})[0] == 200
+    stretches = server.ask("trip")[1]["audit"]["stretches"]
+    assert sorted(round(each["start_s"] + each["first_s"]) for each in stretches) == [0, 20]
+    with write_log(trip) as log:
+        record_deletions(log, log.find(StoredFile, kind="footage")[:1], Moment(fish.boot_id, zero_s, None, "none"))
+    [left] = (n for n, each in enumerate(server.ask("trip")[1]["audit"]["stretches"]) if not each["is_tallied"])
+    server.answer({"action": "tally", "stretch": left, "marks_s": "", "correction": "a"})
+    found = figures("audit", trip)["findings"]
+    assert (found["stretches"], found["false"]) == (1, sum(each.trip_s > 20 for each in open_trip(trip).fish))
+
+
+def test_a_line_is_audited_from_a_camera_that_has_footage():
+    fish = [[Sighting(0, camera, 0, 1, 9, 1) for camera in cameras] for cameras in ("ab", "ab", "a")]
+    assert lines_of("ab", fish) == {"a": "a", "b": "a"}
+    assert lines_of("ab", fish, preferred="b") == {"a": "b", "b": "b"}
 
 
 def test_a_fish_at_the_edge_belongs_to_one_stretch():

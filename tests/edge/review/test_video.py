@@ -51,10 +51,10 @@ def test_a_click_adds_what_was_missed_in_a_codec_that_no_browser_plays(review, v
     assert [row["not_catch"] for row in read_csv(voyage / "hauls.csv") if row["label"] == "Mammal"] == ["1"]
 
 
-def test_a_click_on_a_counted_fish_opens_it_and_adds_none(review, haul):
+def test_a_click_on_or_just_behind_a_counted_fish_opens_it_and_adds_none(review, haul):
     drawn = haul[1][0]
     tab = review(view=f"#video?at={drawn.times_s[1] - 0.3}")
-    tab.click_picture(*drawn.pose(tab.picture_time())[0])
+    tab.click_picture(*drawn.pose(tab.picture_time() - 0.45)[0])
     expect(tab.page.locator("#name")).to_contain_text("Fish 1:")
     tab.until("""() => {
         const canvas = document.querySelector('#judging canvas');

@@ -122,7 +122,7 @@ function tallying(place, left) {
   const mark = change(() => marks.push(player.pictureTime));
   const onTime = (time) => {
     const was = isWatched();
-    if (time <= seenTo + SLACK_S) seenTo = Math.max(seenTo, time);
+    if (time <= seenTo + SLACK_S && !player.isBlank) seenTo = Math.max(seenTo, time);
     if (was !== isWatched()) draw();
   };
   const player = new Player({ onPoint: mark, onTime, fastest: FASTEST });

@@ -8,6 +8,7 @@ const SPEEDS = [0.5, 1, 2, 4, 8, 16];
 const PIECE_S = 2;
 const KEPT_PIECES = 4;
 const STEP_S = PIECE_S / 30;
+const LAGS_S = [0, 0.15, -0.15, 0.3, -0.3];
 let lastSpeed = 1;
 
 function asBitmap(text) {
@@ -27,8 +28,7 @@ export class Player {
   isPlaying = false;
   /** Where it is set, only these spans are played. */
   only = null;
-  /** The boxes on the picture that is shown. */
-  boxes = [];
+  #paths = {};
   #pieces = new Map();
   #shown = null;
   #canvas = make("canvas", { width: 1280, height: 720, onclick: (event) => this.#point(event) });
@@ -111,6 +111,16 @@ export class Player {
     return this.#shown?.[0] ?? this.time;
   }
 
+  /** Also those of a moment before and after, since a box may lag its fish. */
+  get boxesAround() {
+    return LAGS_S.flatMap((lag) => boxesAt(this.pictureTime + lag, this.#paths, this.film));
+  }
+
+  /** Whether there is no picture for the present time. */
+  get isBlank() {
+    return this.#message.textContent !== "";
+  }
+
   redraw() {
     this.#shown = null;
   }
@@ -171,8 +181,8 @@ export class Player {
       });
       this.node.style.setProperty("--shape", bitmap.width / bitmap.height);
       this.#canvas.getContext("2d").drawImage(bitmap, 0, 0, width, height);
-      this.boxes = this.film.is_blind ? [] : boxesAt(picture[0], paths, this.film);
-      drawBoxes(this.#canvas, this.boxes, !this.film.loops);
+      this.#paths = paths;
+      if (!this.film.is_blind) drawBoxes(this.#canvas, boxesAt(picture[0], paths, this.film), !this.film.loops);
       this.#canvas.dataset.time = picture[0];
     }
     bitmap.close();

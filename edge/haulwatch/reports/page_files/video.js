@@ -47,7 +47,7 @@ export function videoView(main, query) {
     notify(`Added at ${asTime(row.trip_s)}: ${name.selectedOptions[0].text}. Undo takes it back.`);
   };
   const onPoint = (x, y) => {
-    const under = player.boxes.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
+    const under = player.boxesAround.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
     const hit = under.sort((a, b) => !a.fish - !b.fish || area(a.box) - area(b.box))[0];
     player.play(false);
     if (hit?.fish) return openFish([hit.fish.id]);
