@@ -34,6 +34,7 @@ MAX_FPS = 120
 _TO_THE_END = {"resync_size": str(2**31 - 1)}
 # An interrupted copier leaves these. They are in no H.264 or H.265 picture.
 _ZEROS = bytes(4096)
+ZERO_END_BYTES = 8
 TWO_THREAD_PIXELS = 1280 * 720
 # PyAV 19 takes tags that are not UTF-8. Python 3.10 has only earlier ones, which must be told to.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -203,6 +204,7 @@ class VideoFile:
 
     def packets(self) -> Iterator[av.Packet]:
         """The compressed pictures. A file is read once, as packets or as frames."""
+        is_h26x = self._stream.codec_context.name in ("h264", "hevc")
         for number, packet in enumerate(self._container.demux(self._stream)):
             if number == 0 and packet.pts is not None and packet.time_base:
                 # An MP4 may hold pictures from before its start, for the later ones to be decoded from.
@@ -211,7 +213,9 @@ class VideoFile:
                     self.duration_s -= float(packet.pts * packet.time_base)
             if self.is_raw and not self.is_unfinished and packet.size > len(_ZEROS) and _ZEROS in bytes(packet):
                 self._has_met_zeros = True
-            self._has_torn_packets |= packet.is_corrupt
+            # With several threads, the decoder marks a picture that ends in zeros only now and then.
+            ends_in_zeros = packet.size > ZERO_END_BYTES and not any(memoryview(packet)[-ZERO_END_BYTES:])
+            self._has_torn_packets |= packet.is_corrupt or (ends_in_zeros and is_h26x)
             yield packet
 
     def _images(self) -> Images:

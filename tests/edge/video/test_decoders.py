@@ -61,8 +61,7 @@ def test_however_a_file_is_damaged_its_frames_and_gaps_are_those_of_software(hau
         paths[-1].write_bytes(content[:start] + bytes(len(content) // 8) + content[start + len(content) // 8 :])
     for path in paths:
         (frames, gaps, _), (wanted, wanted_gaps, _) = all_of(path, "gstreamer"), all_of(path, "software")
-        # FFmpeg's threads do not always mark the picture before a hole as spoilt, so its cause may be either.
-        assert [(e.start_s, e.end_s) for e in gaps] == [(e.start_s, e.end_s) for e in wanted_gaps] != []
+        assert gaps == wanted_gaps != []
         assert [each[:2] for each in frames] == [each[:2] for each in wanted]
 
 
