@@ -1,17 +1,18 @@
 # Each target sets up the environment that it needs.
 PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 
-.PHONY: demo test lint bench demo-bundle
+.PHONY: demo test test-all lint bench demo-bundle
 
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
 
 # The live tests run in real time and mostly wait, so the others get only the time that those leave.
 # Most tests start the commands anew, which would compile the source each time where Python is told to keep no bytecode.
-test: .venv/ready
+test: CHOICE = --quick
+test test-all: .venv/ready
 	.venv/bin/python -m compileall -q edge export
-	OMP_NUM_THREADS=1 nice -n 19 .venv/bin/pytest -n 2 --dist loadgroup -m 'not live' & others=$$!; \
-	.venv/bin/pytest -n 3 --dist worksteal -m live; live=$$?; wait $$others && exit $$live
+	OMP_NUM_THREADS=1 nice -n 19 .venv/bin/pytest $(CHOICE) -n 2 --dist loadgroup -m 'not live' & others=$$!; \
+	.venv/bin/pytest $(CHOICE) -n 3 --dist worksteal -m live; live=$$?; wait $$others && exit $$live
 
 lint: .venv/ready node_modules/.bin/biome
 	.venv/bin/ruff check .

@@ -2,7 +2,9 @@
 
 import shutil
 import tempfile
+from collections import defaultdict
 from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -50,9 +52,24 @@ def version_1(tmp_path):
     return shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "version 1")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the thorough tests, and most sampled cases")
+
+
+def left_out_when_quick(items):
+    cases = defaultdict(list)
+    for item in (each for each in items if each.get_closest_marker("sampled")):
+        cases[item.path, item.originalname].append(item)
+    unsampled = [item for own in cases.values() for item in Random(0).sample(own, 2 * len(own) // 3)]
+    return {*unsampled, *(each for each in items if each.get_closest_marker("thorough"))}
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The tests of export/ share trained nets, so one worker takes them all."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=list(left_out := left_out_when_quick(items)))
+        items[:] = [each for each in items if each not in left_out]
+    # The tests of export/ share trained nets, so one worker takes them all.
     for item in items:
         if item.path.parent.name == "export":
             item.add_marker(pytest.mark.xdist_group("export"))

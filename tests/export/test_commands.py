@@ -117,6 +117,7 @@ def test_a_species_that_is_left_out_is_measured_as_unseen_and_charted(crops, tmp
     assert "&lt;b&gt;Another" in charts
 
 
+@pytest.mark.thorough
 def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_bundle, tmp_path):
     drawn = draw_haul(tmp_path / "haul.mp4", seed=2, seconds=9, size=(384, 216), fps=6)
     (tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}detection: {{method: selective_search}}")

@@ -122,6 +122,7 @@ def test_engines_build_from_the_default_classifiers(rtx, tmp_path, backbone):
 
 
 @pytest.mark.parametrize("net", ["classifier", "detector"])
+@pytest.mark.thorough
 def test_engines_build_from_resnet_101_and_the_detector(rtx, published, net):
     bundle = open_bundle(published[2])
     graph = Graph.of(bundle, net, "fp16")

@@ -28,6 +28,7 @@ def reference_scores(net, images):
     return groups, torch.cat([part.softmax(1) * groups[:, [n]] for n, part in enumerate(parts)], 1)
 
 
+@pytest.mark.thorough
 def test_scores_match_the_authors_net(published):
     net, _, folder = published
     bundle, rng = open_bundle(folder), np.random.default_rng(0)
@@ -44,12 +45,14 @@ def test_scores_match_the_authors_net(published):
     assert "int8" not in bundle.manifest.classifier.precisions
 
 
+@pytest.mark.thorough
 def test_it_replays_with_another_runs_detector(published, haul, tmp_path):
     haulwatch("replay", haul[0], "--bundle", published[2], "--out", tmp_path)
     assert len(read_csv(tmp_path / "catch.csv")) >= len(haul[1]) - 1
     assert open_bundle(published[2]).manifest.detector
 
 
+@pytest.mark.thorough
 def test_a_taxonomy_that_does_not_fit_gets_both_sizes(published, tmp_path):
     said = haulwatch_model(
         "export", published[1], "--taxonomy", ALASKA / "alaska-31.yaml", "--out", tmp_path, status=2

@@ -89,8 +89,9 @@ def _align(own: list[Passage], other: list[Passage]) -> Alignment:
 def _pairs(own: list[Passage], other: list[Passage], shift_s: float, must_agree: bool) -> list[Pair]:
     """Of two cameras on one line. Pairs that are logged as one fish already are left out."""
     ours, theirs = _moments(own)[:, None], _moments(other)[None] - shift_s
-    together_s = np.minimum(ours[..., 2], theirs[..., 2]) - np.maximum(ours[..., 0], theirs[..., 0])
-    shorter_s = np.minimum(ours[..., 2] - ours[..., 0], theirs[..., 2] - theirs[..., 0])
+    (our_first_s, _, our_last_s), (their_first_s, _, their_last_s) = (np.moveaxis(e, 2, 0) for e in (ours, theirs))
+    together_s = np.minimum(our_last_s, their_last_s) - np.maximum(our_first_s, their_first_s)
+    shorter_s = np.minimum(our_last_s - our_first_s, their_last_s - their_first_s)
     together = (together_s / np.maximum(shorter_s, SPREAD_S)).clip(0, 1)
     in_step = np.exp(-np.abs(ours - theirs) / (2 * SPREAD_S)).sum(2)
     agreement = _agreement(own, other)

@@ -15,7 +15,8 @@ NEARBY = 0.75
 def _nearby(first: np.ndarray, second: np.ndarray, reach: float = NEARBY) -> np.ndarray:
     """(N, 4) and (M, 4) boxes give an (N, M) mask."""
     apart = np.linalg.norm(centres(first)[:, None] - centres(second), axis=2)
-    return apart <= reach * np.sqrt(np.maximum(areas(first)[:, None], areas(second)))
+    larger = np.maximum.outer(areas(first), areas(second))
+    return apart <= reach * np.sqrt(larger)
 
 
 def steady(before: Detections, now: Detections, after: Detections) -> Detections:

@@ -42,7 +42,8 @@ def cut_from_footage(scenes: Sequence[Scene]) -> list[np.ndarray]:
     for scene in alone[:: len(alone) // MAX_FROM_FOOTAGE + 1]:
         left, top, right, bottom = (scene.boxes[0] * (scene.view.shape[1::-1] * 2)).astype(int)
         part = scene.view[top : bottom + 1, left : right + 1]
-        is_fish = np.abs(part[..., :3].astype(int) - part[..., 3:]).max(2) >= PLAIN_CHANGE
+        picture, background = np.split(part.astype(int), 2, axis=2)
+        is_fish = np.abs(picture - background).max(2) >= PLAIN_CHANGE
         if FILLS[0] <= is_fish.mean() <= FILLS[1]:
             found.append(np.dstack([part[..., :3], np.uint8(255) * is_fish]))
     return found

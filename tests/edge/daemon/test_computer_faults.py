@@ -17,6 +17,7 @@ from tests.reels import picture_times
 pytestmark = pytest.mark.live
 
 
+@pytest.mark.thorough
 def test_kills_at_random_moments_on_a_real_camera(vessel, camera, footage):
     camera.show(footage.haul, speed=2)
     vessel.configure(camera.url)

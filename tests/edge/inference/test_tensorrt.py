@@ -120,6 +120,7 @@ def test_with_no_gpu_the_reason_is_recorded_but_a_named_runtime_is_not_replaced(
     )
 
 
+@pytest.mark.thorough
 def test_bench_compares_every_runtime_by_batch_size(doubles, haul):
     report = figures("bench", haul[0], "--bundle", BUNDLE)
     assert {"classifier tensorrt fp16", "detector tensorrt fp32", "classifier cpu fp32"} <= set(

@@ -248,6 +248,7 @@ def test_a_dask_cluster_gives_the_same_trip(long_drive, tmp_path):
     ],
     ids=["scheduler", "worker"],
 )
+@pytest.mark.thorough
 def test_a_part_of_a_dask_cluster_that_is_lost_gives_a_clear_error(long_drive, tmp_path, mishap, message):
     with local_cluster(1) as cluster, ThreadPoolExecutor() as thread:
         options = "--scheduler", cluster.scheduler_address
