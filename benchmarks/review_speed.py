@@ -19,7 +19,11 @@ from haulwatch.cli.tables import print_figures
 from haulwatch.reports.all_reports import write_reports
 
 LOADS, ANSWERS = 5, 30
-_PICTURES = "[...document.images].length > 0 && [...document.images].every(image => image.naturalWidth)"
+# The page's own clock starts with the navigation, and leaves out the time that Playwright takes to ask.
+_WATCH = """(function watch() {
+    if (document.images.length && [...document.images].every(image => image.naturalWidth)) shownMs = performance.now();
+    else requestAnimationFrame(watch);
+})()"""
 _REPLIES = "performance.getEntriesByType('resource').filter(e => e.name.endsWith('/answers')).map(e => e.duration)"
 
 
@@ -28,10 +32,8 @@ def seconds_to_open(page: Page, address: str) -> float:
     times_s = []
     for _ in range(LOADS):
         page.goto("about:blank")
-        started = time.perf_counter()
         page.goto(f"{address}#review")
-        page.wait_for_function(_PICTURES)
-        times_s.append(time.perf_counter() - started)
+        times_s.append(page.wait_for_function("window.shownMs").json_value() / 1000)
     return median(times_s)
 
 
@@ -51,6 +53,7 @@ def replies_ms(page: Page, is_a_screen: bool) -> list[float]:
 def figures_of(trip: Path) -> dict[str, float]:
     write_reports(trip)
     with new_page() as page:
+        page.add_init_script(_WATCH)
         figures = {"report_html_opens_s": seconds_to_open(page, (trip / "report.html").absolute().as_uri())}
         started = time.perf_counter()
         with serving(trip) as address:

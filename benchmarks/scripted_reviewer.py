@@ -84,6 +84,7 @@ class Reviewer:
         self.click(self.page.locator("nav a[href='#review']"))
         if self.page.get_attribute("#doubts", "aria-disabled") == "false":
             self.click(self.page.locator("#doubts"))
+            self.page.wait_for_selector("#judging")
         while self.page.is_visible("#judging"):
             self.watch_the_dialog()
             self.settle(self.page.inner_text("#name").split()[1].rstrip(":"))

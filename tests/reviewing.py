@@ -95,9 +95,12 @@ class Reviewer:
         self.until("""() => !!document.querySelector(
             document.querySelector('#judging').open ? '#judging:not([aria-busy])' : '#pass[aria-disabled=false]')""")
 
+    def opened(self):
+        self.page.wait_for_selector("#judging[open]:not([aria-busy])")
+
     def open(self, fish):
         self.cell(fish).click()
-        self.ready()
+        self.opened()
 
     def keys(self, *keys):
         for key in keys:

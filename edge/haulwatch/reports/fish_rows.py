@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -26,7 +26,7 @@ _SHOWN = (
     "start_s", "trip_s", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
     "doubt", "count_confidence", "outcome_confidence",
 )  # fmt: skip
-COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "seen", "box", "more")
+COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "seen", "box")
 as_json = json.JSONEncoder(separators=(",", ":"), default=text_of).encode
 _shown = attrgetter(*_SHOWN)
 
@@ -66,30 +66,35 @@ class FishRows:
         return {path for (_, own_kind), paths in self._files.items() if own_kind == kind for path in paths}
 
     def row(self, fish: Fish) -> list[Any]:
-        """In the order of `COLUMNS`. A still or a clip is its path, and then where the fish is in it.
-
-        `more` has its other stills, its clip and its other runners-up. It is JSON in a string, which is quick to load.
-        """
-        stills, clips = (
-            sorted(self._files.get((fish.id, kind), ()), key=lambda path: path not in (fish.still, fish.clip))
-            for kind in ("still", "clip")
-        )
-        seen = self._seen.get(fish.id, [])
+        """In the order of `COLUMNS`. A still or a clip is its path, and then where the fish is in it."""
+        seen, stills = self._seen.get(fish.id, []), self._best_first(fish, "still")
         if added := self._revisions.missed.get(fish.id):
             seen = [self.sightings[n] for n in added.details.get("observations", ()) if n in self.sightings]
-        best, shown = (
-            self._runners_up.get(fish.id, []),
-            [f"[{as_json(e)},{self._marks[e]}]" for e in stills + clips[:1]],
-        )
         return [
             *_shown(fish),
             (stills[0], json.loads(self._marks[stills[0]])) if stills else None,
-            best[0] if best else None,
+            next(iter(self._runners_up.get(fish.id, ())), None),
             self._unlikeness.get(fish.id, 0),
             [each[:4] for each in seen],
             added and added.details.get("box"),
-            f"[[{','.join(shown[1 : len(stills)])}],{shown[-1] if clips else 'null'},{as_json(best[1:])}]",
         ]
+
+    def details(self, fish: Iterable[Fish]) -> str:
+        """Most of the page's data, which it loads last and never parses whole.
+
+        Each fish has a line: its id, a tab, and JSON with its other stills, its clips and its other runners-up.
+        """
+        lines = []
+        for each in fish:
+            stills, clips = (
+                ",".join(f"[{as_json(path)},{self._marks[path]}]" for path in paths)
+                for paths in (self._best_first(each, "still")[1:], self._best_first(each, "clip")[:1])
+            )
+            lines.append(f"\n{each.id}\t[[{stills}],[{clips}],{as_json(self._runners_up.get(each.id, [])[1:])}]")
+        return "".join(lines) + "\n"
+
+    def _best_first(self, fish: Fish, kind: str) -> list[str]:
+        return sorted(self._files.get((fish.id, kind), ()), key=lambda path: path not in (fish.still, fish.clip))
 
 
 def _unlikeness(

@@ -24,14 +24,16 @@ def page_text(**inside: str) -> str:
 
 
 def write_page(log: Log, clock: TripClock, outline: dict[str, Any], catch: Catch, trip: Path) -> None:
+    rows = FishRows(log, clock, catch)
     content = outline | {
-        "fish": list(map(FishRows(log, clock, catch).row, catch.with_removed)),
+        "fish": list(map(rows.row, catch.with_removed)),
         "history": [history_row(each, catch.revisions) for each in catch.revisions.all],
         "audit": audit_state(catch.revisions, clock),
     }
     text = page_text(
         # With no "<", nothing in a name can end the script that holds it.
         data=as_json(content).replace("<", "\\u003c"),
+        details=rows.details(catch.with_removed).replace("<", "\\u003c"),
         styles=(PAGE_FILES / "report.css").read_text(encoding="utf-8"),
         modules=json.dumps({"imports": {path.name: _as_address(path) for path in sorted(PAGE_FILES.glob("*.js"))}}),
     )

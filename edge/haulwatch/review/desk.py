@@ -50,6 +50,7 @@ class View:
             # After a power cut, the footage runs on past the last record.
             self.outline["end_s"] = max([self.outline["end_s"], *(end_s for _, end_s in lane["footage"])])
         self.fish = {name: as_json(self.rows.row(each)) for name, each in standing.fish.items()}
+        self.details = self.rows.details(catch.with_removed).encode()
         self.history: list[str] = []
         self.follow()
 

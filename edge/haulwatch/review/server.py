@@ -89,6 +89,10 @@ def _add_the_log(routes: Blueprint, desk: Desk, clerk: _Clerk) -> None:
         seen = request.args.get("link", type=int), request.args.get("revision", 0, type=int)
         return Response(clerk(desk.state, *seen), mimetype="application/json")
 
+    @routes.get("/details")
+    def details() -> Response:
+        return Response(desk.view.details, mimetype="text/plain")
+
     @routes.post("/answers")
     def answers() -> dict[str, Any]:
         rows = _given(Answers, request.get_json()).rows

@@ -191,7 +191,7 @@ def test_a_released_trip_shows_its_clips_with_no_footage(stack, browsers, versio
     fish = next(each for each in open_trip(trip).fish if each.clip)
     tab.page.get_by_label("Fish by id").fill(fish.id)
     tab.keys("Enter")
-    tab.until("document.querySelector('canvas').dataset.time > 0.5")
+    tab.until("document.querySelector('canvas')?.dataset.time > 0.5")
     tab.ready()
     tab.keys("n")
     assert fish.id not in tab.logged()

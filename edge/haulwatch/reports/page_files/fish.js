@@ -2,6 +2,7 @@
 import { answer, pending, setPending, told, withdraw } from "./answers.js";
 import { aboutIt, allFish, fishNamed, isChecked, isRemoved, naming, offered } from "./catch.js";
 import { addFish, markDuplicate, mergedInto } from "./cautions.js";
+import { detailsOf, loadDetails } from "./details.js";
 import { button, labelled, link, make, notify } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
 import { answersTo, withdrawButton } from "./keeping.js";
@@ -201,7 +202,7 @@ function subjectOf(id) {
   const fish = fishNamed(id);
   if (!fish) return null;
   const moment = fish.camera && fish.trip_s !== null ? [[0, fish.camera, fish.trip_s - 1, fish.trip_s + 1]] : [];
-  const [stills, clip, runnersUp] = JSON.parse(fish.more ?? "[[], null, []]");
+  const { stills, clip, runnersUp } = detailsOf(id);
   const shown = {
     id,
     title: `Fish ${id}: ${fish.label}`,
@@ -221,7 +222,8 @@ function subjectOf(id) {
   };
 }
 
-export function openFish(ids, place = 0, options = {}) {
+export async function openFish(ids, place = 0, options = {}) {
+  await loadDetails();
   judge(
     ids.map((id) => () => subjectOf(id)),
     place,

@@ -2,7 +2,8 @@
 import { keep, kept, loadPending, onChange, pending, saidMeanwhile } from "./answers.js";
 import { auditView } from "./audit.js";
 import { allFish, isChecked } from "./catch.js";
-import { byId, link, notify } from "./dom.js";
+import { loadDetails } from "./details.js";
+import { byId, glance, link, notify } from "./dom.js";
 import { gridView } from "./grid.js";
 import { historyView } from "./history.js";
 import { pressByKey, unlessPressed } from "./input.js";
@@ -66,6 +67,7 @@ async function start() {
   if (pending.some((row) => saidMeanwhile(row).length)) {
     notify("Others have answered on some of the fish that you have corrected. See ", link("History", "#history"), ".");
   }
+  glance(byId("view")).then(loadDetails);
   let width = innerWidth;
   addEventListener("resize", () => {
     // A phone changes its height as it scrolls, or shows its keys.
