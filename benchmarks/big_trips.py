@@ -35,7 +35,9 @@ def enlarge(trip: Path, out: Path, fish: int, fish_a_file: int = 60) -> None:
             video_id, in_file = log.add(video), min(fish_a_file, fish - number * fish_a_file)
             for time_s in np.sort(rng.uniform(0, FILE_S, in_file)).round(3).tolist():
                 count = counts[rng.integers(len(counts))]
-                seen = replace(observations[count.observation], video=video_id, source=video.source)
+                seen = replace(
+                    observations[count.observation], video=video_id, camera=video.camera, source=video.source
+                )
                 seen = replace(seen, start_s=time_s, end_s=time_s + 3, utc=utc_text(unix_s + time_s))
                 added = log.add(replace(count, observation=(observation := log.add(seen))))
                 for file in files[count.id]:
