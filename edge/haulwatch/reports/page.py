@@ -31,14 +31,18 @@ def write_page(log: Log, clock: TripClock, outline: dict[str, Any], catch: Catch
         "audit": audit_state(catch.revisions, clock),
     }
     text = page_text(
-        # With no "<", nothing in a name can end the script that holds it.
-        data=as_json(content).replace("<", "\\u003c"),
-        details=rows.details(catch.with_removed).replace("<", "\\u003c"),
+        data=_fit_for_a_script(as_json(content)),
+        details=_fit_for_a_script(rows.details(catch.with_removed)),
         styles=(PAGE_FILES / "report.css").read_text(encoding="utf-8"),
         modules=json.dumps({"imports": {path.name: _as_address(path) for path in sorted(PAGE_FILES.glob("*.js"))}}),
     )
     with replacing(trip / "report.html") as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def _fit_for_a_script(content: str) -> str:
+    """JSON with no "<", so that nothing in a name can end the script that holds it."""
+    return content.replace("<", "\\u003c")
 
 
 def _as_address(module: Path) -> str:

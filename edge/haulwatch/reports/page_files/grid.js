@@ -48,8 +48,7 @@ function matching(filter) {
 function ordered(fish, order) {
   if (order === "time") return fish.toSorted((a, b) => a.trip_s - b.trip_s);
   const labels = [...Map.groupBy(fish, offered)].sort(([a], [b]) => byText(a, b));
-  const ranked = (alike) => alike.map((each) => [oddness(each), each]).sort(([a], [b]) => b - a);
-  return labels.flatMap(([, alike]) => ranked(alike).map(([, each]) => each));
+  return labels.flatMap(([, alike]) => alike.sort((a, b) => oddness(b) - oddness(a)));
 }
 
 function caption(id, before) {
