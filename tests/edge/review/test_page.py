@@ -1,7 +1,10 @@
 """Checking fish on the page."""
 
 import json
+import os
 import re
+import signal
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -257,6 +260,20 @@ def test_a_kill_loses_no_answer_that_was_shown_as_saved_and_the_rest_can_be_carr
     assert actions(voyage) == [("not a fish", "1")]
     haulwatch("correct", voyage, tab.save(tmp_path))
     assert actions(voyage) == [("not a fish", "1"), ("duplicate", "2")]
+
+
+def test_a_killed_browser_loses_no_answer_that_was_shown_as_saved(review, voyage):
+    tab = review()
+    tab.open("1")
+    tab.button("Not a fish").click()
+    expect(tab.page.locator("#saved")).to_have_text("All saved")
+    processes = tab.page.context.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    with tab.page.expect_event("crash"):
+        for each in (each for each in processes if each["type"] == "renderer"):
+            with suppress(ProcessLookupError):
+                os.kill(each["id"], signal.SIGKILL)
+    assert actions(voyage) == [("not a fish", "1")]
+    assert "1" not in review().shown()
 
 
 def test_any_answer_can_be_withdrawn_and_the_spreadsheets_follow(review, voyage):
