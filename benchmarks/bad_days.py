@@ -34,9 +34,9 @@ def at_speed(video: Path, folder: Path, speed: Fraction) -> None:
                 packet.pts, packet.dts = int(packet.pts / speed), int(packet.dts / speed)
                 packet.stream, packet.duration = stream, int((packet.duration or 0) / speed)
                 target.mux(packet)
-    # With no stated rate, the truth's frames are the video's.
-    lines = video.with_suffix(".csv").read_text().splitlines(keepends=True)
-    (folder / f"{video.stem}.csv").write_text("".join(line for line in lines if not line.startswith("#")))
+        rate = float(source.streams.video[0].average_rate or 0) * speed
+    rows = [line for line in video.with_suffix(".csv").read_text().splitlines(keepends=True) if line[0] != "#"]
+    (folder / f"{video.stem}.csv").write_text(f"# metadata,fps: {rate}\n" + "".join(rows))
 
 
 FORMS: dict[str, Callable[[Path, Path], None]] = {

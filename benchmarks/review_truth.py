@@ -38,7 +38,7 @@ class Truth:
             self._sightings, self._owner = read_sightings(log, clock), owners(log)
             for video, present in fish_by_video(log, catch):
                 taxonomy, zero_s = catch.taxonomies[video.setup], clock.at(video.id, 0).seconds
-                both = compare(present, read_labels(labels / f"{video.stem}.csv"), video.fps, taxonomy)
+                both = compare(present, read_labels(labels / f"{video.stem}.csv"), video, taxonomy)
                 true = [
                     TrueFish(video.camera, zero_s + e.frames.mean() / video.fps, e.label, e.attributes["outcome"])
                     for e in both.true

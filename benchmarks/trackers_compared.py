@@ -25,6 +25,7 @@ from haulwatch.detection.learned import LearnedDetector
 from haulwatch.evaluation.counts import match_tracks
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, read_config
+from haulwatch.formats.suffixes import VIDEO_SUFFIXES
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.runtimes import best_runner
@@ -32,7 +33,7 @@ from haulwatch.replay.names import camera_of
 from haulwatch.system.disk import files_under
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.video.boxes import centres
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
+from haulwatch.video.files import VideoFile
 
 PATIENCE_S = 4.0
 Frames = list[tuple[float, list[Sighting], np.ndarray]]

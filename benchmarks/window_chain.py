@@ -21,11 +21,12 @@ from haulwatch.evaluation.boxes import box_scores
 from haulwatch.evaluation.counts import Comparison
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, DetectionSettings
+from haulwatch.formats.suffixes import VIDEO_SUFFIXES
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.inference.model import Model, open_model
 from haulwatch.pipeline import Pipeline
 from haulwatch.system.disk import files_under
-from haulwatch.video.files import VIDEO_SUFFIXES, VideoFile
+from haulwatch.video.files import VideoFile
 
 CONFIG = Config(detection=DetectionSettings(method="selective_search", temporal_rules=False))
 

@@ -10,12 +10,13 @@ from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.taxonomy import Label, Taxonomy
+from haulwatch.formats.tuning import CropStyle
 from haulwatch.inference.runner import joined
 from haulwatch.species.crops import cut_crop
 from haulwatch.system.disk import sha256_of
 from haulwatch.system.progress import say
 from haulwatch.video.frames import Frame
-from haulwatch_model.data.crop_sets import folder_examples, footage_examples, style_for
+from haulwatch_model.data.crop_sets import folder_examples, footage_examples
 from haulwatch_model.data.scenes import detector_size, probe_videos, read_scenes
 from haulwatch_model.data.sources import Sources
 from haulwatch_model.data.split import split_sources
@@ -55,8 +56,8 @@ def train(
     say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
 
     split = split_sources(sources, settings.seed)
-    style = style_for(sources, settings.crop_px)
-    examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage and style.folder_margin > 0))
+    style = CropStyle(size_px=settings.crop_px, folder_margin=max(sources.margins.values(), default=0))
+    examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage))
     detector, detector_net, backgrounds, held = None, None, [], []
     if has_footage and taxonomy.no_fish is not None:
         learned = settings.detection == "learned"

@@ -8,10 +8,12 @@ from haulwatch.demo.showing import TAXONOMY
 from haulwatch.detection.detector import Detections
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.taxonomy import read_taxonomy
-from haulwatch_model.data.crop_sets import style_for
+from haulwatch.formats.tuning import CropStyle
+from haulwatch_model.data.crop_sets import folder_examples
 from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene
 from haulwatch_model.data.sources import LabelledVideo, find_sources
+from haulwatch_model.data.split import Split
 from haulwatch_model.training.tracking import fit_tracking
 from tests.videos import numbered_video
 
@@ -21,13 +23,16 @@ def red_fish_in_green_water(reach):
     return cv2.ellipse(picture, (50, 50), (reach, reach * 2 // 3), 0, 0, 360, (220, 30, 30), -1)
 
 
-@pytest.mark.parametrize(("reach", "margin"), [(25, 0.2), (50, 0)])
-def test_a_wide_margin_is_measured_and_a_tight_crop_is_left_whole(tmp_path, reach, margin):
-    (tmp_path / "Drawn cod").mkdir()
-    cv2.imwrite(str(tmp_path / "Drawn cod/1.png"), red_fish_in_green_water(reach))
-    assert style_for(find_sources([tmp_path], read_taxonomy(TAXONOMY)), 64).folder_margin == pytest.approx(
-        margin, abs=0.02
-    )
+def test_each_folder_is_trimmed_by_its_own_margin(tmp_path):
+    for folder, reach, count in (("loose", 25, 5), ("tight", 50, 1)):
+        (tmp_path / folder / "Drawn cod").mkdir(parents=True)
+        for number in range(count):
+            cv2.imwrite(str(tmp_path / folder / f"Drawn cod/{number}.png"), red_fish_in_green_water(reach))
+    sources = find_sources([tmp_path / "loose", tmp_path / "tight"], read_taxonomy(TAXONOMY))
+    assert list(sources.margins.values()) == [pytest.approx(0.2, abs=0.02), 0]
+    *_, loose, tight = folder_examples(sources, Split([], set()), CropStyle(size_px=100), print)
+    assert [(each.crop[50, :, 2] > 128).sum() for each in (loose, tight)] == [pytest.approx(85, abs=5), 100]
+    assert (tight.crop[:, 50, 2] > 128).sum() == pytest.approx(67, abs=2)
 
 
 def test_a_pasted_fish_fills_its_crop_and_leaves_its_water_behind():

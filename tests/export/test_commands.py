@@ -59,6 +59,8 @@ def test_a_bundle_from_crops_alone_finds_a_fish_that_passes_a_still_background(c
 def test_unreadable_files_are_named_and_the_rest_is_used(crops, crop_bundle, tmp_path):
     copy = shutil.copytree(crops, tmp_path / "crops")
     next(copy.glob("*/*")).joinpath("torn.jpg").write_bytes(b"\xff\xd8\xff")
+    next(copy.glob("*/*")).joinpath("IMG_1.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    next(copy.glob("*/*")).joinpath("notes.txt").touch()
     (tmp_path / "videos").mkdir()
     (tmp_path / "videos/torn.mp4").write_bytes(b"torn")
     (tmp_path / "videos/torn.csv").touch()
@@ -66,6 +68,8 @@ def test_unreadable_files_are_named_and_the_rest_is_used(crops, crop_bundle, tmp
     said = haulwatch_model("train", copy, tmp_path / "videos", *arguments, status=1).stderr
     assert "torn.jpg" in said
     assert "torn.mp4" in said
+    assert "IMG_1.HEIC" in said
+    assert "notes.txt" not in said
     assert "thresholds" in (tmp_path / "run/run.yaml").read_text()
     assert figures("evaluate", copy, "--bundle", crop_bundle, status=1)["images"] == len(list(crops.glob("*/*/*")))
 

@@ -19,11 +19,14 @@ from haulwatch.inference.runtimes import best_runner
 from haulwatch.species.accumulator import accumulate
 from haulwatch.species.crops import CropTrack, find_crop_tracks, trimmed_crop
 from haulwatch.species.decision import decide, weigh
+from haulwatch.species.margins import margin_of
 from haulwatch.system.disk import replacing
 from haulwatch.system.progress import progress
 from haulwatch.video.images import read_image
 
 IMAGES_AT_ONCE = 256
+# Fewer tracks are taken to be cut as those in training were.
+ENOUGH_FOR_A_MARGIN = 30
 # Too long to print, so they go only to JSON and the charts.
 DETAILS = ("by_class", "confusion", "accuracy_by_coverage")
 
@@ -72,6 +75,8 @@ def _score_tracks(
 ) -> Iterator[tuple[str, Outputs]]:
     """The label and the scores of each track that has a readable image."""
     images = [(number, path) for number, track in enumerate(tracks) for path in track.images]
+    style = bundle.manifest.classifier.crop
+    margin = margin_of(tracks) if len(tracks) >= ENOUGH_FOR_A_MARGIN else style.folder_margin
     owners: list[int] = []
     outputs: list[Future[Outputs]] = []
     with (
@@ -82,7 +87,7 @@ def _score_tracks(
             crops = []
             for number, path in images[start : start + IMAGES_AT_ONCE]:
                 try:
-                    crops.append(trimmed_crop(read_image(path), bundle.manifest.classifier.crop))
+                    crops.append(trimmed_crop(read_image(path), margin, style))
                     owners.append(number)
                 except HaulwatchError as error:
                     skip(error)

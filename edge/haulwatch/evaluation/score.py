@@ -1,6 +1,6 @@
 """A replayed trip against labelled truth."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ from haulwatch.system.progress import say
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.paths import FishInVideo, fish_by_video
 from haulwatch.trip.reading import read_log
+from haulwatch.trip.records import Video
+from haulwatch.video.numbering import BY_PICTURE, Numbering
 
 
 def score(trip: Path, truth: Path) -> dict[str, Any]:
@@ -33,7 +35,7 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
         found, unscored = {}, []
         for video, passages in fish_by_video(log, catch):
             if labels := by_stem.get(video.stem.casefold()):
-                found[labels.path] = compare(passages, labels, video.fps, catch.taxonomies[video.setup])
+                found[labels.path] = compare(passages, labels, video, catch.taxonomies[video.setup])
             else:
                 unscored.append(video.source)
     compared = [found.get(path) for path in paths]
@@ -55,14 +57,15 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     return {"videos": len(comparisons), **counts, **box_scores(comparisons), **tables, "wrong_fish": wrong}
 
 
-def compare(passages: list[FishInVideo], labels: LabelFile, fps: float, taxonomy: Taxonomy) -> Comparison:
-    logged = []
+def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxonomy: Taxonomy) -> Comparison:
+    logged, numbering = [], BY_PICTURE if video.is_a_folder else Numbering.of(labels, video.fps)
     for passage in passages:
-        fish, rows = passage.fish, passage.rows[labels.covers(passage.rows[:, 0].astype(int), fps)]
+        fish, rows = passage.fish, passage.rows(numbering)
+        rows = rows[numbering.covers(rows[:, 0])]
         attributes = {"level": fish.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
         logged.append(LabelledTrack(int(fish.id), fish.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
-    true = [replace(track, frames=labels.video_frames(track.frames, fps)) for track in _catch_in(labels, taxonomy)]
-    return Comparison(logged, true, taxonomy, labels.path.stem, fps)
+    true = numbering.in_ticks(_catch_in(labels, taxonomy))
+    return Comparison(logged, true, taxonomy, labels.path.stem, numbering.rate or video.fps)
 
 
 def _catch_in(labels: LabelFile, taxonomy: Taxonomy) -> list[LabelledTrack]:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from pathlib import Path
@@ -13,6 +14,7 @@ from haulwatch.errors import HaulwatchError
 MAX_SHEET_BYTES = 500_000_000
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 _SEPARATORS = "\t;|,"
+_FIRST_SEPARATOR = re.compile(r'(?:"[^"]*"|[^\t;|,]*\d,\d+(?=[\t;|])|[^\t;|,"]*)([\t;|,])(?=.*\1)')
 Row = tuple[int, list[str]]
 
 
@@ -36,9 +38,9 @@ def _separator_of(text: str, required: Sequence[str]) -> str:
         for mark in (each for each in _SEPARATORS if each in line):
             if set(required) <= set(_as_names(line.replace('"', "").split(mark))):
                 return mark
-    # Decimal commas can outnumber semicolons, so a separator is judged by how many rows have it at all.
-    separator = max(_SEPARATORS, key=lambda mark: (sum(mark in e for e in opening) > len(opening) / 2, mark != ","))
-    return separator if any(separator in line for line in opening) else ","
+    # Any mark may stand within a later cell, and a decimal comma within the first.
+    firsts = Counter(found[1] for line in opening if (found := _FIRST_SEPARATOR.match(line)))
+    return max(_SEPARATORS, key=lambda mark: (firsts[mark], mark != ",")) if firsts else ","
 
 
 def read_rows(path: Path, required: Sequence[str] = ()) -> Iterator[Row]:
@@ -95,11 +97,21 @@ def whole_number_in(cell: str, meaning: str) -> int:
     return int(value)
 
 
+def seconds_in(cell: str, meaning: str) -> float:
+    """Seconds, or hours, minutes and seconds as a video player shows them."""
+    return sum(number_in(part, meaning) * 60**n for n, part in enumerate(reversed(cell.split(":"))))
+
+
+class FlatBox(ValueError):
+    """A click with no drag leaves one."""
+
+
 def box_in(cells: Sequence[str], meanings: Sequence[str]) -> list[float]:
     """A thousands separator that was read as a decimal mark always leaves a box under a pixel wide or high."""
     box = [number_in(*pair) for pair in zip(cells, meanings, strict=True)]
-    if min(box[2] - box[0], box[3] - box[1]) < 1:
-        raise ValueError(
+    if (side := min(box[2] - box[0], box[3] - box[1])) < 1:
+        is_misread = side < 0 or any(re.fullmatch(r"[1-9][.,]\d{3}", cell) for cell in cells)
+        raise (ValueError if is_misread else FlatBox)(
             f"the box is empty; it should be {', '.join(meanings)}, in pixels, with no thousands separators"
         )
     return box

@@ -45,7 +45,7 @@ class TrackingRules(Document):
 class CropStyle(Document):
     """The fish's box, stretched to a square with Pillow's bilinear filter, as Mei et al. prepare theirs.
 
-    `folder_margin` is the share of each side of an image in a folder of crops that lies outside the fish's box.
+    `folder_margin` is the widest share of each side that was trimmed from a folder of crops in training.
     """
 
     size_px: int = Field(ge=32, le=1024)

@@ -9,10 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.sheets import box_in, number_in, read_rows, whole_number_in
+from haulwatch.formats.sheets import FlatBox, box_in, number_in, read_rows, seconds_in, whole_number_in
+from haulwatch.system.progress import say
 
 COLUMNS = ("track id", "time", "frame", "left", "top", "right", "bottom")
 FIRST_LABEL_COLUMN = 9
+LEAST_FPS, MOST_FPS = 1.001, 250
+# Times that keep this close to one rate give it exactly. Others say little of it over less than the second span.
+EXACT_S, ROUGH_SPAN_S = 0.002, 5.0
 
 
 @dataclass(frozen=True)
@@ -28,31 +32,24 @@ class LabelledTrack:
 
 @dataclass(frozen=True)
 class LabelFile:
-    """`fps` is the rate at which frames are numbered, where the file states one."""
+    """`fps` is the rate at which frames are numbered, where the file states it or its times show it.
+
+    Times that are rounded, or uneven, give only `rough_fps`.
+    """
 
     path: Path
     fps: float | None
     tracks: list[LabelledTrack]
+    rough_fps: float | None = None
 
     @property
     def has_tracks(self) -> bool:
         """False where every box has an id of its own."""
         return any(len(track.frames) > 1 for track in self.tracks)
 
-    def video_frames(self, numbers: np.ndarray, video_fps: float) -> np.ndarray:
-        """The video's frames that these frame numbers refer to."""
-        ratio = video_fps / (self.fps or video_fps)
-        # A stated rate is often rounded: 30 or 29.97 for 30000/1001.
-        return numbers if abs(ratio - 1) < 0.005 else np.floor(numbers * ratio + 0.5).astype(int)
-
-    def covers(self, frames: np.ndarray, video_fps: float) -> np.ndarray:
-        """Which of the video's frames the labeller saw. The others may hold fish with no box."""
-        nearest = np.rint(frames * (self.fps or video_fps) / video_fps).astype(int)
-        return (self.video_frames(nearest, video_fps) == frames) | (self.video_frames(frames, video_fps) == frames)
-
 
 def read_labels(path: Path) -> LabelFile:
-    fps, titles = None, 0
+    fps, titles, flat, times = None, 0, list[str](), dict[int, str]()
     boxes: dict[int, dict[int, list[float]]] = defaultdict(dict)
     labels: dict[int, str] = {}
     attributes: dict[int, dict[str, str]] = defaultdict(dict)
@@ -63,6 +60,7 @@ def read_labels(path: Path) -> LabelFile:
                     fps = float(stated[1]) or None
             elif boxes or sum(bool(re.fullmatch(r"[-\d.,]+", cell)) for cell in cells) > 2:
                 track, frame, box = _position(cells)
+                times[frame] = cells[1]
                 if frame in boxes[track]:
                     raise ValueError(f"track {track} already has a box in frame {frame}")
                 boxes[track][frame] = box
@@ -70,8 +68,14 @@ def read_labels(path: Path) -> LabelFile:
                 attributes[track].update(_track_attributes(cells))
             else:
                 titles += 1
+        except FlatBox as error:
+            flat.append(f"{path}, line {number}: {error}")
         except ValueError as error:
             raise HaulwatchError(f"{path}, line {number}: {error}") from error
+    if len(flat) > sum(map(len, boxes.values())):
+        raise HaulwatchError(flat[0])
+    for each in flat:
+        say(f"Skipped {each}")
     if titles > 1 and not boxes:
         raise HaulwatchError(f"{path}: has text but no VIAME CSV rows, which start with {', '.join(COLUMNS)}")
     tracks = []
@@ -79,7 +83,25 @@ def read_labels(path: Path) -> LabelFile:
         frames = sorted(by_frame)
         ordered = np.array([by_frame[frame] for frame in frames])
         tracks.append(LabelledTrack(track, labels[track], np.array(frames), ordered, attributes[track]))
-    return LabelFile(path, fps, tracks)
+    fps, rough_fps = (fps, None) if fps else _rates(times)
+    return LabelFile(path, fps, tracks, rough_fps)
+
+
+def _rates(times: dict[int, str]) -> tuple[float | None, float | None]:
+    """The exact rate or else the rough one, from each frame's second column, which may hold a name or nothing."""
+    try:
+        frames, times_s = np.array([(frame, seconds_in(cell, "time")) for frame, cell in times.items()]).T
+    except ValueError:
+        return None, None
+    if np.ptp(frames) == 0 or np.ptp(times_s) == 0:
+        return None, None
+    step_s, zero_s = np.polyfit(frames, times_s, 1)
+    # A number that counts the frames, or the milliseconds, is no time in seconds.
+    if not LEAST_FPS * step_s < 1 < MOST_FPS * step_s:
+        return None, None
+    if np.abs(zero_s + step_s * frames - times_s).max() < EXACT_S:
+        return float(f"{1 / step_s:.6g}"), None
+    return None, float(1 / step_s) if np.ptp(times_s) >= ROUGH_SPAN_S else None
 
 
 def _position(cells: list[str]) -> tuple[int, int, list[float]]:

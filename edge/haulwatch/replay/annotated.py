@@ -10,6 +10,7 @@ import av
 import cv2
 import numpy as np
 
+from haulwatch.counting.paths import every_frame
 from haulwatch.formats.config import Camera, Config
 from haulwatch.observing.stills import blank, corners_in
 from haulwatch.replay.names import camera_of
@@ -56,7 +57,7 @@ def _write(recording: Recording, camera: Camera, present: list[FishInVideo], spe
     in_frame = defaultdict(list)
     for fish, part in ((seen.fish, part) for seen in present for part in seen.parts):
         running = json.loads(part.running)
-        for frame, time_s, *box, _ in part.rows.tolist():
+        for frame, time_s, *box, _ in every_frame(part.rows).tolist():
             so_far = [each for each in running if each[0] <= time_s + part.began_s_earlier] or running[:1]
             text = "".join(f" {species[int(best)]} {score:.2f}" for _, best, score in so_far[-1:])
             in_frame[int(frame)].append((box, f"{fish.id}{text}", COLOURS[fish.level]))

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from haulwatch.replay.names import chapter_of
 from haulwatch.replay.recordings import Recording
 from haulwatch.system.disk import files_under, is_left_by_a_system, is_there, walk
-from haulwatch.video.files import VIDEO_SUFFIXES
-from haulwatch.video.images import IMAGE_SUFFIXES, by_number
+from haulwatch.video.images import by_number
 
 # How MP4, Matroska, MPEG, Hikvision's, Dahua's, FLV, ASF and AVI files begin. Pictures and sound use MP4 too.
 _A_VIDEO = re.compile(

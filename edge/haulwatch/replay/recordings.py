@@ -1,6 +1,6 @@
 """What replay is given: videos or folders of frames, perhaps with ready-made tracks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
@@ -8,6 +8,7 @@ from haulwatch.formats.tracker_csv import is_tracker_csv, read_tracker_csv
 from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.video.files import VideoFile
 from haulwatch.video.images import FrameFolder
+from haulwatch.video.numbering import Numbering
 
 FOLDER_FPS = 15
 Footage = VideoFile | FrameFolder
@@ -44,4 +45,5 @@ class Recording:
         labels = read_labels(self.track_file)
         if isinstance(footage, FrameFolder):
             return labels.tracks
-        return [replace(track, frames=labels.video_frames(track.frames, footage.fps)) for track in labels.tracks]
+        with self.open() as file:
+            return Numbering.of(labels, file.fps).in_pictures(labels.tracks, file.frames())

@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from haulwatch.errors import did_you_mean
-from haulwatch.formats.sheets import number_in, whole_number_in
+from haulwatch.formats.sheets import number_in, seconds_in, whole_number_in
 from haulwatch.formats.terms import Outcome
-from haulwatch.review.whereabouts import Locator, seconds_in
+from haulwatch.review.whereabouts import Locator
 from haulwatch.species.decision import Naming
 from haulwatch.trip.audit import Audit, Stretch
 from haulwatch.trip.fish import Fish
@@ -79,7 +79,11 @@ class RowReader:
     def _of_a_fish(
         self, row: Row, was: Fish, blank: Revision, action: Action | None, outcome: Outcome | None
     ) -> Revision | None:
-        if was.model_label and row.get("start_s") and abs(seconds_in(row["start_s"]) - (was.start_s or 0)) > 1:
+        if (
+            was.model_label
+            and row.get("start_s")
+            and abs(seconds_in(row["start_s"], "start_s") - (was.start_s or 0)) > 1
+        ):
             raise ValueError(
                 f"fish {was.id} begins at {was.start_s} s, which cannot be edited; is the file from another trip?"
             )

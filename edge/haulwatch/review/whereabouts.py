@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from haulwatch.errors import did_you_mean
-from haulwatch.formats.sheets import number_in, whole_number_in
+from haulwatch.formats.sheets import seconds_in, whole_number_in
 from haulwatch.formats.times import typed_time, utc_text
 from haulwatch.trip.fish import by_haul
 from haulwatch.trip.footage import current_videos
@@ -17,11 +17,6 @@ from haulwatch.trip.standing import Standing
 # A fish from a logbook may have come aboard while no camera was recording.
 OUTSIDE_THE_TRIP_S = 86400.0
 Whereabouts = dict[str, Any]
-
-
-def seconds_in(cell: str) -> float:
-    """Seconds, or minutes and seconds as a video player shows them."""
-    return sum(number_in(part, "start_s") * 60**n for n, part in enumerate(reversed(cell.split(":"))))
 
 
 class Locator:
@@ -69,7 +64,7 @@ class Locator:
             video = self._video(row.get("source", ""), found.get("camera"))
             found |= {"video": video.id, "camera": video.camera, "source": video.source}
             if row.get("start_s"):
-                if not 0 <= (start_s := seconds_in(row["start_s"])) <= video.seconds:
+                if not 0 <= (start_s := seconds_in(row["start_s"], "start_s")) <= video.seconds:
                     raise ValueError(f"start_s is {row['start_s']}, but {video.source} lasts {video.seconds:.0f} s")
                 found |= self.at(video.id, start_s, video.camera)
         if row.get("utc") and "utc" not in found:

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.suffixes import NOTE_SUFFIXES
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.system.disk import files_under
 from haulwatch.video.frames import Frame, Window
-from haulwatch.video.images import IMAGE_SUFFIXES
 
 
 def window_for_crop(frame: Frame, box: np.ndarray, style: CropStyle) -> Window:
@@ -28,9 +28,9 @@ def cut_crop(frame: Frame, box: np.ndarray, style: CropStyle) -> np.ndarray:
     return as_crop(window_for_crop(frame, box, style).rgb(), style)
 
 
-def trimmed_crop(image: np.ndarray, style: CropStyle) -> np.ndarray:
+def trimmed_crop(image: np.ndarray, margin: float, style: CropStyle) -> np.ndarray:
     """From an image in a folder of crops."""
-    rows, columns = (int(style.folder_margin * side) for side in image.shape[:2])
+    rows, columns = (int(margin * side) for side in image.shape[:2])
     return as_crop(image[rows : len(image) - rows, columns : image.shape[1] - columns], style)
 
 
@@ -44,11 +44,11 @@ class CropTrack:
 
 
 def find_crop_tracks(root: Path) -> list[CropTrack]:
-    """`species/track/image`, or `species/image` where there are no tracks."""
+    """`species/track/image`, or `species/image` where there are no tracks. Whatever may be an image is one."""
     if not root.is_dir():
         raise HaulwatchError(f"{root}: no such folder")
     tracks: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-    for image in files_under(root, IMAGE_SUFFIXES):
+    for image in files_under(root, NOTE_SUFFIXES, others=True):
         parts = image.relative_to(root).parts
         if len(parts) > 3:
             raise HaulwatchError(f"{image}: too deep; give the folder that holds species/track/image")

@@ -116,13 +116,17 @@ def walk(folder: Path, on_error: Callable[[OSError], None], hidden: bool = False
         yield Path(root), [name for name in names if hidden or not is_left_by_a_system(name)]
 
 
-def files_under(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """Files at any depth, in name order, less what operating systems leave on drives and what a trip holds."""
+def files_under(folder: Path, suffixes: frozenset[str], others: bool = False) -> list[Path]:
+    """Files with those suffixes, or else all `others`, at any depth and in name order.
+
+    What operating systems leave on drives, and what a trip holds, is left out.
+    """
 
     def refuse(error: OSError) -> None:
         raise HaulwatchError(f"{error.filename}: {error.strerror}", exit_status=1)
 
-    return sorted(root / e for root, names in walk(folder, refuse) for e in names if Path(e).suffix.lower() in suffixes)
+    files = (root / name for root, names in walk(folder, refuse) for name in names)
+    return sorted(each for each in files if (each.suffix.lower() in suffixes) != others)
 
 
 def is_there(path: Path) -> bool:

@@ -3,18 +3,17 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from haulwatch.counting.paths import every_frame
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
 from haulwatch.trip.members import holders, owners
 from haulwatch.trip.records import Video
+from haulwatch.video.numbering import Numbering
 
 
 @dataclass(frozen=True)
@@ -22,10 +21,9 @@ class FishInVideo:
     fish: Fish
     parts: list["Part"]
 
-    @cached_property
-    def rows(self) -> np.ndarray:
-        """One for each frame in which it was in sight."""
-        rows = np.vstack([part.rows for part in self.parts])
+    def rows(self, numbering: Numbering) -> np.ndarray:
+        """One for each tick at which it was in sight."""
+        rows = np.vstack([numbering.at_every_tick(part.rows) for part in self.parts])
         return rows[np.unique(rows[:, 0], return_index=True)[1]]
 
 
@@ -53,7 +51,7 @@ def fish_by_video(log: Log, catch: Catch) -> Iterator[tuple[Video, list[FishInVi
         parts = defaultdict(list)
         for fish, part, _ in present:
             if len(part.rows):
-                parts[fish].append(replace(part, rows=every_frame(part.rows)))
+                parts[fish].append(part)
         yield video, [FishInVideo(caught[fish], parts[fish]) for fish in sorted(parts)]
         crossing[video.id] = [
             (fish, Part(others[0], part.running, part.began_s_earlier + video.seconds), others[1:])

@@ -10,6 +10,7 @@ import time
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from haulwatch.counting.observations import Observation, Verdict
 from haulwatch.formats.bundle import Bundle
 from haulwatch.formats.config import Config
+from haulwatch.formats.suffixes import VIDEO_SUFFIXES
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.terms import Cause, Decoder, Outcome
 from haulwatch.formats.times import utc_text
@@ -115,6 +117,10 @@ class Video(Record):
     utc_trust: str | None
     continues: int | None
     setup: int
+
+    @property
+    def is_a_folder(self) -> bool:
+        return PurePath(self.source).suffix.lower() not in VIDEO_SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,11 +43,11 @@ class Chain:
 
     def frame(self, image: av.VideoFrame, index: int, time_s: float, aspect: float = 1) -> Frame:
         """`aspect` is a pixel's width over its height. Pixels are made square as players do, by changing the width."""
-        width, turns = image.width if aspect == 1 else 2 * round(image.width * aspect / 2), quarter_turns_of(image)
+        width = image.width if aspect == 1 else 2 * math.ceil(round(image.width * aspect / 2, 6))
         if width * image.height > MAX_PIXELS:
             raise PictureTooLarge(width, image.height)
         image = image if aspect == 1 else self._widener.reformat(image, width, image.height, threads=1)
-        frame = Frame(image, self._camera, self._source, index, time_s, turns)
+        frame = Frame(image, self._camera, self._source, index, time_s, quarter_turns_of(image))
         self.health.see(frame)
         return frame
 

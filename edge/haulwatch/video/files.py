@@ -22,10 +22,6 @@ from haulwatch.video.sound_runs import decode_while_sound
 from haulwatch.video.timing import FileClock, is_a_jump, stamp_of
 from haulwatch.video.unfinished_mp4 import open_unfinished
 
-VIDEO_SUFFIXES = frozenset({
-    ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg",
-    ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv",
-})  # fmt: skip
 # These formats state the time of their end, and the others their length.
 _TIMED_FROM_ZERO = ("matroska,webm", "flv", "asf")
 _RAW = ("h264", "hevc", "mjpeg", "jpeg_pipe")

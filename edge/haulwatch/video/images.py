@@ -13,6 +13,7 @@ from PIL import Image
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import ANY_CAMERA, Camera, DecoderSetting
+from haulwatch.formats.suffixes import IMAGE_SUFFIXES
 from haulwatch.system.disk import storable
 from haulwatch.system.progress import say
 from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain
@@ -20,7 +21,6 @@ from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.files import UnreadableVideo
 from haulwatch.video.frames import Frame, Unwatched
 
-IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
 MAX_HOLE = 1_000_000
 
 
@@ -37,7 +37,7 @@ def read_image(path: Path) -> np.ndarray:
     except (OSError, cv2.error):
         image = None
     if image is None:
-        raise HaulwatchError(f"{path}: cannot be read as an image", exit_status=1)
+        raise HaulwatchError(f"{path}: cannot be read as an image; save it as JPEG or PNG", exit_status=1)
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 

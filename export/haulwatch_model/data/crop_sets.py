@@ -1,7 +1,6 @@
 """The classifier's examples, cut by the same code that runs aboard."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from haulwatch.species.crops import cut_crop, trimmed_crop
 from haulwatch.system.progress import progress
 from haulwatch.video.boxes import iou_table
 from haulwatch.video.images import read_image
-from haulwatch_model.data.pasting import CutOut, reach_of_fish
+from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene, frames_of
 from haulwatch_model.data.sources import Sources
 from haulwatch_model.data.split import Split
@@ -25,10 +24,6 @@ MISTAKE_IOU = 0.2
 # The surest mistakes are kept, up to this share of the fish crops. With no tracks, single frames need more.
 MISTAKE_SHARE, MISTAKE_SHARE_WITH_NO_TRACKS = 0.15, 0.5
 MAX_IMAGES_A_TRACK = 100
-MEASURED_CROPS = 300
-# In a tight crop the rim is fish too, so either next to nothing or nearly everything is taken for the fish.
-LOOSE_REACH = (0.17, 0.33)
-ROOM_FOR_FINS = 1.2
 
 
 @dataclass(frozen=True)
@@ -42,20 +37,10 @@ class Example:
     cut_out: CutOut | None = None
 
 
-def style_for(sources: Sources, size_px: int) -> CropStyle:
-    """Crops that others have cut often leave a wide margin, where a detector's box has none."""
-    reaches = []
-    for track in sources.crop_tracks[:: -(-len(sources.crop_tracks) // MEASURED_CROPS) or 1]:
-        with suppress(HaulwatchError):
-            reaches.append(reach_of_fish(read_image(track.images[0])))
-    least, most = np.percentile(reaches or [0], [40, 75]).tolist()
-    is_loose = LOOSE_REACH[0] < least and most < LOOSE_REACH[1]
-    return CropStyle(size_px=size_px, folder_margin=round(0.5 - ROOM_FOR_FINS * most, 2) if is_loose else 0)
-
-
 def folder_examples(
     sources: Sources, split: Split, style: CropStyle, skip: Callable[[HaulwatchError], None], cut_out: bool = False
 ) -> Iterator[Example]:
+    """With `cut_out`, a fish with a margin around it is also cut out."""
     if not sources.crop_tracks:
         return
     with progress("Reading crops", len(sources.crop_tracks)) as advance:
@@ -67,9 +52,9 @@ def folder_examples(
                     skip(error)
                 else:
                     label, held_back = sources.labels[track.label], position in split.crop_tracks
-                    yield Example(
-                        trimmed_crop(image, style), label, position, held_back, CutOut.of(image) if cut_out else None
-                    )
+                    margin = sources.margins[track.label_folder.parent]
+                    fish = CutOut.of(image) if cut_out and margin else None
+                    yield Example(trimmed_crop(image, margin, style), label, position, held_back, fish)
             advance(1)
 
 

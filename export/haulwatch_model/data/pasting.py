@@ -9,31 +9,16 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from haulwatch.species.margins import RADII, segmented
 from haulwatch_model.data.augment import random_hues, random_light
 from haulwatch_model.data.scenes import Scene
 
-SEGMENTED_PX, KEPT_PX = 48, 128
-_RADII = np.hypot(*np.ogrid[-0.5 : 0.5 : SEGMENTED_PX * 1j, -0.5 : 0.5 : SEGMENTED_PX * 1j])
-# The middle of a crop is fish, and its rim is not.
-_SEEDS = np.select([_RADII < 0.07, _RADII < 0.2, _RADII < 0.38], [cv2.GC_FGD, cv2.GC_PR_FGD, cv2.GC_PR_BGD], cv2.GC_BGD)
+KEPT_PX = 128
 # A smaller cut-out is a scrap of a patterned fish, and the middle of the crop is taken instead.
 LEAST_SHARE = 0.06
 BACKDROP_SHARE = 0.15
 # In footage, a fish is what differs from the background by this many levels, and fills such a share of its box.
 PLAIN_CHANGE, FILLS, MAX_FROM_FOOTAGE = 20, (0.3, 0.8), 2000
-
-
-def _segmented(image: np.ndarray) -> np.ndarray:
-    small, mask = cv2.resize(image, _SEEDS.shape, interpolation=cv2.INTER_AREA), _SEEDS.astype(np.uint8)
-    cv2.setRNGSeed(0)
-    cv2.grabCut(small, mask, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
-    parts = cv2.connectedComponents(mask & 1, connectivity=4)[1]
-    return parts == parts[SEGMENTED_PX // 2, SEGMENTED_PX // 2]
-
-
-def reach_of_fish(image: np.ndarray) -> float:
-    """How far the fish reaches from the middle of a crop, as a share of its side."""
-    return float(_RADII[_segmented(image)].max())
 
 
 def cut_from_footage(scenes: Sequence[Scene]) -> list[np.ndarray]:
@@ -58,8 +43,8 @@ class CutOut:
 
     @classmethod
     def of(cls, image: np.ndarray) -> "CutOut":
-        fish = _segmented(image)
-        alpha = cv2.resize(np.uint8(255) * (fish if fish.mean() > LEAST_SHARE else _RADII < 0.21), (KEPT_PX, KEPT_PX))
+        fish = segmented(image)
+        alpha = cv2.resize(np.uint8(255) * (fish if fish.mean() > LEAST_SHARE else RADII < 0.21), (KEPT_PX, KEPT_PX))
         left, top, width, height = cv2.boundingRect(alpha)
         pixels = np.dstack([cv2.resize(image, alpha.shape), alpha])[top : top + height, left : left + width].copy()
         return cls(pixels, cv2.convexHull(np.argwhere(pixels[..., 3] > 127)[:, ::-1].astype(np.float32))[:, 0])

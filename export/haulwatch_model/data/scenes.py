@@ -15,6 +15,7 @@ from haulwatch.formats.viame import LabelledTrack
 from haulwatch.system.progress import progress, say
 from haulwatch.video.files import VideoFile
 from haulwatch.video.frames import Frame
+from haulwatch.video.numbering import Numbering
 from haulwatch_model.data.sources import LabelledVideo
 from haulwatch_model.nets.detector import SIZE_STEP_PX
 
@@ -90,17 +91,17 @@ def read_scenes(
         for position in probes:
             labels, held = videos[position].labels, held_tracks[position]
             with VideoFile(videos[position].path) as file:
-                by_frame = defaultdict(list)
-                for track in labels.tracks:
-                    for index, box in zip(labels.video_frames(track.frames, file.fps), track.boxes, strict=True):
+                by_frame, numbering = defaultdict(list), Numbering.of(labels, file.fps)
+                for track in numbering.in_ticks(labels.tracks):
+                    for index, box in zip(track.frames, track.boxes, strict=True):
                         by_frame[index].append((track, box))
                 background, labelled = RunningBackground(size, median), 0
-                for frame in file.frames():
+                for frame, ticks in numbering.with_ticks(file.frames()):
                     advance(1)
                     view = background.view(frame)
-                    present = by_frame.pop(frame.index, [])
-                    if not labels.covers(np.array(frame.index), file.fps):
+                    if not ticks:
                         continue
+                    present, *_ = [by_frame.pop(tick, []) for tick in ticks]
                     labelled += 1
                     if math.ceil(labelled * kept_share) == math.ceil((labelled - 1) * kept_share):
                         continue

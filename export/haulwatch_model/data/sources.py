@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.suffixes import VIDEO_SUFFIXES
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.viame import LabelFile, read_labels
 from haulwatch.species.crops import CropTrack, find_crop_tracks
+from haulwatch.species.margins import margin_of
 from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
-from haulwatch.video.files import VIDEO_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,12 @@ class Sources:
     @cached_property
     def has_tracks(self) -> bool:
         return any(video.labels.has_tracks for video in self.videos)
+
+    @cached_property
+    def margins(self) -> dict[Path, float]:
+        """Of each folder of crops."""
+        folders = groupby(self.crop_tracks, lambda track: track.label_folder.parent)
+        return {folder: margin_of(list(tracks)) for folder, tracks in folders}
 
     @property
     def fish(self) -> int:

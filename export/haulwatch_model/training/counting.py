@@ -24,6 +24,7 @@ from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.formats.weights import FishWeights, LinkWeights, Weights
 from haulwatch.video.boxes import iou
+from haulwatch.video.numbering import BY_PICTURE, Numbering
 
 # Crews differ, so the footage is also taken to have run at these speeds.
 SPEEDS = (0.5, 1.0, 2.0)
@@ -45,11 +46,11 @@ class Watched:
     truth: dict[int, LabelledTrack]
 
     @classmethod
-    def of(cls, seen: list[Seen], tracks: Sequence[LabelledTrack]) -> "Watched":
-        """`tracks` are in the video's own frames. An observation is of the fish that half of its boxes are on."""
+    def of(cls, seen: list[Seen], tracks: Sequence[LabelledTrack], numbering: Numbering = BY_PICTURE) -> "Watched":
+        """An observation is of the fish that half of its boxes are on."""
         truth = {}
         for each in seen:
-            rows = each.observation.boxes
+            rows = numbering.at_every_tick(each.observation.boxes)
             near = [track for track in tracks if track.frames[0] <= rows[-1, 0] and track.frames[-1] >= rows[0, 0]]
             hits = [_hits(rows, track) for track in near]
             if near and 2 * max(hits) >= len(rows):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -21,6 +20,7 @@ from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
 from haulwatch.video.batches import in_batches
 from haulwatch.video.files import VideoFile
+from haulwatch.video.numbering import Numbering
 from haulwatch_model.data.sources import LabelledVideo
 from haulwatch_model.training.counting import Watched
 from haulwatch_model.training.device import predict
@@ -78,15 +78,12 @@ def watched(
             camera, labels = Camera(deck=deck), video.labels
             pipeline = Pipeline(Model(bundle, classifying, detecting), Config(cameras=(camera,)))
             with suppress(HaulwatchError), VideoFile(video.path) as file:
-                if labels.covers(np.arange(100), file.fps).all():
+                if (numbering := Numbering.of(labels, file.fps)).step == 1:
                     frames = islice(file.frames(camera), MAX_FRAMES // len(tracked))
                     observations = [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
                     seen = [
                         Seen.of(n, each, 0, "", taxonomy, each.boxes, each.size, deck, taxonomy.species_names)
                         for n, each in enumerate(observations)
                     ]
-                    tracks = [
-                        replace(each, frames=labels.video_frames(each.frames, file.fps)) for each in labels.tracks
-                    ]
-                    yield Watched.of(seen, tracks)
+                    yield Watched.of(seen, labels.tracks, numbering)
             advance(1)

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 
 from haulwatch.errors import HaulwatchError
@@ -25,6 +24,9 @@ def labels_of(tmp_path, text):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", ").replace("\n", ",,,\n,,,,\n\n"),
         "Trip 12, port side\nid,time,frame,left,top,right,bottom\n" + CLEAN,
+        CLEAN.replace("\n", ",(atr) note torn; bent; pale; old; thin; small; wet\n"),
+        CLEAN + "3,0.2,1,50,60,50,80,1,-1,Halibut,1\n",
+        CLEAN.partition("\n")[2],
         "\n".join(reversed(CLEAN.splitlines())),
     ],
 )
@@ -60,13 +62,6 @@ def test_some_other_spreadsheet_is_not_taken_for_footage_with_no_fish(tmp_path):
         labels_of(tmp_path, "species,count\nCod,12\n")
 
 
-def test_labels_at_a_lower_rate_land_on_the_right_frames(tmp_path):
-    labels = labels_of(tmp_path, CLEAN)
-    assert labels.video_frames(np.arange(3), 15).tolist() == [0, 3, 6]
-    assert np.flatnonzero(labels.covers(np.arange(8), 15)).tolist() == [0, 3, 6]
-    assert labels.covers(np.arange(8), 5).all()
-
-
 def test_files_written_by_viame_and_dive(shared):
     dive = read_labels(shared / "formats/viame/dive-tracks.csv")
     assert (dive.tracks[0].label, dive.tracks[0].attributes["fishlength"]) == ("seriola", "20")
@@ -76,3 +71,11 @@ def test_files_written_by_viame_and_dive(shared):
         "has_fish",
         "no_fish",
     }
+
+
+def test_a_flat_box_is_named_but_a_file_of_them_is_refused(tmp_path, capsys):
+    labels_of(tmp_path, CLEAN + "3,0.2,1,50,60,70,60\n")
+    assert "line 5" in capsys.readouterr().err
+    for text in ("1,,0,0.1,0.2,0.3,0.4\n", CLEAN + '3,0.2,1,"1,200",60,"1,300",80\n'):
+        with pytest.raises(HaulwatchError, match="the box is empty"):
+            labels_of(tmp_path, text)
