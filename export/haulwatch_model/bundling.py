@@ -53,7 +53,11 @@ class TrainedNet:
 
 
 def write_bundle(
-    nets: Sequence[TrainedNet], taxonomy: Taxonomy, out: Path, reduced: Sequence[Precision] = REDUCED
+    nets: Sequence[TrainedNet],
+    taxonomy: Taxonomy,
+    out: Path,
+    reduced: Sequence[Precision] = REDUCED,
+    trained_on: Sequence[str] | None = None,
 ) -> Manifest:
     if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not _holds_only_a_bundle(out))):
         raise HaulwatchError(f"{out}: holds something other than a bundle; give --out a new or empty folder")
@@ -65,8 +69,16 @@ def write_bundle(
         entries = {net.name: _NetExport(net, taxonomy, folder).write(reduced) for net in nets}
         files = {path.name: sha256_of(path) for path in sorted(folder.iterdir())}
         manifest = Manifest.model_validate(
-            {"version": Manifest.current_version(), "taxonomy": taxonomy, "files": files, **entries}
+            {
+                "version": Manifest.current_version(),
+                "taxonomy": taxonomy,
+                "trained_on": trained_on,
+                "files": files,
+                **entries,
+            }
         )
+        if manifest.failure:
+            raise HaulwatchError(f"no bundle was written, since {manifest.failure}", exit_status=1)
         write_document(folder / MANIFEST, manifest)
         if out.exists():
             shutil.move(out, Path(scratch, "old"))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import Jobs, Skipped, new_program, run_app
+from haulwatch.cli.shell import FootageOption, Jobs, Skipped, new_program, run_app
 from haulwatch.errors import HaulwatchError, require_extra
 from haulwatch.formats.config import DetectionMethod
 from haulwatch_model.settings import Scheme, Settings
@@ -23,9 +23,15 @@ WORDING = {
 
 
 def train(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="Folders of videos with VIAME CSVs, or of crops.")],
-    taxonomy: Annotated[Path, Option(metavar="FILE", help="The groups and their species.")],
+    data: Annotated[
+        list[Path],
+        Argument(metavar="DATA...", help="Reviewed trips, or folders of videos with VIAME CSVs, or of crops."),
+    ],
     out: Annotated[Path, Option(metavar="RUN", help="The run folder. An interrupted run resumes.")],
+    taxonomy: Annotated[
+        Path | None, Option(metavar="FILE", help="The groups and their species. By default, a trip's own.")
+    ] = None,
+    footage: FootageOption = None,
     leave_out_others: Annotated[
         bool, Option("--leave-out-others", help="Pass over labels that are not in the taxonomy.")
     ] = False,
@@ -67,12 +73,13 @@ def train(
     seed: Annotated[int, Option(min=0, help="Sets the split, the first weights and the batches.")] = DEFAULTS.seed,
 ) -> None:
     """Train the classifier and, from videos, the detector."""
+    from haulwatch.formats.bundle import failure_of
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch_model.data.sources import find_sources
 
     require_extra("train", "torch", "timm", "onnx", "scipy")
-    known = read_taxonomy(taxonomy)
-    sources = find_sources(data, known, leave_out_others)
+    skipped, known = Skipped(), read_taxonomy(taxonomy) if taxonomy else None
+    sources = find_sources(data, known, leave_out_others, footage or [], skipped)
     from haulwatch.system.process_wide import tune_for_training
     from haulwatch_model import train as training
 
@@ -88,9 +95,10 @@ def train(
         accuracy=accuracy,
         seed=seed,
     )
-    skipped = Skipped()
-    record = training.train(sources, known, settings, out, skipped)
+    record = training.train(sources, settings, out, skipped)
     print_validation({"classifier": record.classifier, "detector": record.detector})
+    if record.classifier and (failure := failure_of(record.classifier, record.detector)):
+        print(f"`export` will refuse it, since {failure}.")
     skipped.finish()
 
 
@@ -147,7 +155,10 @@ def print_validation(nets: Mapping["Net", "NetEntry | None"]) -> None:
 
 JOBS: Jobs = {
     "Make a model": {
-        train: ["train footage/ crops/ --taxonomy taxonomy.yaml --out run/"],
+        train: [
+            "train footage/ crops/ --taxonomy taxonomy.yaml --out run/",
+            "train trip-1/ trip-2/ footage/ --out run/",
+        ],
         export: ["export run/ --out bundle/", "export crops-run/ --detector footage-run/ --out bundle/"],
     },
 }

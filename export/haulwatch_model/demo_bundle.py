@@ -32,7 +32,7 @@ def rebuild() -> None:
         for seed in SEEDS:
             draw_haul(hauls / f"haul-{seed}.mp4", seed, seconds=20, fps=10)
         taxonomy = read_taxonomy(TAXONOMY)
-        record = train(find_sources([hauls], taxonomy), taxonomy, SETTINGS, run, _stop).model_dump()
+        record = train(find_sources([hauls], taxonomy), SETTINGS, run, _stop).model_dump()
         record["detector"]["counting"]["link"]["fell_off"] = FELL_OFF
         RunFolder(run).write(RunRecord.model_validate(record))
         export_run(run, BUNDLE)

@@ -39,7 +39,9 @@ def export_run(
     nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]
     if detector_run or record.detector:
         nets.append(_detector_of(RunFolder(detector_run or run_path)))
-    return write_bundle(nets, record.taxonomy, out, reduced)
+    marks = [record.trained_on, *([RunFolder(detector_run).read().trained_on] if detector_run else [])]
+    trained_on = None if None in marks else sorted({mark for each in marks for mark in each or ()})
+    return write_bundle(nets, record.taxonomy, out, reduced, trained_on)
 
 
 def export_checkpoint(
@@ -83,7 +85,7 @@ def _labelled_crops(
 ) -> HeldBackCrops:
     """Every fourth track sets the INT8 ranges, and the others validate."""
     tracks = find_crop_tracks(folder)
-    sources = Sources([], tracks, taxonomy.require((track.label, folder) for track in tracks))
+    sources = Sources([], tracks, taxonomy.require((track.label, folder) for track in tracks), taxonomy)
     examples = list(folder_examples(sources, Split([], {n for n in range(len(tracks)) if n % 4}), style, skip))
     if all(example.held_back for example in examples):
         raise HaulwatchError(f"{folder}: no readable images as species/track/image or species/image")

@@ -21,7 +21,10 @@ RECORD, LIKENESS = "run.yaml", "likeness.pt"
 
 
 class RunRecord(VersionedDocument):
-    """`data` is a hash of the training files. `classifier` is there once the run has finished."""
+    """`data` is a hash of the training files. `classifier` is there once the run has finished.
+
+    `trained_on` is as in a bundle.
+    """
 
     NOUN = "run"
     UPGRADES = {1: rename_following_to_tracking}
@@ -30,6 +33,7 @@ class RunRecord(VersionedDocument):
     settings: Settings
     data: str
     taxonomy: Taxonomy
+    trained_on: tuple[str, ...] | None = None
     classifier: ClassifierEntry | None = None
     detector: DetectorEntry | None = None
 

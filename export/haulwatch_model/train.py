@@ -1,7 +1,7 @@
 """A training run from start to finish."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import Manifest
-from haulwatch.formats.taxonomy import Label, Taxonomy
+from haulwatch.formats.taxonomy import Label
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.inference.runner import joined
 from haulwatch.species.crops import cut_crop
@@ -34,7 +34,6 @@ BACKGROUNDS = 64
 
 def train(
     sources: Sources,
-    taxonomy: Taxonomy,
     settings: Settings,
     out: Path,
     skip: Callable[[HaulwatchError], None],
@@ -45,12 +44,15 @@ def train(
     """
     probes = probe_videos(sources.videos, skip)
     has_footage = any(sources.videos[position].labels.tracks for position in probes)
-    if has_footage:
-        taxonomy = taxonomy.with_no_fish()
+    taxonomy = sources.taxonomy.with_no_fish() if has_footage else sources.taxonomy
     classifier = new_classifier(sources, taxonomy, settings)
     run = RunFolder(out)
     record = RunRecord(
-        version=RunRecord.current_version(), settings=settings, data=_hash_of(sources.files), taxonomy=taxonomy
+        version=RunRecord.current_version(),
+        settings=settings,
+        data=_hash_of(sources),
+        taxonomy=taxonomy,
+        trained_on=tuple(sorted({sources.videos[position].mark for position in probes} | sources.trips_of_crops)),
     )
     run.begin(record)
     say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
@@ -89,8 +91,6 @@ def train(
     return record
 
 
-def _hash_of(files: Sequence[Path]) -> str:
-    hashes = (sha256_of(file) if file.is_file() else "unreadable" for file in files)
-    return hashlib.sha256(
-        " ".join(f"{file.parent.name}/{file.name}:{h}" for file, h in zip(files, hashes, strict=True)).encode()
-    ).hexdigest()
+def _hash_of(sources: Sources) -> str:
+    files = [f"{e.parent.name}/{e.name}:{sha256_of(e) if e.is_file() else 'unreadable'}" for e in sources.files]
+    return hashlib.sha256(" ".join([*files, *(e.answers for e in sources.videos if e.review)]).encode()).hexdigest()

@@ -9,10 +9,12 @@ from haulwatch.detection.detector import Detections
 from haulwatch.formats.bundle import DetectorEntry
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.tuning import CropStyle
+from haulwatch.replay.recordings import Recording
 from haulwatch_model.data.crop_sets import folder_examples
+from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene
-from haulwatch_model.data.sources import LabelledVideo, find_sources
+from haulwatch_model.data.sources import find_sources
 from haulwatch_model.data.split import Split
 from haulwatch_model.training.tracking import fit_tracking
 from tests.videos import numbered_video
@@ -50,5 +52,7 @@ def test_the_rails_tracking_rules_are_kept_unless_the_fish_come_and_go(tmp_path,
         scene = Scene(0, index, index / 25, np.zeros((48, 64, 6), np.uint8), boxes, [], True)
         held.append((scene, Detections(boxes, np.full(len(boxes), 0.7), np.ones((len(boxes), 1)))))
     entry = DetectorEntry(backbone="", width_px=64, height_px=48, threshold=0.5)
-    fitted = fit_tracking(entry, [LabelledVideo(video, None)], held, lambda frame, found: np.zeros(len(found.scores)))
+    fitted = fit_tracking(
+        entry, [LabelledVideo(Recording(video), None)], held, lambda frame, found: np.zeros(len(found.scores))
+    )
     assert (fitted.tracking.rescored, fitted == entry) == (darts, not darts)

@@ -36,6 +36,7 @@ JOBS: Jobs = {
     },
     "Measure accuracy and speed": {
         measures.score: ["score trip/ --truth labels/"],
+        measures.compare: ["compare trip-1/ trip-2/ --bundle new-bundle/"],
         measures.evaluate: ["evaluate crops/ --bundle bundle/ --charts charts.html"],
         measures.bench: ["bench --bundle bundle/", "bench haul.mp4 --bundle bundle/ --json > report.json"],
     },

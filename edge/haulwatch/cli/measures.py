@@ -8,6 +8,7 @@ from typer import Argument, Option
 from haulwatch.cli.shell import (
     BundleOption,
     ConfigOption,
+    FootageOption,
     JsonOption,
     PrecisionOption,
     RuntimeOption,
@@ -51,6 +52,35 @@ def score(
     print_figures(scores, as_json, WORDING)
     if wrong_fish is not None:
         print_wrong_fish(wrong_fish)
+
+
+def compare(
+    trips: Annotated[
+        list[Path], Argument(metavar="TRIP...", help="Trips that have been reviewed, in whole or in part.")
+    ],
+    bundle: BundleOption,
+    footage: FootageOption = None,
+    runtime: RuntimeOption = None,
+    precision: PrecisionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whether a new bundle is better than the one that counted these trips."""
+    import json
+
+    from haulwatch.cli.verdict import print_verdict
+    from haulwatch.comparing import compare as comparing
+    from haulwatch.formats.bundle import open_bundle
+    from haulwatch.formats.config import read_config
+    from haulwatch.inference.model import open_model
+    from haulwatch.review.footage import VideoFinder
+    from haulwatch.system.process_wide import tune_for_video
+
+    tune_for_video()
+    skipped, finder = Skipped(), VideoFinder(footage or [])
+    with open_model(open_bundle(bundle), read_config(None, runtime, precision).inference) as model:
+        figures = comparing.compare(trips, model, finder, skipped)
+    print(json.dumps(figures, indent=2)) if as_json else print_verdict(figures)
+    skipped.finish()
 
 
 def evaluate(

@@ -7,15 +7,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haulwatch.cli.shell import JsonOption, PortOption, TripArgument
+from haulwatch.cli.shell import FootageOption, JsonOption, PortOption, TripArgument
 from haulwatch.errors import HaulwatchError
 
 Reviewer = Annotated[str | None, Option(metavar="NAME", help="Who is logged. By default, your login name.")]
 Wider = Annotated[
     Path | None, Option("--taxonomy", metavar="FILE", help="Has species that the model lacks. The trip keeps the list.")
-]
-FootageOption = Annotated[
-    list[Path] | None, Option(metavar="FOLDER", help="Where the videos are, if they have moved since the replay.")
 ]
 MAX_CONFLICTS_SHOWN = 20
 

@@ -83,7 +83,11 @@ def print_wrong_fish(wrong_fish: Sequence[Mapping[str, Any]]) -> None:
 def _moment(fish: Mapping[str, Any]) -> str | None:
     if fish["time_s"] is None:
         return None if fish["frame"] is None else f"frame {fish['frame']}"
-    minutes, tenths = divmod(round(10 * fish["time_s"]), 600)
+    return as_clock(fish["time_s"])
+
+
+def as_clock(time_s: float) -> str:
+    minutes, tenths = divmod(round(10 * time_s), 600)
     return f"{minutes}:{tenths / 10:04.1f}"
 
 

@@ -90,6 +90,8 @@ def replay(
 
         write_annotated(found.recordings, settings, out)
     print_totals(result.fish)
+    if failure := model.bundle.manifest.failure:
+        raise HaulwatchError(f"these counts cannot be relied on, since {failure}", exit_status=1)
     if result.faults:
         raise HaulwatchError(
             f"{result.faults} file(s) or folder(s) could not be counted in full; see above, and {out / 'gaps.csv'}", 1

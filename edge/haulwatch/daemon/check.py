@@ -153,6 +153,8 @@ def with_polygons(frame: Frame, camera: Camera) -> np.ndarray:
 
 def _model_result(model: Model, config: Config) -> Result:
     detail = f"{model.description}\nWhy these: {model.reason}"
+    if failure := model.bundle.manifest.failure:
+        return Result("model", "FAILED", failure)
     if model.is_on_the_gpu or not is_a_jetson():
         return Result("model", "ok", f"it passes its self-test; {detail}")
     remedy = "Take `inference.runtime` and `inference.precision` out of the config"

@@ -52,6 +52,8 @@ class ModelStore:
                 f"{self.current}: is a bundle's own folder; take `bundle` out of the config to use the store"
             )
         bundle = open_bundle(source)
+        if failure := bundle.manifest.failure:
+            raise HaulwatchError(f"{source} was not installed, since {failure}", exit_status=1)
         target = self.current.with_name(bundle.sha256[:NAME_LENGTH])
         target.parent.mkdir(parents=True, exist_ok=True)
         with locked(target.parent, INSTALL_TIMEOUT_S):

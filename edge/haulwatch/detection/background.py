@@ -40,7 +40,7 @@ class RunningBackground:
         thumbnail = frame.thumbnail(*self.size)
         if self._median:
             self._recent.append(thumbnail)
-            self.picture = _median(self._recent)
+            self.picture = median_of(self._recent)
             return thumbnail
         self._pictures += 1
         if self._pictures == 1:
@@ -87,10 +87,10 @@ def clip_median(frames: Iterable[Frame], size: tuple[int, int]) -> np.ndarray:
             samples.append(frame.thumbnail(*size))
         if len(samples) > MAX_MEDIAN_SAMPLES:
             samples, stride = samples[::2], 2 * stride
-    return _median(samples)
+    return median_of(samples)
 
 
-def _median(pictures: Sequence[np.ndarray]) -> np.ndarray:
+def median_of(pictures: Sequence[np.ndarray]) -> np.ndarray:
     """Found a bit at a time, from the highest, which is far faster than numpy's sorting."""
     stack, median = np.stack(pictures), np.zeros_like(pictures[0])
     for bit in 2 ** np.arange(7, -1, -1, dtype=np.uint8):

@@ -13,6 +13,7 @@ from haulwatch.formats.viame import LabelFile, LabelledTrack, read_labels
 from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import read_catch
+from haulwatch.trip.folder import LOG_FILE
 from haulwatch.trip.paths import FishInVideo, fish_by_video
 from haulwatch.trip.reading import read_log
 from haulwatch.trip.records import Video
@@ -23,6 +24,13 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     """Box scores, and where the truth has tracks, counts and wrong fish. A measure with nothing to go on is None."""
     if not truth.exists():
         raise HaulwatchError(f"{truth}: no such file or folder")
+    if (truth / LOG_FILE).exists() or any(
+        e.name == "tracks" and e.with_name(LOG_FILE).exists() for e in (truth.resolve(), truth.resolve().parent)
+    ):
+        raise HaulwatchError(
+            f"{truth}: is a trip's own, so it has answers that nobody has checked and lacks the missed fish. "
+            "To measure a bundle on what was reviewed, run `haulwatch compare TRIP --bundle BUNDLE`"
+        )
     paths = files_under(truth, frozenset({".csv"})) if truth.is_dir() else [truth]
     if not paths:
         raise HaulwatchError(f"{truth}: no VIAME CSV files in this folder")

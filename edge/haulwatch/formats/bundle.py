@@ -20,6 +20,8 @@ Precision = Literal["fp32", "fp16", "int8"]
 # In the name of each ONNX node that may run in a lower precision.
 TRUNK = "/trunk/"
 Figures = dict[str, float]
+# A net that does worse in validation has learnt next to nothing. Fewer tracks than the last are too few to show that.
+LEAST_BOX_F1, LEAST_TRACK_ACCURACY, LEAST_TRACKS = 0.25, 0.5, 8
 
 
 def graph_name(net: Net, precision: Precision) -> str:
@@ -75,6 +77,18 @@ class DetectorEntry(NetEntry):
         return "heat", "shapes", "looks", *(["far_heat", "far_shapes", "far_looks"] if self.steps_back else [])
 
 
+def failure_of(classifier: ClassifierEntry, detector: DetectorEntry | None) -> str | None:
+    """How a model fails its own validation, if it does."""
+    found, named = (each.validation.get("fp32", {}) if each else {} for each in (detector, classifier))
+    if (f1 := found.get("box_f1", found.get("training_box_f1", 1))) < LEAST_BOX_F1:
+        cause = f"its detector finds few fish, with a box F1 of {f1:.2f} where {LEAST_BOX_F1} is the least"
+    elif named.get("tracks", 0) >= LEAST_TRACKS and (right := named.get("track_accuracy", 1)) < LEAST_TRACK_ACCURACY:
+        cause = f"its classifier names {right:.0%} of the held-back fish rightly, where half is the least"
+    else:
+        return None
+    return f"this model fails its own validation: {cause}. Check the labels, and train it on more, or for more steps"
+
+
 def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
     """Version 1 to 2, of a bundle or a run."""
     detector = stored.get("detector")
@@ -88,6 +102,8 @@ def rename_following_to_tracking(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 class Manifest(VersionedDocument):
+    """`trained_on` has a mark for each video that it has learnt from, and the id of each trip that gave it crops."""
+
     NOUN = "bundle"
     UPGRADES = {1: rename_following_to_tracking}
 
@@ -95,6 +111,7 @@ class Manifest(VersionedDocument):
     taxonomy: Taxonomy
     classifier: ClassifierEntry
     detector: DetectorEntry | None = None
+    trained_on: tuple[str, ...] | None = None
     files: dict[str, str]
 
     @property
@@ -110,6 +127,10 @@ class Manifest(VersionedDocument):
         if self.detector is None:
             return {"classifier": self.classifier}
         return {"classifier": self.classifier, "detector": self.detector}
+
+    @property
+    def failure(self) -> str | None:
+        return failure_of(self.classifier, self.detector)
 
     @model_validator(mode="after")
     def _check_files(self) -> "Manifest":

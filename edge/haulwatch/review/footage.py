@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -42,7 +42,7 @@ class Shot:
 
 
 @dataclass(frozen=True)
-class _Film:
+class Film:
     """A replayed `video`, or else the daemon's reel at `path` in the trip."""
 
     camera: str
@@ -50,6 +50,10 @@ class _Film:
     end_s: float
     video: Video | None = None
     path: str = ""
+
+    @property
+    def source(self) -> str:
+        return self.video.source if self.video else self.path
 
 
 def inside(trip: Path, path: str) -> Path:
@@ -68,17 +72,17 @@ class VideoFinder:
         self._others = [each.path for each in find_footage(folders).recordings] if folders else []
         self._surveyed, self._surveying = cache(survey), threading.Lock()
 
-    def find(self, video: Video) -> tuple[Recording, float | None]:
-        """With its rate, if its own timestamps are not what it was counted by."""
+    def find(self, video: Video) -> Recording:
+        """It `closes_jumps` if its own timestamps are not what it was counted by."""
         was = Path(video.path)
         for path in (was, *sorted(self._others, key=lambda each: storable(each.name) != was.name)):
             with suppress(UnreadableVideo, OSError), self._surveying:
                 found = self._surveyed(Recording(path, video.fps), video.camera)
                 if found.fingerprint.marks == video.fingerprint:
                     is_by_count = found.is_restamped or abs(found.seconds - video.seconds) > 1
-                    return found.recording, video.fps if is_by_count else None
+                    return replace(found.recording, closes_jumps=is_by_count)
         state = "has changed since it was counted" if was.exists() else f"is no longer at {was}"
-        raise HaulwatchError(f"{video.source} {state}. Give its folder to `haulwatch review` with --footage")
+        raise HaulwatchError(f"{video.source} {state}. Give its folder with --footage")
 
 
 class Footage:
@@ -86,8 +90,8 @@ class Footage:
 
     def __init__(self, trip: Path, log: Log, clock: TripClock, finder: VideoFinder) -> None:
         self._trip, self._finder = trip, finder
-        self._films = [
-            _Film(each.camera, start_s := clock.at(each.id, 0).seconds, start_s + each.seconds, each)
+        self.films = [
+            Film(each.camera, start_s := clock.at(each.id, 0).seconds, start_s + each.seconds, each)
             for each in current_videos(log)
         ]
         deleted = {each.file for each in log.find(Deletion, kind="footage")}
@@ -95,13 +99,13 @@ class Footage:
         for reel in log.find(Reel):
             if reel.file in paths and (trip / paths[reel.file]).exists():
                 span_s = (clock.at(reel.boot_id, each).seconds for each in (reel.start_s, reel.end_s))
-                self._films.append(_Film(reel.camera, next(span_s), next(span_s), path=paths[reel.file]))
-        self._films.sort(key=lambda each: each.start_s)
+                self.films.append(Film(reel.camera, next(span_s), next(span_s), path=paths[reel.file]))
+        self.films.sort(key=lambda each: each.start_s)
         self._privacy, self._clip_cameras = Privacy(log), clip_cameras(log)
 
     def spans(self, camera: str) -> Spans:
         """A trip's first reel may have begun before it."""
-        return Spans(((max(each.start_s, 0), each.end_s) for each in self._films if each.camera == camera), JOIN_S)
+        return Spans(((max(each.start_s, 0), each.end_s) for each in self.films if each.camera == camera), JOIN_S)
 
     def require(self, camera: str, first_s: float, last_s: float) -> None:
         for film in self._showing(camera, first_s, last_s):
@@ -111,24 +115,24 @@ class Footage:
     def shots(self, camera: str, first_s: float, last_s: float, step_s: float) -> Iterator[Shot]:
         """The first picture in each step."""
         for film in self._showing(camera, first_s, last_s):
-            recording, fps = self._finder.find(film.video) if film.video else (self._stored(film.path), None)
-            frames = _frames(recording, fps, max(first_s - film.start_s, 0), last_s - film.start_s, step_s)
-            for frame in frames:
+            span_s = max(first_s - film.start_s, 0), last_s - film.start_s
+            for frame in frames_between(self.recording_of(film), *span_s, step_s):
                 yield self._shot(frame, camera, film.start_s)
                 first_s = film.start_s + frame.time_s + step_s / 2
 
     def shots_of_a_clip(self, path: str, first_s: float, last_s: float, step_s: float) -> Iterator[Shot]:
         """On the clip's own clock."""
         camera = self._clip_cameras.get(path, "")
-        return (self._shot(each, camera, 0) for each in _frames(self._stored(path), None, first_s, last_s, step_s))
+        return (self._shot(each, camera, 0) for each in frames_between(self._stored(path), first_s, last_s, step_s))
+
+    def recording_of(self, film: Film) -> Recording:
+        return self._finder.find(film.video) if film.video else self._stored(film.path)
 
     def _stored(self, path: str) -> Recording:
         return Recording(inside(self._trip, path))
 
-    def _showing(self, camera: str, first_s: float, last_s: float) -> list[_Film]:
-        return [
-            each for each in self._films if each.camera == camera and each.start_s < last_s and each.end_s > first_s
-        ]
+    def _showing(self, camera: str, first_s: float, last_s: float) -> list[Film]:
+        return [each for each in self.films if each.camera == camera and each.start_s < last_s and each.end_s > first_s]
 
     def _shot(self, frame: Frame, camera: str, zero_s: float) -> Shot:
         scale = min(MAX_WIDTH_PX / frame.size[0], 1)
@@ -138,10 +142,10 @@ class Footage:
         return Shot(round(zero_s + frame.time_s, 3), pixels, frame.size)
 
 
-def _frames(recording: Recording, fps: float | None, first_s: float, last_s: float, step_s: float) -> Iterator[Frame]:
+def frames_between(recording: Recording, first_s: float, last_s: float, step_s: float) -> Iterator[Frame]:
     with recording.open() as file:
         frames = (
-            frames_from(file, first_s, step_s, file.fps if file.is_raw else fps)
+            frames_from(file, first_s, step_s, file.fps if file.is_raw or recording.closes_jumps else None)
             if isinstance(file, VideoFile)
             else file.frames_from(first_s, step_s)
         )

@@ -22,9 +22,7 @@ class FishInVideo:
     parts: list["Part"]
 
     def rows(self, numbering: Numbering) -> np.ndarray:
-        """One for each tick at which it was in sight."""
-        rows = np.vstack([numbering.at_every_tick(part.rows) for part in self.parts])
-        return rows[np.unique(rows[:, 0], return_index=True)[1]]
+        return numbering.joined(part.rows for part in self.parts)
 
 
 @dataclass(frozen=True)

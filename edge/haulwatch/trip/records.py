@@ -56,7 +56,10 @@ class Migration(Record):
 
 @dataclass(frozen=True, kw_only=True)
 class Setup(Record):
-    """The bundle and the config behind an observation. `taxonomy` and `settings` are JSON, with no addresses."""
+    """The bundle and the config behind an observation. `taxonomy` and `settings` are JSON, with no addresses.
+
+    `trained_on` has the bundle's marks of footage, between spaces, if it gives them.
+    """
 
     table = "setups"
 
@@ -67,10 +70,11 @@ class Setup(Record):
     runtime_reason: str
     taxonomy: str
     settings: str
+    trained_on: str | None
 
     @classmethod
     def of(cls, bundle: Bundle, config: Config, runtime: str, runtime_reason: str) -> "Setup":
-        settings = cls.settings_of(config)
+        settings, marks = cls.settings_of(config), bundle.manifest.trained_on
         return cls(
             bundle_sha256=bundle.sha256,
             config_sha256=hashlib.sha256(settings.encode()).hexdigest(),
@@ -79,6 +83,7 @@ class Setup(Record):
             runtime_reason=runtime_reason,
             taxonomy=bundle.manifest.taxonomy.model_dump_json(),
             settings=settings,
+            trained_on=None if marks is None else " ".join(marks),
         )
 
     @staticmethod

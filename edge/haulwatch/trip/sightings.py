@@ -57,6 +57,26 @@ def on_the_trips_clock(log: Log, clock: TripClock, number: int) -> tuple[LoggedO
     return seen, whole_path(log, seen, clock.at(seen.video or seen.boot_id or "", 0).seconds)
 
 
+class Paths:
+    """Reads them a piece of footage at a time."""
+
+    def __init__(self, log: Log, clock: TripClock) -> None:
+        self._log, self._clock = log, clock
+        self.sightings = read_sightings(log, clock)
+        self._ids, self._cameras, self._starts_s, self._ends_s = (
+            np.array([each[column] for each in self.sightings.values()]) for column in range(4)
+        )
+
+    def during(self, camera: str, start_s: float, end_s: float) -> dict[int, np.ndarray]:
+        """By observation, the part of each that lies in that time, which then counts from `start_s`."""
+        found, is_then = {}, (self._starts_s < end_s) & (self._ends_s >= start_s)
+        for number in self._ids[is_then & (self._cameras == camera)].tolist() if self.sightings else ():
+            rows = shifted(on_the_trips_clock(self._log, self._clock, number)[1], 0, -start_s)
+            if len(rows := rows[(rows[:, 1] >= 0) & (rows[:, 1] < end_s - start_s)]):
+                found[number] = rows
+        return found
+
+
 def markings_of(log: Log, wanted: Collection[int]) -> dict[int, tuple[int, list[float]]]:
     """For those that have any, each with the setup that saw it."""
     rows = log.sql.execute("SELECT id, setup, markings FROM observations WHERE length(markings) > 2")

@@ -1,5 +1,6 @@
 """Sets of moments, as spans of seconds."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -37,6 +38,10 @@ class Spans:
     @property
     def seconds(self) -> float:
         return sum(end_s - start_s for start_s, end_s in self._spans)
+
+    def touches(self, start_s: float, end_s: float) -> bool:
+        place = bisect(self._spans, start_s, key=lambda span: span[1])
+        return place < len(self._spans) and self._spans[place][0] < end_s
 
     def holds(self, times_s: np.ndarray, slack_s: float) -> np.ndarray:
         """Whether each lies in a span, or that near to one."""

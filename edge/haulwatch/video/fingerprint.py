@@ -35,6 +35,11 @@ class Fingerprint:
         """The same for any two that may be related."""
         return self.marks[:MARK_BYTES]
 
+    @property
+    def mark(self) -> str:
+        """How a bundle names footage that it was trained on."""
+        return self.head.hex()
+
     def is_within(self, other: "Fingerprint") -> bool:
         """Whether this is `other`, or its beginning. A cut spoils the last mark."""
         intact = self.marks[:-MARK_BYTES]

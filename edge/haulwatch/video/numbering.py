@@ -62,6 +62,11 @@ class Numbering:
         ticks = np.arange(round(own[0]), round(own[-1]) + 1)
         return np.column_stack([ticks, *(np.interp(ticks, own, column) for column in rows.T[1:])])
 
+    def joined(self, paths: Iterable[np.ndarray]) -> np.ndarray:
+        """Those of one fish, with a row for each tick at which it was in sight."""
+        rows = np.vstack([self.at_every_tick(each) for each in paths])
+        return rows[np.unique(rows[:, 0], return_index=True)[1]]
+
     def with_ticks(self, frames: Iterable["Frame"]) -> Iterator[tuple["Frame", list[int]]]:
         """Each with the ticks at which the labeller saw it, if any."""
         for frame, following in pairwise(chain(frames, [None])):

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Polygon
 from haulwatch.formats.taxonomy import Label
 from haulwatch.formats.tuning import CropStyle
+from haulwatch.observing.stills import blank
 from haulwatch.species.crops import cut_crop, trimmed_crop
 from haulwatch.system.progress import progress
 from haulwatch.video.boxes import iou_table
+from haulwatch.video.frames import Frame
 from haulwatch.video.images import read_image
 from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene, frames_of
@@ -66,9 +70,13 @@ def footage_examples(
     style: CropStyle,
     no_fish: Label,
 ) -> Iterator[Example]:
-    """Each labelled fish, in the detector's box where it found one, and the detector's mistakes as no fish."""
+    """Each labelled fish, in the detector's box where it found one. Its mistakes and what was rejected are no fish."""
     overlaps = [iou_table(found.boxes, scene.boxes) for scene, found in zip(scenes, detections, strict=True)]
-    mistakes = [overlap.max(1, initial=0) < MISTAKE_IOU for overlap in overlaps]
+    # In a frame from a review, what has no label may be a fish that nobody has looked at.
+    mistakes = [
+        (overlap.max(1, initial=0) < MISTAKE_IOU) & (scene.rejected is None)
+        for overlap, scene in zip(overlaps, scenes, strict=True)
+    ]
     scores = np.concatenate([found.scores[wrong] for found, wrong in zip(detections, mistakes, strict=True)])
     share = MISTAKE_SHARE if sources.has_tracks else MISTAKE_SHARE_WITH_NO_TRACKS
     wanted = max(1, round(share * sum(len(scene.boxes) for scene in scenes)))
@@ -77,19 +85,24 @@ def footage_examples(
     with progress("Cutting crops", len(scenes)) as advance:
         for position, frame in frames_of(scenes, sources.videos):
             scene, found, overlap = scenes[position], detections[position], overlaps[position]
+            review = sources.videos[scene.video].review
+            cut = partial(_masked_crop, frame, style, review.camera.privacy if review else ())
             for column, track in enumerate(scene.tracks):
                 if track.label in sources.labels:
                     detected = overlap[:, column].max(initial=0) >= SAME_FISH_IOU
                     box = found.boxes[overlap[:, column].argmax()] if detected else scene.boxes[column]
-                    crop, held_back = (
-                        cut_crop(frame, box * (frame.size * 2), style),
-                        track.id in split.video_tracks[scene.video],
-                    )
-                    yield Example(crop, sources.labels[track.label], (scene.video, track.id), held_back)
-            for row in np.flatnonzero(mistakes[position] & (found.scores >= lowest_score)):
+                    held_back = track.id in split.video_tracks[scene.video]
+                    yield Example(cut(box), sources.labels[track.label], (scene.video, track.id), held_back)
+            wrong = found.boxes[mistakes[position] & (found.scores >= lowest_score)]
+            for row, box in enumerate(wrong if scene.rejected is None else scene.rejected):
                 # Mistakes within a few seconds are mostly one gull or one glove.
                 track_of = (scene.video, "mistake", scene.time_s // 3 if sources.has_tracks else (position, row))
-                yield Example(
-                    cut_crop(frame, found.in_pixels(frame.size)[row], style), no_fish, track_of, scene.held_back
-                )
+                yield Example(cut(box), no_fish, track_of, scene.held_back)
             advance(1)
+
+
+def _masked_crop(frame: Frame, style: CropStyle, privacy: Sequence[Polygon], box: np.ndarray) -> np.ndarray:
+    """`box` is in fractions of the picture."""
+    crop = cut_crop(frame, box * (frame.size * 2), style).copy()
+    blank(crop, privacy, box.tolist())
+    return crop

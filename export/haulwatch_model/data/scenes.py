@@ -2,21 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from haulwatch.detection import foreground
-from haulwatch.detection.background import RunningBackground
+from haulwatch.detection.background import RunningBackground, view_of
 from haulwatch.errors import HaulwatchError
+from haulwatch.formats.config import Polygon
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.viame import LabelledTrack
+from haulwatch.observing.stills import blank
 from haulwatch.system.progress import progress, say
-from haulwatch.video.files import VideoFile
 from haulwatch.video.frames import Frame
 from haulwatch.video.numbering import Numbering
-from haulwatch_model.data.sources import LabelledVideo
+from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.nets.detector import SIZE_STEP_PX
 
 # The picture is shrunk until the small fish are about this long, within these bounds on its longer side.
@@ -24,11 +25,17 @@ SMALL_FISH_PX = 14
 SIDE_BOUNDS_PX = (256, 640)
 # Past this, frames are sampled evenly, so memory does not grow with the footage.
 MAX_SCENE_BYTES = 3_000_000_000
+# A detector's box may cut off a tail.
+ROOM_PX = 3
+_Boxes = list[tuple[LabelledTrack, np.ndarray]]
 
 
 @dataclass(frozen=True)
 class Scene:
-    """One frame. `view` is the detector's input, and `boxes` is (N, 4) in fractions of the picture."""
+    """One frame. `view` is the detector's input, and `boxes` is (N, 4) in fractions of the picture.
+
+    In a frame from a review, `rejected` has the only boxes that are known to be no fish.
+    """
 
     video: int
     frame: int
@@ -37,12 +44,16 @@ class Scene:
     boxes: np.ndarray
     tracks: list[LabelledTrack]
     held_back: bool
+    rejected: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Probe:
+    """Of its `frames`, so many are `labelled` at most."""
+
     size: tuple[int, int]
     frames: int
+    labelled: int
 
 
 def probe_videos(videos: Sequence[LabelledVideo], skip: Callable[[HaulwatchError], None]) -> dict[int, Probe]:
@@ -50,10 +61,11 @@ def probe_videos(videos: Sequence[LabelledVideo], skip: Callable[[HaulwatchError
     probes = {}
     for position, video in enumerate(videos):
         try:
-            with VideoFile(video.path) as file:
+            with video.recording.open() as file:
                 size = next(file.frames()).size
                 last_labelled = max((int(track.frames[-1]) for track in video.labels.tracks), default=0)
-                probes[position] = Probe(size, file.expected_frames or last_labelled + 1)
+                frames = round((file.duration_s or 0) * file.fps) or last_labelled + 1
+                probes[position] = Probe(size, frames, len(video.review.ticks) if video.review else frames)
         except HaulwatchError as error:
             skip(error)
     return probes
@@ -84,37 +96,67 @@ def read_scenes(
     With no `size`, the views are those of the foreground detectors.
     """
     median, size = size is None, size or foreground.SIZE
-    total = sum(probe.frames for probe in probes.values())
-    kept_share = min(1, MAX_SCENE_BYTES / (total * size[0] * size[1] * 6))
+    kept_share = min(1, MAX_SCENE_BYTES / max(sum(each.labelled for each in probes.values()) * math.prod(size) * 6, 1))
     scenes = []
-    with progress("Reading footage", total) as advance:
+    with progress("Reading footage", sum(probe.frames for probe in probes.values())) as advance:
         for position in probes:
-            labels, held = videos[position].labels, held_tracks[position]
-            with VideoFile(videos[position].path) as file:
-                by_frame, numbering = defaultdict(list), Numbering.of(labels, file.fps)
-                for track in numbering.in_ticks(labels.tracks):
-                    for index, box in zip(track.frames, track.boxes, strict=True):
-                        by_frame[index].append((track, box))
+            video, held = videos[position], held_tracks[position]
+            labels, review = video.labels, video.review
+            with video.recording.open() as file:
+                numbering = Numbering.of(labels, file.fps)
+                fish = _by_tick(numbering.in_ticks(labels.tracks))
+                rejected, unanswered = map(_by_tick, (review.rejected, review.unanswered) if review else ([], []))
                 background, labelled = RunningBackground(size, median), 0
                 for frame, ticks in numbering.with_ticks(file.frames()):
                     advance(1)
-                    view = background.view(frame)
-                    if not ticks:
+                    thumbnail, shown = background.take_in(frame), [fish.pop(tick, []) for tick in ticks]
+                    if not ticks or (review and ticks[0] not in review.ticks):
                         continue
-                    present, *_ = [by_frame.pop(tick, []) for tick in ticks]
                     labelled += 1
                     if math.ceil(labelled * kept_share) == math.ceil((labelled - 1) * kept_share):
                         continue
-                    boxes = (np.reshape([box for _, box in present], (-1, 4)) / (frame.size * 2)).clip(0, 1)
-                    inside = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1))
-                    tracks = [present[row][0] for row in inside]
+                    (tracks, boxes), view = _inside(shown[0], frame), view_of(frame, background.picture, thumbnail)
                     held_back = any(track.id in held for track in tracks) or bool(held and not labels.has_tracks)
-                    scenes.append(Scene(position, frame.index, frame.time_s, view, boxes[inside], tracks, held_back))
+                    no_fish = _inside(rejected[ticks[0]], frame)[1] if review else None
+                    if review and no_fish is not None:
+                        hidden = _inside(unanswered[ticks[0]], frame)[1]
+                        view = _without(hidden, view, np.vstack([boxes, no_fish]), review.camera.privacy)
+                    scenes.append(Scene(position, frame.index, frame.time_s, view, boxes, tracks, held_back, no_fish))
                 if damage := [gap for gap in file.gaps if gap.cause == Cause.DAMAGED_FILE]:
                     skip(HaulwatchError(f"{file.path}: damaged from {damage[0].start_s:.1f} s; the rest was used"))
-                elif by_frame:
-                    say(f"{labels.path}: left out {sum(map(len, by_frame.values()))} box(es) past the video's end")
+                elif fish and not review:
+                    say(f"{labels.path}: left out {sum(map(len, fish.values()))} box(es) past the video's end")
     return scenes
+
+
+def _by_tick(tracks: Iterable[LabelledTrack]) -> dict[int, _Boxes]:
+    found = defaultdict(list)
+    for track in tracks:
+        for tick, box in zip(track.frames.tolist(), track.boxes, strict=True):
+            found[tick].append((track, box))
+    return found
+
+
+def _inside(given: _Boxes, frame: Frame) -> tuple[list[LabelledTrack], np.ndarray]:
+    """Those that lie in the picture, with their boxes as fractions of it."""
+    boxes = (np.reshape([box for _, box in given], (-1, 4)) / (frame.size * 2)).clip(0, 1)
+    inside = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1))
+    return [given[row][0] for row in inside], boxes[inside]
+
+
+def _without(hidden: np.ndarray, view: np.ndarray, kept: np.ndarray, privacy: Sequence[Polygon]) -> np.ndarray:
+    """The background takes the place of what is `hidden`, so that a fish there is not learnt as empty sea.
+
+    A bundle holds a few views for its self-test, so the private areas go too.
+    """
+    picture, background = view[..., :3].copy(), view[..., 3:].copy()
+    for boxes, source, room in ((hidden, background, ROOM_PX), (kept, view[..., :3], 1)):
+        corners = boxes * (view.shape[1::-1] * 2) + room * np.array([-1, -1, 1, 1])
+        for left, top, right, bottom in corners.round().clip(0).astype(int):
+            picture[top:bottom, left:right] = source[top:bottom, left:right]
+    for layer in (picture, background):
+        blank(layer, privacy)
+    return np.dstack([picture, background])
 
 
 def frames_of(scenes: Sequence[Scene], videos: Sequence[LabelledVideo]) -> Iterator[tuple[int, Frame]]:
@@ -123,5 +165,5 @@ def frames_of(scenes: Sequence[Scene], videos: Sequence[LabelledVideo]) -> Itera
     for position, scene in enumerate(scenes):
         positions[scene.video][scene.frame] = position
     for video, by_frame in positions.items():
-        with VideoFile(videos[video].path) as file:
+        with videos[video].recording.open() as file:
             yield from ((by_frame[frame.index], frame) for frame in file.frames() if frame.index in by_frame)

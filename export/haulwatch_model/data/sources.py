@@ -1,6 +1,7 @@
-"""What the user gave to train on: labelled videos and folders of crops."""
+"""What the user gave to train on: reviewed trips, labelled videos and folders of crops."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,17 +10,18 @@ from pathlib import Path
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.suffixes import VIDEO_SUFFIXES
 from haulwatch.formats.taxonomy import Label, Taxonomy
-from haulwatch.formats.viame import LabelFile, read_labels
+from haulwatch.formats.viame import read_labels
+from haulwatch.replay.recordings import Recording
+from haulwatch.review.footage import VideoFinder
+from haulwatch.review.truth import ReviewedTrip, read_reviewed
 from haulwatch.species.crops import CropTrack, find_crop_tracks
+from haulwatch.species.decision import UNKNOWN
 from haulwatch.species.margins import margin_of
 from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
-
-
-@dataclass(frozen=True)
-class LabelledVideo:
-    path: Path
-    labels: LabelFile
+from haulwatch.trip.folder import LOG_FILE
+from haulwatch_model.data.footage import LabelledVideo
+from haulwatch_model.data.trips import taxonomy_of, videos_of
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Sources:
     videos: list[LabelledVideo]
     crop_tracks: list[CropTrack]
     labels: dict[str, Label]
+    taxonomy: Taxonomy
 
     @cached_property
     def has_tracks(self) -> bool:
@@ -51,35 +54,78 @@ class Sources:
 
     @property
     def files(self) -> list[Path]:
-        footage = [path for video in self.videos for path in (video.path, video.labels.path)]
+        footage = [path for each in self.videos for path in (each.path, each.labels.path)[: 1 if each.review else 2]]
         return footage + [image for track in self.crop_tracks for image in track.images]
 
+    @property
+    def trips_of_crops(self) -> set[str]:
+        """`haulwatch crops` begins each track's name with its trip's id."""
+        named = (re.fullmatch(r"([0-9a-f]{12})-\d+", track.images[0].parent.name) for track in self.crop_tracks)
+        return {each[1] for each in named if each}
 
-def find_sources(folders: Sequence[Path], taxonomy: Taxonomy, leave_out_others: bool = False) -> Sources:
-    """Reads the labels and no pixels, so that a wrong label stops training at once."""
+
+def find_sources(
+    folders: Sequence[Path],
+    taxonomy: Taxonomy | None,
+    leave_out_others: bool = False,
+    footage: Sequence[Path] = (),
+    skip: Callable[[HaulwatchError], None] = print,
+) -> Sources:
+    """Reads few pixels, so that a wrong label stops training at once. A trip's videos may have moved to `footage`."""
     videos: list[LabelledVideo] = []
     crop_tracks: list[CropTrack] = []
+    finder, trips = VideoFinder(footage), dict[str, ReviewedTrip]()
     for folder in {folder.resolve(): folder for folder in folders}.values():
         if not folder.is_dir():
             raise HaulwatchError(f"{folder}: no such folder")
-        if paths := files_under(folder, VIDEO_SUFFIXES):
-            label_files = {file.with_suffix(""): file for file in files_under(folder, frozenset({".csv"}))}
-            if unlabelled := [str(path) for path in paths if path.with_suffix("") not in label_files]:
-                raise HaulwatchError(
-                    f"no VIAME CSV of the same name beside {', '.join(unlabelled)}. "
-                    "Add one (an empty one for footage with no fish), or move the video away."
-                )
-            videos += [LabelledVideo(path, read_labels(label_files[path.with_suffix("")])) for path in paths]
+        if (folder / LOG_FILE).exists():
+            if trips.setdefault((trip := read_reviewed(folder, finder, skip)).id, trip) is not trip:
+                raise HaulwatchError(f"{folder}: is a copy of {trips[trip.id].folder}; give only one of them")
+        elif paths := files_under(folder, VIDEO_SUFFIXES):
+            videos += _with_labels(paths, folder)
         elif tracks := find_crop_tracks(folder):
             crop_tracks += tracks
         else:
-            raise HaulwatchError(f"{folder}: holds neither videos with VIAME CSV files nor species/track/image crops")
+            raise HaulwatchError(
+                f"{folder}: is no trip, and holds neither labelled videos nor species/track/image crops"
+            )
+    taxonomy = taxonomy or taxonomy_of(list(trips.values()))
+    videos += [video for trip in trips.values() for video in videos_of(trip, taxonomy)]
+    _require_each_once(videos)
     names = [(track.label, video.labels.path) for video in videos for track in video.labels.tracks]
     names += [(track.label, track.label_folder.parent) for track in crop_tracks]
-    if leave_out_others and (others := sorted({name for name, _ in names if not taxonomy.find(name)})):
+    # A fish of no known species still teaches the detector.
+    names = [(name, source) for name, source in names if name.casefold() != UNKNOWN.label or taxonomy.find(name)]
+    crop_tracks = [each for each in crop_tracks if each.label.casefold() != UNKNOWN.label or taxonomy.find(each.label)]
+    known = taxonomy.with_no_fish()
+    known = known if any(known.find(name) and not taxonomy.find(name) for name, _ in names) else taxonomy
+    if leave_out_others and (others := sorted({name for name, _ in names if not known.find(name)})):
         say(f"Left out, as they are not in the taxonomy: {', '.join(others)}")
         names = [(name, source) for name, source in names if name not in others]
         crop_tracks = [track for track in crop_tracks if track.label not in others]
     if not names:
         raise HaulwatchError("no box or crop has a label from the taxonomy, so there is nothing to learn from")
-    return Sources(videos, crop_tracks, taxonomy.require(names, "To train without them, add --leave-out-others."))
+    return Sources(videos, crop_tracks, known.require(names, "To train without them, add --leave-out-others."), known)
+
+
+def _with_labels(paths: Sequence[Path], folder: Path) -> list[LabelledVideo]:
+    label_files = {file.with_suffix(""): file for file in files_under(folder, frozenset({".csv"}))}
+    if unlabelled := [str(path) for path in paths if path.with_suffix("") not in label_files]:
+        raise HaulwatchError(
+            f"no VIAME CSV of the same name beside {', '.join(unlabelled)}. "
+            "Add one (an empty one for footage with no fish), or move the video away."
+        )
+    videos = [LabelledVideo(Recording(path), read_labels(label_files[path.with_suffix("")])) for path in paths]
+    if ours := [each.labels.path for each in videos if any("level" in e.attributes for e in each.labels.tracks)]:
+        say(f"{ours[0]}: replay wrote this, and it is taken to have been corrected. If not, give its trip instead")
+    return videos
+
+
+def _require_each_once(videos: Sequence[LabelledVideo]) -> None:
+    """Or a fish could be both held back and trained on."""
+    first: dict[Path, LabelledVideo] = {}
+    for each in videos:
+        if (other := first.setdefault(each.path.resolve(), each)) is not each and each.review:
+            raise HaulwatchError(
+                f"{each.path}: both {other.labels.path} and {each.labels.path} label it; leave one out"
+            )

@@ -53,11 +53,16 @@ def split_sources(sources: Sources, seed: int) -> Split:
     label_files = [video.labels for video in sources.videos]
     held: list[set[int]] = [set() for _ in label_files]
 
-    tracks = [(n, track) for n, file in enumerate(label_files) if file.has_tracks for track in file.tracks]
-    share = SHARE_WITH_CROPS if len(sources.crop_tracks) > 3 * len(tracks) else VALIDATION_SHARE
-    for position in hold_back_tracks([sources.labels.get(track.label) for _, track in tracks], rng, share):
-        video, track = tracks[position]
-        held[video].add(track.id)
+    # A reviewed fish may be in several files, and in the view of several cameras.
+    by_fish = defaultdict(list)
+    for n, file in enumerate(label_files):
+        for track in file.tracks if file.has_tracks else ():
+            by_fish[track.attributes["fish"] if sources.videos[n].review else (n, track.id)].append((n, track))
+    fish = list(by_fish.values())
+    share = SHARE_WITH_CROPS if len(sources.crop_tracks) > 3 * len(fish) else VALIDATION_SHARE
+    for position in hold_back_tracks([sources.labels.get(parts[0][1].label) for parts in fish], rng, share):
+        for video, track in fish[position]:
+            held[video].add(track.id)
 
     clips = [n for n, file in enumerate(label_files) if file.tracks and not file.has_tracks]
     counts = [

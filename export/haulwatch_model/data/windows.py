@@ -32,10 +32,14 @@ PASTED_FISH_A_STRETCH, FLOTSAM_A_WINDOW = 2, 0.55
 # The share of that flotsam which never moves, and of the windows in which nothing does. A hooked fish always sways.
 SCENERY_SHARE, STILL_SHARE_AT_A_RAIL, STILL_SHARE = 0.3, 0.02, 0.1
 APPEARANCE_APART_S = 4.0
+# Where a frame has something that a reviewer rejected, it is looked at this often.
+REJECTED_SHARE = 0.7
 
 
 def moving_place(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """A point, in fractions of the picture, that is likely to be on a gull, the crew or foam."""
+    if scene.rejected is not None and len(scene.rejected) and rng.random() < REJECTED_SHARE:
+        return centres(scene.rejected)[rng.integers(len(scene.rejected))]
     coarse = scene.view[::CELL_PX, ::CELL_PX].astype(np.float32)
     change = ((coarse[..., :3] - coarse[..., 3:]) ** 2).sum(2) + 30
     size = change.shape[::-1]

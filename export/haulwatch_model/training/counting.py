@@ -46,15 +46,18 @@ class Watched:
     truth: dict[int, LabelledTrack]
 
     @classmethod
-    def of(cls, seen: list[Seen], tracks: Sequence[LabelledTrack], numbering: Numbering = BY_PICTURE) -> "Watched":
-        """An observation is of the fish that half of its boxes are on."""
-        truth = {}
-        for each in seen:
-            rows = numbering.at_every_tick(each.observation.boxes)
-            near = [track for track in tracks if track.frames[0] <= rows[-1, 0] and track.frames[-1] >= rows[0, 0]]
-            hits = [_hits(rows, track) for track in near]
-            if near and 2 * max(hits) >= len(rows):
-                truth[each.id] = near[int(np.argmax(hits))]
+    def of(
+        cls,
+        seen: list[Seen],
+        tracks: Sequence[LabelledTrack],
+        numbering: Numbering = BY_PICTURE,
+        rejected: Sequence[LabelledTrack] | None = None,
+    ) -> "Watched":
+        """An observation is of what half of its boxes are on. Of a review, the named and `rejected` are kept."""
+        paths = {each.id: numbering.at_every_tick(each.observation.boxes) for each in seen}
+        truth = {number: track for number, rows in paths.items() if (track := _shown_by(rows, tracks))}
+        if rejected is not None:
+            seen = [each for each in seen if each.id in truth or _shown_by(paths[each.id], rejected)]
         return cls(seen, truth)
 
     def at_speed(self, speed: float) -> "Watched":
@@ -67,6 +70,12 @@ class Watched:
             frames[self.truth[each.id].id if each.id in self.truth else -1] += each.observation.frames
         [(number, most)] = frames.most_common(1)
         return next((track for track in self.truth.values() if track.id == number), None), most
+
+
+def _shown_by(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> LabelledTrack | None:
+    near = [track for track in tracks if track.frames[0] <= rows[-1, 0] and track.frames[-1] >= rows[0, 0]]
+    hits = [_hits(rows, track) for track in near]
+    return near[int(np.argmax(hits))] if near and 2 * max(hits) >= len(rows) else None
 
 
 def _hits(rows: np.ndarray, track: LabelledTrack) -> int:

@@ -22,7 +22,7 @@ from haulwatch_model.settings import Settings
 from haulwatch_model.training.detector_loss import detector_loss
 from haulwatch_model.training.device import predict
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
-from haulwatch_model.validation import HeldBackScenes, detections_in
+from haulwatch_model.validation import HeldBackScenes, box_f1, detections_in
 
 # Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
 STEPS_A_BOX, STEPS = 0.6, (300, 6000)
@@ -59,6 +59,10 @@ def train_detector(
     held.save(run.held_back("detector"))
     found = detections_in(predict(net, held.images))
     threshold = held.best_threshold(found)
+    figures = held.figures(found, threshold)
+    if not len(held.truth):
+        sure = [each.at_least(threshold).boxes for each in detections]
+        figures["training_box_f1"] = round(box_f1(sure, [scene.boxes for scene in scenes]), 4)
     height, width, _ = scenes[0].view.shape
     entry = DetectorEntry(
         backbone=BACKBONE,
@@ -66,7 +70,7 @@ def train_detector(
         height_px=height,
         threshold=threshold,
         steps_back=at_a_rail,
-        validation={"fp32": held.figures(found, threshold)},
+        validation={"fp32": figures},
     )
     return net, entry, detections
 

@@ -21,8 +21,8 @@ from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.frames import Frame
 from haulwatch.video.timing import Pace
+from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.data.scenes import Scene, frames_of
-from haulwatch_model.data.sources import LabelledVideo
 from haulwatch_model.validation import box_f1
 
 CLEARLY_BETTER = 0.05

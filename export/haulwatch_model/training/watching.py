@@ -19,15 +19,15 @@ from haulwatch.replay.names import camera_of
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
 from haulwatch.video.batches import in_batches
-from haulwatch.video.files import VideoFile
 from haulwatch.video.numbering import Numbering
-from haulwatch_model.data.sources import LabelledVideo
+from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.training.counting import Watched
 from haulwatch_model.training.device import predict
+from haulwatch_model.validation import evenly
 
 CONFIG_FILE = "config.yaml"
 # Shared among the videos, from the start of each. There are only a few dozen weights to fit.
-MAX_FRAMES = 18_000
+MAX_FRAMES, MAX_VIDEOS = 18_000, 40
 
 
 class _TorchRunner(Runner):
@@ -56,7 +56,7 @@ def decks_for(videos: Sequence[LabelledVideo]) -> list[Polygon | None]:
     decks: list[Polygon | None] = []
     for video in videos:
         try:
-            decks.append(deck_for(video.path))
+            decks.append(video.review.camera.deck if video.review else deck_for(video.path))
         except HaulwatchError as error:
             say(f"No deck for {video.path.name}: {error}")
             decks.append(None)
@@ -69,6 +69,7 @@ def watched(
     """Of those whose labels are tracks in every frame. A video that cannot be read has been named already."""
     bundle, taxonomy = Bundle(Path(), manifest, ""), manifest.taxonomy
     tracked = [video for video in videos if video.labels.has_tracks]
+    tracked = [tracked[n] for n in evenly(len(tracked), MAX_VIDEOS)]
     with (
         _TorchRunner(bundle, "classifier", classifier) as classifying,
         _TorchRunner(bundle, "detector", detector) as detecting,
@@ -77,7 +78,7 @@ def watched(
         for video, deck in zip(tracked, decks_for(tracked), strict=True):
             camera, labels = Camera(deck=deck), video.labels
             pipeline = Pipeline(Model(bundle, classifying, detecting), Config(cameras=(camera,)))
-            with suppress(HaulwatchError), VideoFile(video.path) as file:
+            with suppress(HaulwatchError), video.recording.open() as file:
                 if (numbering := Numbering.of(labels, file.fps)).step == 1:
                     frames = islice(file.frames(camera), MAX_FRAMES // len(tracked))
                     observations = [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
@@ -85,5 +86,5 @@ def watched(
                         Seen.of(n, each, 0, "", taxonomy, each.boxes, each.size, deck, taxonomy.species_names)
                         for n, each in enumerate(observations)
                     ]
-                    yield Watched.of(seen, labels.tracks, numbering)
+                    yield Watched.of(seen, labels.tracks, numbering, video.review.rejected if video.review else None)
             advance(1)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import shutil
 
 import av
 import numpy as np
@@ -44,7 +45,8 @@ def test_after_a_hole_dive_shows_our_boxes_on_their_fish(haul, tmp_path):
     ours, true = (read_labels(each).tracks for each in (trip / "tracks/haul.csv", haul[0].with_suffix(".csv")))
     last, fish = (max(each, key=lambda track: track.frames[0]) for each in (ours, true))
     assert shown_by_dive(video, last.frames[:1])[0] == pytest.approx(fish.frames[0], abs=2)
-    scores = figures("score", trip, "--truth", trip / "tracks")
+    assert "haulwatch compare" in haulwatch("score", trip, "--truth", trip / "tracks", status=2).stderr
+    scores = figures("score", trip, "--truth", shutil.copytree(trip / "tracks", tmp_path / "corrected"))
     assert (scores["matched"], scores["box_recall"]) == (len(ours), 1)
 
 

@@ -1,0 +1,1 @@
+"""A new bundle against the one that counted a trip, on what was reviewed."""

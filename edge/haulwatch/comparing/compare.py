@@ -1,0 +1,133 @@
+"""The two models' marks, and the verdict."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any
+
+from haulwatch.comparing.marking import fault_in, match
+from haulwatch.comparing.recounting import Counts, recount
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.tuning import TrackingRules
+from haulwatch.inference.model import Model
+from haulwatch.replay.survey import survey
+from haulwatch.review.footage import VideoFinder
+from haulwatch.review.truth import ReviewedFilm, ReviewedTrip, Said, Thing, read_reviewed
+from haulwatch.system.progress import say
+from haulwatch.trip.audit import CONFIDENCE
+from haulwatch.trip.fish import Fish
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing that was reviewed. `old` and `new` are each model's fault, if it has one."""
+
+    trip: str
+    id: str | None
+    source: str
+    time_s: float
+    true: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`unchecked` are the new model's counts and outcomes that differ from the old, where no reviewer has spoken.
+
+    `doubt` is how many of those fall to the reviewed share of the footage. `trained_on` counts the things left out.
+    """
+
+    cases: list[Case]
+    unchecked: list[Case]
+    doubt: float
+    trained_on: int
+
+
+def compare(
+    trips: Sequence[Path], model: Model, finder: VideoFinder, skip: Callable[[HaulwatchError], None]
+) -> dict[str, Any]:
+    """docs/scoring.md says what each figure means."""
+    reviewed = [read_reviewed(each, finder, skip, TrackingRules().max_hidden_s) for each in trips]
+    if model.bundle.manifest.trained_on is None or any(each.trained_on is None for each in reviewed):
+        say("A bundle does not say what it was trained on. If that was this footage, it will seem better than it is.")
+    found = [_findings(trip, model) for trip in {each.id: each for each in reviewed}.values()]
+    cases, left_out = [case for each in found for case in each.cases], sum(each.trained_on for each in found)
+    if not cases:
+        cause = "one of the models was trained on it" if left_out else "its footage is gone"
+        raise HaulwatchError(f"nothing that was reviewed can be used, since {cause}. Compare on another trip")
+    gained, lost = sum(bool(e.old and not e.new) for e in cases), sum(bool(e.new and not e.old) for e in cases)
+    doubt = sum(each.doubt for each in found)
+    low, high = gain_between(gained, lost + doubt, len(cases))[0], gain_between(gained + doubt, lost, len(cases))[1]
+    return {
+        "verdict": "better" if low > 0 else "worse" if high < 0 else "no clear difference",
+        "reviewed": len(cases),
+        "left_out": left_out,
+        "old_right": sum(not each.old for each in cases),
+        "new_right": sum(not each.new for each in cases),
+        "gain": round((gained - lost) / len(cases), 4),
+        "low": round(low, 4),
+        "high": round(high, 4),
+        "disagreements": [vars(each) for each in cases if each.old != each.new],
+        "unchecked": [vars(case) for each in found for case in each.unchecked],
+    }
+
+
+def gain_between(gained: float, lost: float, cases: int) -> tuple[float, float]:
+    """Bonett and Price's interval for the difference of two shares of the same cases."""
+    total = max(cases, gained + lost) + 2
+    first, second = (gained + 1) / total, (lost + 1) / total
+    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * math.sqrt((first + second - (first - second) ** 2) / total)
+    return max(first - second - reach, -1), min(first - second + reach, 1)
+
+
+def _findings(trip: ReviewedTrip, model: Model) -> Findings:
+    learnt = {*(trip.trained_on or ()), *(model.bundle.manifest.trained_on or ())}
+    surveys = {each: survey(each.recording, each.camera.name) for each in trip.films}
+    films = [each for each in trip.films if learnt.isdisjoint({trip.id, surveys[each].fingerprint.mark})]
+    known = {thing for film in set(trip.films) - set(films) for thing, _ in _timed(film)}
+    places = {thing: (film, time_s) for film in films[::-1] for thing, time_s in _timed(film) if thing not in known}
+    reviewed, left_out = (
+        [each for each in places if each.said != Said.NOTHING],
+        sum(e.said != Said.NOTHING for e in known),
+    )
+    if not reviewed:
+        return Findings([], [], 0, left_out)
+    counts = recount({each: surveys[each] for each in films}, model)
+    old, new = match(films, Counts(trip.logged, {each: each.counted for each in films})), match(films, counts)
+    # The new model's species are found in its own list where the trip lacks them.
+    names = replace(trip.names, models={-1: model.bundle.manifest.taxonomy, **trip.names.models})
+
+    def case(film: ReviewedFilm, time_s: float, fish: Fish | None, true: str, *faults: str | None) -> Case:
+        return Case(str(trip.folder), fish.id if fish else None, film.film.source, round(time_s, 1), true, *faults)
+
+    cases, unchecked = [], []
+    for thing in reviewed:
+        before, now = (each.logged.get(thing, []) for each in (old, new))
+        # Of the countless sights that are no fish, only those that either model counted can tell them apart.
+        if thing.fish or before or now:
+            faults = (fault_in(thing, each, names) for each in (before, now))
+            cases.append(case(*places[thing], thing.fish, _told(thing), *faults))
+            is_right_in_both = thing.said == Said.FISH and not (cases[-1].old or cases[-1].new)
+            if is_right_in_both and before[0].outcome != now[0].outcome:
+                unchecked.append(replace(cases[-1], old=before[0].outcome, new=now[0].outcome))
+    outcomes, others = len(unchecked), {each.id: each for each in new.others}
+    for film in films:
+        for name in [each for each in counts.paths[film] if each in others]:
+            time_s = min(path[0, 1] for path in counts.paths[film][name])
+            unchecked.append(case(film, time_s, None, "not reviewed", "not counted", others.pop(name).label))
+    share = sum(bool(each.fish) for each in reviewed) / max(sum(bool(each.fish) for each in places), 1)
+    return Findings(cases, unchecked, outcomes + share * (len(unchecked) - outcomes), left_out)
+
+
+def _timed(film: ReviewedFilm) -> Iterator[tuple[Thing, float]]:
+    times_s = {thing: min(path[0, 1] for path in paths) for thing, paths in film.seen.items()} | film.unseen
+    return iter(sorted(times_s.items(), key=lambda each: each[1]))
+
+
+def _told(thing: Thing) -> str:
+    if thing.fish is None or thing.fish.is_removed:
+        return "not a fish" if thing.said == Said.NO_FISH else "no further fish"
+    return f"{thing.fish.label}, {thing.outcome}" if thing.outcome else thing.fish.label

@@ -1,0 +1,88 @@
+"""`haulwatch compare`, with copies of the demo's bundle that are wrong in known ways."""
+
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+
+from haulwatch.comparing.compare import gain_between
+from haulwatch.demo.showing import BUNDLE
+from haulwatch.replay.recordings import Recording
+from haulwatch.replay.survey import survey
+from tests.commands import figures, haulwatch, read_csv, replay, write_csv
+
+
+def changed_bundle(folder, change):
+    manifest = yaml.safe_load((shutil.copytree(BUNDLE, folder) / "bundle.yaml").read_text())
+    change(manifest)
+    (folder / "bundle.yaml").write_text(yaml.safe_dump(manifest))
+    return folder
+
+
+def with_names_moved_on(manifest):
+    species = [each for group in manifest["taxonomy"]["groups"] for each in group["species"]]
+    for each, name in zip(species, np.roll([each["name"] for each in species], 1).tolist(), strict=True):
+        each["name"] = name
+
+
+def review(trip, rows):
+    haulwatch("correct", trip, write_csv(trip.with_name("answers.csv"), rows))
+
+
+def test_a_better_bundle_is_called_better_and_only_reviewed_fish_count(haul, tmp_path):
+    replay(haul[0], out=(trip := tmp_path / "trip"), bundle=changed_bundle(tmp_path / "old", with_names_moved_on))
+    assert "has been reviewed yet" in haulwatch("compare", trip, "--bundle", BUNDLE, status=2).stderr
+    review(trip, [{"id": number, "label": fish.species} for number, fish in enumerate(haul[1][:-1], 1)])
+    printed = haulwatch("compare", trip, "--bundle", BUNDLE).stdout
+    assert f"Of {len(haul[1]) - 1} reviewed, the old got 0 right and the new {len(haul[1]) - 1}." in printed
+    assert printed.count("took it for") == len(haul[1]) - 1
+    assert printed.endswith("The new bundle is better.\n")
+
+
+def test_each_kind_of_answer_is_held_against_both_models(copy, haul, tmp_path):
+    def counts_nothing(manifest):
+        manifest["detector"]["counting"]["fish"]["base"] = -100
+
+    other = {"aboard": "dropped", "dropped": "aboard"}[read_csv(copy / "catch.csv")[3]["outcome"]]
+    rows = [{"id": n, "review": said} for n, said in enumerate(["confirm", "not a fish", "duplicate", "confirm"], 1)]
+    rows[3]["outcome"] = other
+    review(copy, [*rows, {"label": "Drawn cod", "source": "haul.mp4", "start_s": 15.8}])
+    same = figures("compare", copy, "--bundle", BUNDLE)
+    assert [same[key] for key in ("verdict", "reviewed", "old_right", "new_right")] == ["no clear difference", 5, 1, 1]
+    assert same["disagreements"] == same["unchecked"] == []
+    blind = figures("compare", copy, "--bundle", changed_bundle(tmp_path / "new", counts_nothing))
+    assert {each["id"]: (each["old"], each["new"]) for each in blind["disagreements"]} == {
+        "1": (None, "missed"),
+        "2": ("counted", None),
+        "3": ("counted", None),
+        "4": (f"logged it {haul[1][3].outcome}", "missed"),
+    }
+
+
+@pytest.mark.parametrize("whose", ["old", "new"])
+def test_footage_that_either_was_trained_on_is_not_used(haul, tmp_path, whose):
+    marks = [survey(Recording(haul[0]), "rail").fingerprint.mark]
+    bundles = {
+        "old": BUNDLE,
+        "new": BUNDLE,
+        whose: changed_bundle(tmp_path / whose, lambda e: e.update(trained_on=marks)),
+    }
+    replay(shutil.copy(haul[0], tmp_path / "renamed.mp4"), out=tmp_path / "trip", bundle=bundles["old"])
+    review(tmp_path / "trip", [{"id": 1, "review": "confirm"}])
+    assert "was trained on it" in haulwatch("compare", tmp_path / "trip", "--bundle", bundles["new"], status=2).stderr
+
+
+def test_a_model_that_fails_its_validation_is_not_installed_and_its_counts_are_disowned(haul, tmp_path):
+    bundle = changed_bundle(tmp_path / "bad", lambda e: e["detector"]["validation"]["fp32"].update(box_f1=0))
+    (config := tmp_path / "config.yaml").write_text("data_dir: data")
+    assert "box F1 of 0.00" in haulwatch("model", "install", bundle, "--config", config, status=1).stderr
+    assert not (tmp_path / "data/models/current").exists()
+    assert "cannot be relied on" in replay(haul[0], out=tmp_path / "trip", bundle=bundle, status=1).stderr
+
+
+@pytest.mark.parametrize(("gained", "lost", "cases"), [(0.03, 0.03, 40), (0.1, 0.02, 100), (0.01, 0.04, 400)])
+def test_the_interval_holds_the_true_gain(gained, lost, cases):
+    draws = np.random.default_rng(0).multinomial(cases, [gained, lost, 1 - gained - lost], 1000)
+    held = [low <= gained - lost <= high for low, high in (gain_between(*each[:2], cases) for each in draws)]
+    assert 0.93 <= np.mean(held) < 1

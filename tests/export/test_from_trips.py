@@ -1,0 +1,113 @@
+"""Training on what a reviewer has said, and on nothing else."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from haulwatch.demo.showing import TAXONOMY
+from haulwatch.detection.detector import Detections
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.taxonomy import Label, read_taxonomy
+from haulwatch.formats.tuning import CropStyle
+from haulwatch.formats.viame import read_labels
+from haulwatch.video.boxes import centres, iou
+from haulwatch_model.data.crop_sets import footage_examples
+from haulwatch_model.data.scenes import probe_videos, read_scenes
+from haulwatch_model.data.sources import find_sources
+from haulwatch_model.data.split import Split
+from tests.commands import figures, haulwatch, haulwatch_model, read_csv, replay, write_csv
+from tests.export.conftest import SMALL
+
+SIZE, NO_FISH = (320, 176), Label(3)
+
+
+def scenes_of(sources):
+    return read_scenes(sources.videos, probe_videos(sources.videos, print), [set()], SIZE, print)
+
+
+def part_of(scene, box):
+    left, top, right, bottom = (box / (640, 360, 640, 360) * (SIZE * 2)).astype(int)
+    return scene.view[top:bottom, left:right].astype(int)
+
+
+def test_what_nobody_answered_is_neither_a_fish_nor_empty_sea(copy, haul, tmp_path):
+    rows = [{"id": 1, "label": "Drawn cod"}, {"id": 2, "note": "Torn"}, {"id": 4, "review": "not a fish"}]
+    haulwatch("correct", copy, write_csv(tmp_path / "answers.csv", rows))
+    sources, true = find_sources([copy], None), read_labels(haul[0].with_suffix(".csv")).tracks
+    scenes = {scene.frame: scene for scene in scenes_of(sources)}
+    assert {(track.label, track.attributes["outcome"]) for e in scenes.values() for track in e.tracks} == {
+        ("Drawn cod", "")
+    }
+    assert len(scenes.keys() - {*true[0].frames, *true[3].frames}) <= 4
+    beside = [(scenes[n], box) for n, box in zip(true[1].frames[2:], true[1].boxes[2:], strict=True) if n in scenes]
+    changes = [np.abs(np.subtract(*np.split(part_of(*each), 2, axis=2))).mean() for each in beside]
+    assert len(changes) > 8 > np.mean(changes)
+    # Wherever a new detector fires, only what was rejected is an example of no fish.
+    found = [Detections(np.array([[0.0, 0.0, 0.1, 0.1]]), np.ones(1), np.empty((1, 0)))] * len(scenes)
+    examples = footage_examples(
+        sources, Split([set()], set()), [*scenes.values()], found, CropStyle(size_px=32), NO_FISH
+    )
+    assert sum(each.label == NO_FISH for each in examples) == pytest.approx(len(true[3].frames), abs=4)
+
+
+def test_one_click_on_a_missed_fish_is_followed_and_a_private_area_is_blank(haul, tmp_path):
+    config = {"cameras": [{"privacy": [[[0, 0], [0.2, 0], [0.2, 0.2], [0, 0.2]]]}], "detection": {"threshold": 1}}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    replay(haul[0], out=(trip := tmp_path / "trip"), config=tmp_path / "config.yaml")
+    fish = read_labels(haul[0].with_suffix(".csv")).tracks[-1]
+    point = centres(fish.boxes[10]) / (640, 360)
+    click = {"id": "", "action": "missed", "label": fish.label, "camera": "rail", "trip_s": fish.frames[10] / 15}
+    click |= {"box": " ".join(map(str, [*point - 0.08, *point + 0.08])), "correction": "page/1"}
+    haulwatch("correct", trip, write_csv(tmp_path / "answers.csv", [click]))
+    scenes, boxes = scenes_of(find_sources([trip], None)), dict(zip(fish.frames, fish.boxes, strict=True))
+    fits = [iou(each.boxes[0] * (640, 360, 640, 360), boxes.get(each.frame, np.zeros(4))) for each in scenes]
+    assert len(scenes) > len(fish.frames) / 2
+    assert np.mean(np.array(fits) > 0.5) > 0.85
+    assert not any(each.view[:30, :60].any() for each in scenes)
+    with pytest.raises(HaulwatchError, match="leave one out"):
+        find_sources([trip, haul[0].parent], None)
+
+
+def test_no_fish_and_unknown_are_labels_that_training_takes(copy, haul, tmp_path):
+    haulwatch(
+        "correct", copy, write_csv(tmp_path / "a.csv", [{"id": 1, "label": "Drawn cod"}, {"id": 2, "label": "no fish"}])
+    )
+    haulwatch("crops", copy, "--out", tmp_path / "crops")
+    (footage := tmp_path / "footage").mkdir()
+    shutil.copy(haul[0], footage)
+    (footage / "haul.csv").write_text((copy / "tracks/haul.csv").read_text().replace("Drawn halibut,", "unknown,"))
+    sources = find_sources([footage, tmp_path / "crops"], read_taxonomy(TAXONOMY))
+    assert sources.labels["No fish"] == NO_FISH
+    assert "unknown" in {track.label for track in sources.videos[0].labels.tracks} - sources.labels.keys()
+    assert sources.trips_of_crops == {json.loads((copy / "trip.json").read_text())["trip"]}
+
+
+def test_a_run_that_has_learnt_nothing_is_not_exported(copy, tmp_path):
+    haulwatch("correct", copy, write_csv(tmp_path / "answers.csv", [{"id": 1, "review": "confirm"}]))
+    steps = ["--detector-steps", 2, "--classifier-steps", 2]
+    assert "will refuse it" in haulwatch_model("train", copy, *SMALL[2:], *steps, "--out", tmp_path / "run").stdout
+    assert (
+        "fails its own validation"
+        in haulwatch_model("export", tmp_path / "run", "--out", tmp_path / "b", status=1).stderr
+    )
+    assert not (tmp_path / "b").exists()
+
+
+@pytest.mark.thorough
+def test_round_the_loop_from_a_trip_of_which_a_third_is_not_reviewed(footage, copy, haul, tmp_path):
+    replay(footage, out=(trip := tmp_path / "first trip"))
+    for each, step in ((trip, 3), (copy, 100)):
+        rows = [
+            {"id": row["id"], "label": row["best_species"], "review": "confirm"} for row in read_csv(each / "catch.csv")
+        ]
+        haulwatch("correct", each, write_csv(tmp_path / "answers.csv", [e for e in rows if int(e["id"]) % step]))
+    steps = ["--detector-steps", 300, "--classifier-steps", 300]
+    haulwatch_model("train", trip, *SMALL[2:], *steps, "--out", tmp_path / "run")
+    haulwatch_model("export", tmp_path / "run", "--out", bundle := tmp_path / "bundle", "--precision", "fp32")
+    replay(haul[0], out=tmp_path / "second trip", bundle=bundle)
+    scores = figures("score", tmp_path / "second trip", "--truth", haul[0].parent)
+    assert min(scores["recall"], scores["precision"]) >= 0.8
+    compared = figures("compare", trip, copy, "--bundle", bundle)
+    assert (compared["reviewed"], compared["left_out"] > 10) == (len(haul[1]), True)
