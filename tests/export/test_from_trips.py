@@ -44,7 +44,7 @@ def test_what_nobody_answered_is_neither_a_fish_nor_empty_sea(copy, haul, tmp_pa
     beside = [(scenes[n], box) for n, box in zip(true[1].frames[2:], true[1].boxes[2:], strict=True) if n in scenes]
     changes = [np.abs(np.subtract(*np.split(part_of(*each), 2, axis=2))).mean() for each in beside]
     assert len(changes) > 8 > np.mean(changes)
-    # Wherever a new detector fires, only what was rejected is an example of no fish.
+    # What a new detector is sure of may be a fish that the old one missed, so only what was rejected is no fish.
     found = [Detections(np.array([[0.0, 0.0, 0.1, 0.1]]), np.ones(1), np.empty((1, 0)))] * len(scenes)
     examples = footage_examples(
         sources, Split([set()], set()), [*scenes.values()], found, CropStyle(size_px=32), NO_FISH

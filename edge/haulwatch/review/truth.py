@@ -24,7 +24,8 @@ from haulwatch.trip.members import holders, owners
 from haulwatch.trip.names import Names
 from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.reading import read_log
-from haulwatch.trip.records import Setup
+from haulwatch.trip.records import LoggedObservation, Setup
+from haulwatch.species.decision import SURELY_NO_FISH
 from haulwatch.trip.sightings import Paths
 from haulwatch.trip.spans import Spans
 
@@ -32,7 +33,10 @@ Owner = TypeVar("Owner")
 
 
 class Said(Enum):
-    """A duplicate, or a sight that was passed over, is `NO_FURTHER_FISH`. It may well be a second view of one."""
+    """A duplicate, or a sight that was passed over, is `NO_FURTHER_FISH`. It may well be a second view of one.
+
+    A sight that the model too was sure of is `NO_FISH`.
+    """
 
     FISH = auto()
     NO_FISH = auto()
@@ -163,10 +167,19 @@ def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], 
         )
     things = {number: Thing(Said.NOTHING) for number in paths.sightings}
     for each in revisions.standing("not a fish"):
-        things |= dict.fromkeys(each.details.get("observations", ()), Thing(Said.NO_FURTHER_FISH))
+        if seen := [
+            one for number in each.details.get("observations", ()) for one in log.find(LoggedObservation, id=number)
+        ]:
+            said = Said.NO_FISH if all(_looks_like_no_fish(one, catch) for one in seen) else Said.NO_FURTHER_FISH
+            things |= dict.fromkeys((one.id for one in seen), Thing(said))
     things |= {number: by_id[fish] for number, fish in held.items() if fish in by_id}
     unseen = {by_id[name]: by_id[name].fish for name, details in added.items() if not details.get("observations")}
     return things, {thing: fish.trip_s for thing, fish in unseen.items() if fish and fish.trip_s is not None}
+
+
+def _looks_like_no_fish(seen: LoggedObservation, catch: Catch) -> bool:
+    group = catch.taxonomies[seen.setup].no_fish
+    return group is not None and seen.group_scores is not None and seen.group_scores[group] > SURELY_NO_FISH
 
 
 def _said_of(fish: Fish) -> Said:

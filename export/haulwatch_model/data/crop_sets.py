@@ -25,6 +25,8 @@ from haulwatch_model.data.split import Split
 # A detection is a second view of a fish above the first overlap, and a mistake below the second.
 SAME_FISH_IOU = 0.7
 MISTAKE_IOU = 0.2
+# Most whole fish score more.
+SURE_SCORE = 0.4
 # The surest mistakes are kept, up to this share of the fish crops. With no tracks, single frames need more.
 MISTAKE_SHARE, MISTAKE_SHARE_WITH_NO_TRACKS = 0.15, 0.5
 MAX_IMAGES_A_TRACK = 100
@@ -72,11 +74,7 @@ def footage_examples(
 ) -> Iterator[Example]:
     """Each labelled fish, in the detector's box where it found one. Its mistakes and what was rejected are no fish."""
     overlaps = [iou_table(found.boxes, scene.boxes) for scene, found in zip(scenes, detections, strict=True)]
-    # In a frame from a review, what has no label may be a fish that nobody has looked at.
-    mistakes = [
-        (overlap.max(1, initial=0) < MISTAKE_IOU) & (scene.rejected is None)
-        for overlap, scene in zip(overlaps, scenes, strict=True)
-    ]
+    mistakes = [_mistakes(*each) for each in zip(scenes, detections, overlaps, strict=True)]
     scores = np.concatenate([found.scores[wrong] for found, wrong in zip(detections, mistakes, strict=True)])
     share = MISTAKE_SHARE if sources.has_tracks else MISTAKE_SHARE_WITH_NO_TRACKS
     wanted = max(1, round(share * sum(len(scene.boxes) for scene in scenes)))
@@ -94,11 +92,20 @@ def footage_examples(
                     held_back = track.id in split.video_tracks[scene.video]
                     yield Example(cut(box), sources.labels[track.label], (scene.video, track.id), held_back)
             wrong = found.boxes[mistakes[position] & (found.scores >= lowest_score)]
-            for row, box in enumerate(wrong if scene.rejected is None else scene.rejected):
+            for row, box in enumerate(wrong if scene.reviewed is None else [*wrong, *scene.reviewed.rejected]):
                 # Mistakes within a few seconds are mostly one gull or one glove.
                 track_of = (scene.video, "mistake", scene.time_s // 3 if sources.has_tracks else (position, row))
                 yield Example(cut(box), no_fish, track_of, scene.held_back)
             advance(1)
+
+
+def _mistakes(scene: Scene, found: Detections, overlap: np.ndarray) -> np.ndarray:
+    """In a frame from a review, a sure detection with no label may be a fish that the earlier model missed."""
+    is_astray = overlap.max(1, initial=0) < MISTAKE_IOU
+    if scene.reviewed is None:
+        return is_astray
+    is_hidden = iou_table(found.boxes, scene.reviewed.unanswered).any(1)
+    return is_astray & ~is_hidden & (found.scores < SURE_SCORE)
 
 
 def _masked_crop(frame: Frame, style: CropStyle, privacy: Sequence[Polygon], box: np.ndarray) -> np.ndarray:

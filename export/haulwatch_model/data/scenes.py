@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,11 +31,16 @@ _Boxes = list[tuple[LabelledTrack, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Scene:
-    """One frame. `view` is the detector's input, and `boxes` is (N, 4) in fractions of the picture.
+class OtherBoxes:
+    """Those of a frame from a review that are not of a named fish."""
 
-    In a frame from a review, `rejected` has the only boxes that are known to be no fish.
-    """
+    rejected: np.ndarray
+    unanswered: np.ndarray
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One frame. `view` is the detector's input, and `boxes` is (N, 4) in fractions of the picture."""
 
     video: int
     frame: int
@@ -44,7 +49,7 @@ class Scene:
     boxes: np.ndarray
     tracks: list[LabelledTrack]
     held_back: bool
-    rejected: np.ndarray | None = None
+    reviewed: OtherBoxes | None = None
 
 
 @dataclass(frozen=True)
@@ -117,11 +122,11 @@ def read_scenes(
                         continue
                     (tracks, boxes), view = _inside(shown[0], frame), view_of(frame, background.picture, thumbnail)
                     held_back = any(track.id in held for track in tracks) or bool(held and not labels.has_tracks)
-                    no_fish = _inside(rejected[ticks[0]], frame)[1] if review else None
-                    if review and no_fish is not None:
-                        hidden = _inside(unanswered[ticks[0]], frame)[1]
-                        view = _without(hidden, view, np.vstack([boxes, no_fish]), review.camera.privacy)
-                    scenes.append(Scene(position, frame.index, frame.time_s, view, boxes, tracks, held_back, no_fish))
+                    scene = Scene(position, frame.index, frame.time_s, view, boxes, tracks, held_back)
+                    if review:
+                        others = OtherBoxes(*(_inside(each[ticks[0]], frame)[1] for each in (rejected, unanswered)))
+                        scene = _with_only_the_reviewed(scene, others, review.camera.privacy)
+                    scenes.append(scene)
                 if damage := [gap for gap in file.gaps if gap.cause == Cause.DAMAGED_FILE]:
                     skip(HaulwatchError(f"{file.path}: damaged from {damage[0].start_s:.1f} s; the rest was used"))
                 elif fish and not review:
@@ -144,19 +149,20 @@ def _inside(given: _Boxes, frame: Frame) -> tuple[list[LabelledTrack], np.ndarra
     return [given[row][0] for row in inside], boxes[inside]
 
 
-def _without(hidden: np.ndarray, view: np.ndarray, kept: np.ndarray, privacy: Sequence[Polygon]) -> np.ndarray:
-    """The background takes the place of what is `hidden`, so that a fish there is not learnt as empty sea.
+def _with_only_the_reviewed(scene: Scene, others: OtherBoxes, privacy: Sequence[Polygon]) -> Scene:
+    """The background takes the place of what is unanswered, so that a fish there is not learnt as empty sea.
 
     A bundle holds a few views for its self-test, so the private areas go too.
     """
+    view, answered = scene.view, np.vstack([scene.boxes, others.rejected])
     picture, background = view[..., :3].copy(), view[..., 3:].copy()
-    for boxes, source, room in ((hidden, background, ROOM_PX), (kept, view[..., :3], 1)):
+    for boxes, source, room in ((others.unanswered, background, ROOM_PX), (answered, view[..., :3], 1)):
         corners = boxes * (view.shape[1::-1] * 2) + room * np.array([-1, -1, 1, 1])
         for left, top, right, bottom in corners.round().clip(0).astype(int):
             picture[top:bottom, left:right] = source[top:bottom, left:right]
     for layer in (picture, background):
         blank(layer, privacy)
-    return np.dstack([picture, background])
+    return replace(scene, view=np.dstack([picture, background]), reviewed=others)
 
 
 def frames_of(scenes: Sequence[Scene], videos: Sequence[LabelledVideo]) -> Iterator[tuple[int, Frame]]:

@@ -38,8 +38,8 @@ REJECTED_SHARE = 0.7
 
 def moving_place(scene: Scene, rng: np.random.Generator) -> np.ndarray:
     """A point, in fractions of the picture, that is likely to be on a gull, the crew or foam."""
-    if scene.rejected is not None and len(scene.rejected) and rng.random() < REJECTED_SHARE:
-        return centres(scene.rejected)[rng.integers(len(scene.rejected))]
+    if scene.reviewed and len(rejected := scene.reviewed.rejected) and rng.random() < REJECTED_SHARE:
+        return centres(rejected)[rng.integers(len(rejected))]
     coarse = scene.view[::CELL_PX, ::CELL_PX].astype(np.float32)
     change = ((coarse[..., :3] - coarse[..., 3:]) ** 2).sum(2) + 30
     size = change.shape[::-1]
