@@ -124,6 +124,8 @@ class Counter:
         if not new or not self.manifest.tracking.is_at_a_rail:
             return passages
         first_s = min(each.start_s for each in new) - self.max_hidden_s
+        # The last one before then may have hung on a line that stood still.
+        first_s = max((each.end_s for each in passages if each.end_s < first_s and each.is_plain), default=first_s)
         last_s = max(each.end_s for each in new) + self.max_hidden_s
         near = {
             each: each.end_s >= first_s and each.start_s <= last_s and each.fish.isdisjoint(removed)

@@ -27,6 +27,8 @@ ALIKE_MARKINGS = 0.8
 # What goes down at the first of these, in times its speed on the way up, is being lowered. At the second it is falling.
 FALL_SPEEDS = 1.5, 2.3
 BRIEF_GAP_S = 5.0
+# In times the longest that a fish may otherwise be hidden.
+LONGEST_STOP = 10
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,20 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
     start_s, end_s, is_free = each("start_s"), each("end_s"), ~each("is_given")
     is_open = np.array([passage.is_new or not passage.fish for passage in passages])
     hidden_s = start_s - end_s[:, None]
-    possible = (hidden_s <= max_hidden_s) & (hidden_s > -(DOUBTED_OVERLAP_S if to_doubt else MAX_OVERLAP_S))
+    first, last, peak, descent, surface_s, up, down = np.array([_course(passage, slope) for passage in passages]).T
+    # A line may stop for minutes. A fish that was lost on its way up is then still the next to be seen on the way.
+    next_s = np.where((hidden_s > 0) & each("is_plain"), hidden_s, np.inf).min(1, keepdims=True)
+    is_lost, is_found = (
+        (e > SURFACE) & (e < 1) & ~each(cut) for e, cut in ((last, "is_cut_short"), (first, "is_cut_in"))
+    )
+    waits = (hidden_s <= next_s) & is_lost[:, None] & is_found
+    possible = hidden_s <= max_hidden_s * np.where(waits, LONGEST_STOP, 1)
+    possible &= hidden_s > -(DOUBTED_OVERLAP_S if to_doubt else MAX_OVERLAP_S)
     possible &= is_open | is_open[:, None]
     possible &= (start_s > start_s[:, None]) & (end_s > end_s[:, None]) & is_free & is_free[:, None]
     a, b = possible.nonzero()
     hidden_s = hidden_s[a, b]
 
-    first, last, peak, descent, surface_s, up, down = np.array([_course(passage, slope) for passage in passages]).T
     # Nothing but a fish that was aboard goes from the deck down to the sea.
     thrown = (_ramp(descent, 0.1, 0.45) * _ramp(first, 0.6, 0.9))[b] * _ramp(last[a], 0.5, 1)
     # Where the footage was interrupted, beginning half way up is no sign of a link, unless little time was lost.
@@ -74,7 +83,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
     from_the_sea = np.where(each("is_cut_in")[b], np.maximum(unwatched, depth * fall), depth)
     size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
-    hidden = np.log1p(hidden_s.clip(0))
+    hidden = np.log1p(hidden_s.clip(0, max_hidden_s))
     if to_doubt:
         # Beyond the border a fish may drift any way, and be gaffed.
         went_out = each("leaves_the_picture")[a] & (last[a] < SURFACE) & each("enters_the_picture")[b]

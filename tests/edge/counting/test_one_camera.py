@@ -210,3 +210,25 @@ def test_junk_that_passes_for_fish_costs_a_far_fish_its_name(own, is_unfamiliar,
 )
 def test_a_fish_that_is_gaffed_at_the_pictures_border_is_counted_once_or_doubted(scene):
     assert [each.doubt for each in count(observe(scene))][1:] in ([], ["count"])
+
+
+HELD_UP = Thing([(0, 850), (1.5, 400), (200, 400), (201, 50)], hidden=(1.4, 199.7))
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize(
+    ("scene", "expected"),
+    [
+        ([HELD_UP], 1),
+        ([replace(HELD_UP, hidden=(1.4, 300)), replace(HELD_UP, hidden=(-1, 199.7), kind=1, side=170)], 2),
+        ([HELD_UP, Thing(LANDED, 60, kind=1)], 3),
+    ],
+    ids=["the same", "another kind", "the line has moved on"],
+)
+def test_on_a_line_that_has_stopped_a_fish_may_be_hidden_for_minutes(scene, expected, live):
+    assert len(count(observe(scene, span_s=(-1, 205), fps=8), live=live)) == expected
+
+
+def test_the_line_is_not_taken_to_have_stopped_while_the_camera_was_off():
+    twins = [Thing(LANDED), Thing(LANDED, 100)]
+    assert len(count([*observe(twins, span_s=(-1, 2)), *observe(twins, span_s=(101.6, 110))])) == 2
