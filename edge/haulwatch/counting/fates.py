@@ -22,6 +22,8 @@ ENOUGH_SIGHTINGS = 24
 GOOD_LOOK = 12
 # With no deck, or where the footage ends, there is no telling a climb from a drift. This much is then credited.
 UNKNOWN_CLIMB = 0.5
+# In heights, over its last few sightings. A fish that swings comes down by the first, and one that falls by the second.
+FALLS = 0.05, 0.25
 
 
 def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
@@ -88,6 +90,7 @@ def outcome_clues(passage: Passage, slope: Slope) -> Clues:
     return {
         "last_height": level[-1],
         "heading": np.clip(10 * (level[-1] - level[-END_SIGHTINGS:][0]), -1, 1),
+        "falling": np.interp(level[-END_SIGHTINGS:].max() - level[-1], FALLS, (0, 1)),
         "past_the_edge": np.clip(peak - 1, -0.5, 0.5),
     }
 

@@ -27,6 +27,10 @@ ALIKE_MARKINGS = 0.8
 # What goes down at the first of these, in times its speed on the way up, is being lowered. At the second it is falling.
 FALL_SPEEDS = 1.5, 2.3
 BRIEF_GAP_S = 5.0
+# Within the first a fish on deck is still where it landed. By the second it may have been carried anywhere.
+CARRIED_S = 0.3, 1.5
+# A glimpse that is this long apart from a fish says less and less of it.
+STRAY_S = 1.0, 4.0
 # In times the longest that a fish may otherwise be hidden.
 LONGEST_STOP = 10
 
@@ -81,7 +85,9 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
     # A fish that is being lowered slows before it turns, so a turn with no pause is more likely the next fish.
     fall = _ramp(haste[a] * (1.25 - _ramp(hidden_s, 0.15, 0.4) / 4), *FALL_SPEEDS)
     from_the_sea = np.where(each("is_cut_in")[b], np.maximum(unwatched, depth * fall), depth)
-    size, species, no_fish, strength = map(each, ("size", "species", "no_fish", "strength"))
+    size, species, no_fish, strength, is_a_glimpse = map(
+        each, ("size", "species", "no_fish", "strength", "is_a_glimpse")
+    )
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
     hidden = np.log1p(hidden_s.clip(0, max_hidden_s))
     if to_doubt:
@@ -100,12 +106,14 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
         "from_the_sea": from_the_sea,
         "drifts": drifts,
         "fell_off": fall * (1 - _ramp(first[b], SURFACE, 0.6)) * (1 - _ramp(lingers, 0, 0.5)),
-        "distance": distance * (1 - thrown) * (1 - drifts / 2),
+        "distance": distance * (1 - thrown * _ramp(hidden_s, *CARRIED_S)) * (1 - drifts / 2),
         "hidden": hidden * (1 - thrown),
         "overlap": 1 - np.exp(hidden_s.clip(max=0) / 0.2),
         "overtaken": overtaken.clip(0, 2) * (last[a] < 1) * (1 - thrown),
         "thrown_back": thrown,
         "aboard_for": hidden * thrown,
+        "had_landed": (last[a] >= 1) * (1 - thrown) * (1 - _ramp(first[b], 0.6, 1)),
+        "stray": (is_a_glimpse[a] | is_a_glimpse[b]) * _ramp(hidden_s, *STRAY_S) * (1 - thrown),
         "size": np.abs(np.log(size[a] / size[b])).clip(0, 0.8),
         "species": species_agreement(species[a], species[b], species * (1 - no_fish[:, None])),
         "appearance": np.nan_to_num(appearance) * np.isnan(markings),

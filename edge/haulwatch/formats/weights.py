@@ -20,6 +20,8 @@ class LinkWeights(Document):
     overtaken: float = -1.5
     thrown_back: float = 0.5
     aboard_for: float = -1.5
+    had_landed: float = -3.0
+    stray: float = -4.0
     size: float = -5.0
     species: float = 1.0
     appearance: float = 4.0
@@ -46,6 +48,7 @@ class AboardWeights(Document):
     base: float = -5.5
     last_height: float = 10.0
     heading: float = 2.0
+    falling: float = -5.0
 
 
 class LandedWeights(Document):

@@ -232,3 +232,14 @@ def test_on_a_line_that_has_stopped_a_fish_may_be_hidden_for_minutes(scene, expe
 def test_the_line_is_not_taken_to_have_stopped_while_the_camera_was_off():
     twins = [Thing(LANDED), Thing(LANDED, 100)]
     assert len(count([*observe(twins, span_s=(-1, 2)), *observe(twins, span_s=(101.6, 110))])) == 2
+
+
+@pytest.mark.parametrize("speed", [0.5, 1, 2])
+def test_a_fish_that_is_lost_early_in_its_fall_is_not_aboard(speed):
+    thrown = Thing([*THROWN[:-1], (7.6, 420)], hidden=(3, 7))
+    assert outcomes(count(observe([thrown], speed=speed, fps=7.5))) == ["discarded"]
+
+
+def test_a_fish_that_has_only_just_landed_is_not_the_one_thrown_back_elsewhere():
+    scene = [replace(DISCARD, x=150), Thing(LANDED, 3.9, x=850)]
+    assert outcomes(count(observe(scene))) == ["discarded", "aboard"]
