@@ -84,6 +84,7 @@ def test_no_fish_and_unknown_are_labels_that_training_takes(copy, haul, tmp_path
     assert sources.trips_of_crops == {json.loads((copy / "trip.json").read_text())["trip"]}
 
 
+@pytest.mark.thorough
 def test_a_run_that_has_learnt_nothing_is_not_exported(copy, tmp_path):
     haulwatch("correct", copy, write_csv(tmp_path / "answers.csv", [{"id": 1, "review": "confirm"}]))
     steps = ["--detector-steps", 2, "--classifier-steps", 2]

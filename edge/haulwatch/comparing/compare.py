@@ -35,14 +35,16 @@ class Case:
 
 @dataclass(frozen=True)
 class Findings:
-    """`unchecked` are the new model's counts and outcomes that differ from the old, where no reviewer has spoken.
+    """`unchecked` are where the new model differs from the old, and no reviewer has spoken.
 
-    `doubt` is how many of those fall to the reviewed share of the footage. `trained_on` counts the things left out.
+    So many of them are in `doubt` either way, and the `risk` is how many more the new one may have spoilt.
+    `trained_on` counts the things that were left out.
     """
 
     cases: list[Case]
     unchecked: list[Case]
     doubt: float
+    risk: float
     trained_on: int
 
 
@@ -60,7 +62,10 @@ def compare(
         raise HaulwatchError(f"nothing that was reviewed can be used, since {cause}. Compare on another trip")
     gained, lost = sum(bool(e.old and not e.new) for e in cases), sum(bool(e.new and not e.old) for e in cases)
     doubt = sum(each.doubt for each in found)
-    low, high = gain_between(gained, lost + doubt, len(cases))[0], gain_between(gained + doubt, lost, len(cases))[1]
+    low, high = (
+        gain_between(gained, lost + doubt + sum(each.risk for each in found), len(cases))[0],
+        gain_between(gained + doubt, lost, len(cases))[1],
+    )
     return {
         "verdict": "better" if low > 0 else "worse" if high < 0 else "no clear difference",
         "reviewed": len(cases),
@@ -88,13 +93,11 @@ def _findings(trip: ReviewedTrip, model: Model) -> Findings:
     surveys = {each: survey(each.recording, each.camera.name) for each in trip.films}
     films = [each for each in trip.films if learnt.isdisjoint({trip.id, surveys[each].fingerprint.mark})]
     known = {thing for film in set(trip.films) - set(films) for thing, _ in _timed(film)}
-    places = {thing: (film, time_s) for film in films[::-1] for thing, time_s in _timed(film) if thing not in known}
-    reviewed, left_out = (
-        [each for each in places if each.said != Said.NOTHING],
-        sum(e.said != Said.NOTHING for e in known),
-    )
+    unfit, left_out = known | trip.cut, sum(each.said != Said.NOTHING for each in known)
+    places = {thing: (film, time_s) for film in films[::-1] for thing, time_s in _timed(film) if thing not in unfit}
+    reviewed = [each for each in places if each.said != Said.NOTHING]
     if not reviewed:
-        return Findings([], [], 0, left_out)
+        return Findings([], [], 0, 0, left_out)
     counts = recount({each: surveys[each] for each in films}, model)
     old, new = match(films, Counts(trip.logged, {each: each.counted for each in films})), match(films, counts)
     # The new model's species are found in its own list where the trip lacks them.
@@ -119,7 +122,24 @@ def _findings(trip: ReviewedTrip, model: Model) -> Findings:
             time_s = min(path[0, 1] for path in counts.paths[film][name])
             unchecked.append(case(film, time_s, None, "not reviewed", "not counted", others.pop(name).label))
     share = sum(bool(each.fish) for each in reviewed) / max(sum(bool(each.fish) for each in places), 1)
-    return Findings(cases, unchecked, outcomes + share * (len(unchecked) - outcomes), left_out)
+    doubt = outcomes + share * (len(unchecked) - outcomes)
+    passed = {thing: thing.fish for thing in places if thing.said == Said.NOTHING and thing.fish and thing.fish.catch}
+    changes = [
+        case(*places[thing], fish, "not reviewed", _gist([fish]), _gist(new.logged.get(thing, [])))
+        for thing, fish in passed.items()
+    ]
+    changes = [each for each in changes if each.old != each.new]
+    # Only fish that the old model had right can show how often the new one spoils such a fish.
+    right = [
+        each for each in reviewed if each.said == Said.FISH and not fault_in(each, old.logged.get(each, []), names)
+    ]
+    spoilt = sum(bool(fault_in(each, new.logged.get(each, []), names)) for each in right)
+    risk = min(len(changes), len(passed) * (spoilt + 2) / (len(right) + 2))
+    return Findings(cases, unchecked + changes, doubt, risk, left_out)
+
+
+def _gist(logged: Sequence[Fish]) -> str:
+    return f"{logged[0].best_species}, {logged[0].outcome}" if logged else "not counted"
 
 
 def _timed(film: ReviewedFilm) -> Iterator[tuple[Thing, float]]:

@@ -1,14 +1,17 @@
 """A reviewed trip's footage counted again, as replay would, into a log that is thrown away."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from haulwatch.inference.model import Model
 from haulwatch.pipeline import counter_for
-from haulwatch.replay.playing import Ending, play
+from haulwatch.replay.archive import Archive
+from haulwatch.replay.playing import play, set_down
 from haulwatch.replay.stretch_writer import StretchWriter
 from haulwatch.replay.stretches import stretches_of
 from haulwatch.replay.survey import Survey
@@ -22,6 +25,9 @@ from haulwatch.trip.reading import scratch_log
 from haulwatch.trip.records import Setup, Video
 from haulwatch.trip.sightings import Paths
 
+# Footage whose times do not compare is laid this far apart.
+ERA_S = 86400.0
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -33,19 +39,22 @@ class Counts:
 
 def recount(surveys: dict[ReviewedFilm, Survey], model: Model) -> Counts:
     """The trip's clock stands in for UTC, so that cameras on one line are joined as they were."""
-    played: list[ReviewedFilm] = []
+    played, archive = list[ReviewedFilm](), Archive()
     with scratch_log() as log, progress("Counting again", sum(each.frames for each in surveys.values())) as advance:
         for run in _unbroken(list(surveys)):
             config = run[0].config.model_copy(
                 update={"cameras": tuple({e.camera.name: e.camera for e in [*surveys, *run]}.values())}
             )
             setup, counter = Setup.of(model.bundle, config, model.description, model.reason), counter_for(model, config)
-            files = [replace(surveys[each], camera=each.film.camera, unix_s=each.film.start_s) for each in run]
+            files = [replace(surveys[e], camera=e.film.camera, unix_s=e.film.start_s + ERA_S * e.film.era) for e in run]
             for stretch in stretches_of(files, lambda file: False):
-                writer = StretchWriter(log, stretch, setup, counter)
-                with closing(play(stretch, model, config, Stopwatch(), lambda frame: None)) as events:
-                    for event in events:
-                        writer.end(event) if isinstance(event, Ending) else writer.add(event)
+                events = play(stretch, model, config, Stopwatch(), lambda frame: None)
+                with closing(events), set_down(events, Path(tempfile.gettempdir())) as (tracks, ending):
+                    relatives = [archive.relatives(log, *e) for e in zip(stretch.files, ending.signatures, strict=True)]
+                    writer = StretchWriter(log, stretch, setup, counter, relatives=relatives, gaps=ending.gaps)
+                    for placed in tracks:
+                        writer.add(placed)
+                    writer.end(ending)
                 advance(sum(each.frames for each in stretch.files))
             played += run
         clock, (fish, counted) = TripClock(log), catch_as_logged(log)
@@ -61,7 +70,7 @@ def _unbroken(films: Sequence[ReviewedFilm]) -> Iterator[list[ReviewedFilm]]:
     for each in sorted(films, key=lambda each: (each.film.camera, each.film.start_s)):
         last = run[-1] if run else each
         follows = last.film.camera == each.film.camera and abs(each.film.start_s - last.film.end_s) <= JOIN_S
-        if run and not (follows and last.config == each.config):
+        if run and not (follows and (last.config, last.film.era) == (each.config, each.film.era)):
             yield run
             run = []
         run.append(each)

@@ -33,6 +33,7 @@ from haulwatch.species.decision import Decision, decide, weigh
 
 # So many of a camera's last fish show the lie of its rail, and whether another camera shares its line.
 REMEMBERED_FISH = 30
+WAITED_FOR = 6
 # No score reaches it.
 NO_SPECIES = 1.0
 Rails = Mapping[str, list[Passage]]
@@ -124,8 +125,9 @@ class Counter:
         if not new or not self.manifest.tracking.is_at_a_rail:
             return passages
         first_s = min(each.start_s for each in new) - self.max_hidden_s
-        # The last one before then may have hung on a line that stood still.
-        first_s = max((each.end_s for each in passages if each.end_s < first_s and each.is_plain), default=first_s)
+        # One of the last few before then may have hung on a line that stood still.
+        earlier_s = sorted(each.end_s for each in passages if each.end_s < first_s and each.is_plain)
+        first_s = min(earlier_s[-WAITED_FOR:], default=first_s)
         last_s = max(each.end_s for each in new) + self.max_hidden_s
         near = {
             each: each.end_s >= first_s and each.start_s <= last_s and each.fish.isdisjoint(removed)

@@ -24,6 +24,7 @@ GOOD_LOOK = 12
 UNKNOWN_CLIMB = 0.5
 # In heights, over its last few sightings. A fish that swings comes down by the first, and one that falls by the second.
 FALLS = 0.05, 0.25
+HIGH_UP, UNSEEN_END = 0.5, 0.7
 
 
 def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
@@ -106,4 +107,6 @@ def outcome_of(passage: Passage, slope: Slope, weights: Weights) -> tuple[Outcom
     aboard, landed = chance(clues, weights.aboard), chance(clues, weights.landed)
     if aboard >= 0.5:
         return Outcome.ABOARD, aboard
-    return Outcome.DISCARDED if landed > 0.5 else Outcome.DROPPED, (1 - aboard) * max(landed, 1 - landed)
+    # What was lost high up may have been lifted in unseen.
+    confidence = min((1 - aboard) * max(landed, 1 - landed), 1 if clues["last_height"] < HIGH_UP else UNSEEN_END)
+    return Outcome.DISCARDED if landed > 0.5 else Outcome.DROPPED, confidence

@@ -33,6 +33,8 @@ CARRIED_S = 0.3, 1.5
 STRAY_S = 1.0, 4.0
 # In times the longest that a fish may otherwise be hidden.
 LONGEST_STOP = 10
+# In heights: a fish on a hook may have come down this far. Past the second, a longer wait says no more.
+SWING, LONG_S = 0.1, 12.0
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
     hidden_s = start_s - end_s[:, None]
     first, last, peak, descent, surface_s, up, down = np.array([_course(passage, slope) for passage in passages]).T
     # A line may stop for minutes. A fish that was lost on its way up is then still the next to be seen on the way.
-    next_s = np.where((hidden_s > 0) & each("is_plain"), hidden_s, np.inf).min(1, keepdims=True)
-    is_lost, is_found = (
-        (e > SURFACE) & (e < 1) & ~each(cut) for e, cut in ((last, "is_cut_short"), (first, "is_cut_in"))
-    )
+    came_up = each("is_plain") & (peak - first > SURFACE)
+    next_s = np.where((hidden_s > 0) & came_up, hidden_s, np.inf).min(1, keepdims=True)
+    is_lost = (last > np.maximum(SURFACE / 2, peak - SWING)) & (last < 1) & ~each("is_cut_short")
+    is_found = (first > SURFACE / 2) & (first < 1) & ~each("is_cut_in")
     waits = (hidden_s <= next_s) & is_lost[:, None] & is_found
     possible = hidden_s <= max_hidden_s * np.where(waits, LONGEST_STOP, 1)
     possible &= hidden_s > -(DOUBTED_OVERLAP_S if to_doubt else MAX_OVERLAP_S)
@@ -89,7 +91,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
         each, ("size", "species", "no_fish", "strength", "is_a_glimpse")
     )
     distance = np.log1p(_distances(passages, a, b, hidden_s) / np.maximum(size[a], size[b]))
-    hidden = np.log1p(hidden_s.clip(0, max_hidden_s))
+    hidden = np.log1p(hidden_s.clip(0, np.where(waits[a, b], LONG_S, np.inf)))
     if to_doubt:
         # Beyond the border a fish may drift any way, and be gaffed.
         went_out = each("leaves_the_picture")[a] & (last[a] < SURFACE) & each("enters_the_picture")[b]

@@ -43,11 +43,12 @@ class Shot:
 
 @dataclass(frozen=True)
 class Film:
-    """A replayed `video`, or else the daemon's reel at `path` in the trip."""
+    """A replayed `video`, or else the daemon's reel at `path` in the trip. Times in two eras do not compare."""
 
     camera: str
     start_s: float
     end_s: float
+    era: int
     video: Video | None = None
     path: str = ""
 
@@ -91,7 +92,13 @@ class Footage:
     def __init__(self, trip: Path, log: Log, clock: TripClock, finder: VideoFinder) -> None:
         self._trip, self._finder = trip, finder
         self.films = [
-            Film(each.camera, start_s := clock.at(each.id, 0).seconds, start_s + each.seconds, each)
+            Film(
+                each.camera,
+                start_s := clock.at(each.id, 0).seconds,
+                start_s + each.seconds,
+                clock.at(each.id, 0).era,
+                each,
+            )
             for each in current_videos(log)
         ]
         deleted = {each.file for each in log.find(Deletion, kind="footage")}
@@ -99,7 +106,9 @@ class Footage:
         for reel in log.find(Reel):
             if reel.file in paths and (trip / paths[reel.file]).exists():
                 span_s = (clock.at(reel.boot_id, each).seconds for each in (reel.start_s, reel.end_s))
-                self.films.append(Film(reel.camera, next(span_s), next(span_s), path=paths[reel.file]))
+                self.films.append(
+                    Film(reel.camera, next(span_s), next(span_s), clock.at(reel.boot_id, 0).era, path=paths[reel.file])
+                )
         self.films.sort(key=lambda each: each.start_s)
         self._privacy, self._clip_cameras = Privacy(log), clip_cameras(log)
 

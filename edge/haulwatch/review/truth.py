@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,8 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Camera, Config, is_view_of
 from haulwatch.formats.terms import Outcome
 from haulwatch.replay.recordings import Recording
-from haulwatch.review.footage import Film, Footage, VideoFinder
+from haulwatch.review.footage import JOIN_S, Film, Footage, VideoFinder
+from haulwatch.species.decision import SURELY_NO_FISH, UNKNOWN
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.clock import TripClock
@@ -25,7 +26,6 @@ from haulwatch.trip.names import Names
 from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.reading import read_log
 from haulwatch.trip.records import LoggedObservation, Setup
-from haulwatch.species.decision import SURELY_NO_FISH
 from haulwatch.trip.sightings import Paths
 from haulwatch.trip.spans import Spans
 
@@ -78,7 +78,10 @@ class ReviewedFilm:
 
 @dataclass(frozen=True)
 class ReviewedTrip:
-    """`logged` is its catch before any review. `trained_on` is what its bundles were, if they all say."""
+    """`logged` is its catch before any review. `trained_on` is what its bundles were, if they all say.
+
+    Part of the footage is gone of each thing that is `cut`.
+    """
 
     folder: Path
     id: str
@@ -86,6 +89,7 @@ class ReviewedTrip:
     logged: dict[str, Fish]
     trained_on: frozenset[str] | None
     films: list[ReviewedFilm]
+    cut: set[Thing]
 
 
 def gathered(paths: Mapping[int, np.ndarray], owner: Mapping[int, Owner]) -> dict[Owner, list[np.ndarray]]:
@@ -139,9 +143,19 @@ def read_reviewed(
         shown = {thing for film in films for thing in (*film.seen, *film.unseen)}
         if lost := sum(each.said == Said.FISH for each in {*things.values(), *unseen} - shown):
             say(f"{trip}: {lost} reviewed fish have no footage, and are left out")
+        filmed = {
+            camera: Spans(((e.film.start_s, e.film.end_s) for e in films if e.film.camera == camera), JOIN_S)
+            for camera in {each.camera for each in paths.sightings.values()}
+        }
+        cut = {
+            things[number]
+            for number, each in paths.sightings.items()
+            if things[number] in shown
+            and not filmed[each.camera].holds(np.array([each.start_s, each.end_s]), 0.1).all()
+        }
         marks = [each.trained_on for each in setups.values()]
         trained_on = None if None in marks else frozenset(" ".join(filter(None, marks)).split())
-        return ReviewedTrip(trip, log.trip_id or str(trip.resolve()), Names.of(catch), logged, trained_on, films)
+        return ReviewedTrip(trip, log.trip_id or str(trip.resolve()), Names.of(catch), logged, trained_on, films, cut)
 
 
 def _camera_named(name: str, config: Config) -> Camera:
@@ -154,10 +168,13 @@ def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], 
     revisions, held = catch.revisions, holders(owners(log), catch.revisions)
     added = {each.id: revisions.missed[each.id].details for each in catch.fish if each.id in revisions.missed}
     doubled = {each.get("split_from") for each in added.values() if not each.get("observations")}
-    by_id = {}
+    by_id, merged = {}, {each.details.get("same_as") for each in revisions.standing("duplicate")}
     for fish in catch.with_removed:
         outcomes = [each.outcome for each in revisions.standing_for(fish.id) if each.outcome]
         box = added.get(fish.id, {}).get("box")
+        if fish.id in merged and _said_of(fish) == Said.NOTHING:
+            # That it is one fish has been said, but not what it is.
+            fish = replace(fish, **vars(UNKNOWN), is_named_by_reviewer=True)
         by_id[fish.id] = Thing(
             _said_of(fish),
             fish,

@@ -7,10 +7,12 @@ import pytest
 import yaml
 
 from haulwatch.comparing.compare import gain_between
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import survey
 from tests.commands import figures, haulwatch, read_csv, replay, write_csv
+from tests.videos import pieces
 
 
 def changed_bundle(folder, change):
@@ -26,24 +28,25 @@ def with_names_moved_on(manifest):
         each["name"] = name
 
 
+def counts_nothing(manifest):
+    manifest["detector"]["counting"]["fish"]["base"] = -100
+
+
 def review(trip, rows):
     haulwatch("correct", trip, write_csv(trip.with_name("answers.csv"), rows))
 
 
-def test_a_better_bundle_is_called_better_and_only_reviewed_fish_count(haul, tmp_path):
+def test_a_better_bundle_is_called_better(haul, tmp_path):
     replay(haul[0], out=(trip := tmp_path / "trip"), bundle=changed_bundle(tmp_path / "old", with_names_moved_on))
     assert "has been reviewed yet" in haulwatch("compare", trip, "--bundle", BUNDLE, status=2).stderr
-    review(trip, [{"id": number, "label": fish.species} for number, fish in enumerate(haul[1][:-1], 1)])
+    review(trip, [{"id": number, "label": fish.species} for number, fish in enumerate(haul[1], 1)])
     printed = haulwatch("compare", trip, "--bundle", BUNDLE).stdout
-    assert f"Of {len(haul[1]) - 1} reviewed, the old got 0 right and the new {len(haul[1]) - 1}." in printed
-    assert printed.count("took it for") == len(haul[1]) - 1
+    assert f"Of {len(haul[1])} reviewed, the old got 0 right and the new {len(haul[1])}." in printed
+    assert printed.count("took it for") == len(haul[1])
     assert printed.endswith("The new bundle is better.\n")
 
 
 def test_each_kind_of_answer_is_held_against_both_models(copy, haul, tmp_path):
-    def counts_nothing(manifest):
-        manifest["detector"]["counting"]["fish"]["base"] = -100
-
     other = {"aboard": "dropped", "dropped": "aboard"}[read_csv(copy / "catch.csv")[3]["outcome"]]
     rows = [{"id": n, "review": said} for n, said in enumerate(["confirm", "not a fish", "duplicate", "confirm"], 1)]
     rows[3]["outcome"] = other
@@ -86,3 +89,38 @@ def test_the_interval_holds_the_true_gain(gained, lost, cases):
     draws = np.random.default_rng(0).multinomial(cases, [gained, lost, 1 - gained - lost], 1000)
     held = [low <= gained - lost <= high for low, high in (gain_between(*each[:2], cases) for each in draws)]
     assert 0.93 <= np.mean(held) < 1
+
+
+def test_a_review_of_faults_alone_cannot_make_a_bundle_that_counts_nothing_better(tmp_path):
+    draw_haul(tmp_path / "haul.mp4", 7, 40, (384, 216), fps=8)
+    replay(tmp_path / "haul.mp4", out=(trip := tmp_path / "trip"))
+    review(trip, [{"id": number, "review": "not a fish"} for number in range(1, 7)])
+    found = figures("compare", trip, "--bundle", changed_bundle(tmp_path / "new", counts_nothing))
+    assert (found["new_right"], found["verdict"]) == (6, "no clear difference")
+    assert len(found["unchecked"]) == len(read_csv(trip / "catch.csv")) > 6
+
+
+@pytest.mark.parametrize(
+    ("names", "cuts", "gone"),
+    [
+        (["20270301_120000", "20270301_120005"], [(0, 150), (75, 240)], []),
+        (["monday", "tuesday"], [(0, 90), (135, 240)], []),
+        (["20270301_120000", "20270301_120006"], [(0, 92), (92, 240)], [1]),
+    ],
+    ids=["files that overlap", "unrelated files", "a file is gone"],
+)
+@pytest.mark.sampled
+def test_a_bundle_never_disagrees_with_itself(haul, tmp_path, names, cuts, gone):
+    files = pieces(haul[0], [tmp_path / f"footage/{name}.mp4" for name in names], cuts)
+    replay(tmp_path / "footage", out=(trip := tmp_path / "trip"))
+    review(trip, [{"id": row["id"], "review": "confirm"} for row in read_csv(trip / "catch.csv")])
+    for place in gone:
+        files[place].unlink()
+    found = figures("compare", trip, "--bundle", BUNDLE, status=len(gone))
+    assert found["disagreements"] == found["unchecked"] == []
+
+
+def test_two_that_were_merged_are_one_fish_though_neither_was_named(copy):
+    review(copy, [{"id": 2, "action": "duplicate", "same_as": 1, "correction": "page/1"}])
+    found = figures("compare", copy, "--bundle", BUNDLE)
+    assert (found["reviewed"], found["old_right"]) == (1, 0)

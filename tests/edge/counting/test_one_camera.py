@@ -222,8 +222,11 @@ HELD_UP = Thing([(0, 850), (1.5, 400), (200, 400), (201, 50)], hidden=(1.4, 199.
         ([HELD_UP], 1),
         ([replace(HELD_UP, hidden=(1.4, 300)), replace(HELD_UP, hidden=(-1, 199.7), kind=1, side=170)], 2),
         ([HELD_UP, Thing(LANDED, 60, kind=1)], 3),
+        ([replace(HELD_UP, path=[(0, 850), (1.5, 690), (200, 690), (202, 50)])], 1),
+        ([HELD_UP, Thing([(0, 100), (3, 120)], 60, kind=1, x=150)], 1),
+        ([Thing([*DROPPED[:3], (2.5, 560)]), Thing([(0, 560), (1, 400), (2, 50)], 200)], 2),
     ],
-    ids=["the same", "another kind", "the line has moved on"],
+    ids=["the same", "another kind", "the line has moved on", "low down", "one lies on deck", "it was falling"],
 )
 def test_on_a_line_that_has_stopped_a_fish_may_be_hidden_for_minutes(scene, expected, live):
     assert len(count(observe(scene, span_s=(-1, 205), fps=8), live=live)) == expected
@@ -243,3 +246,8 @@ def test_a_fish_that_is_lost_early_in_its_fall_is_not_aboard(speed):
 def test_a_fish_that_has_only_just_landed_is_not_the_one_thrown_back_elsewhere():
     scene = [replace(DISCARD, x=150), Thing(LANDED, 3.9, x=850)]
     assert outcomes(count(observe(scene))) == ["discarded", "aboard"]
+
+
+def test_a_fish_that_dips_high_up_and_is_lost_has_a_doubtful_outcome():
+    [fish] = count(observe([Thing([(0, 850), (1.8, 310), (2.2, 310), (2.45, 490)])]))
+    assert fish.doubt == "outcome"
