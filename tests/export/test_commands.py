@@ -94,6 +94,7 @@ def test_export_overwrites_nothing_but_a_bundle(footage_run, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
 
+@pytest.mark.thorough
 def test_a_species_that_is_left_out_is_measured_as_unseen_and_charted(crops, tmp_path):
     (tmp_path / "fewer.yaml").write_text(TAXONOMY.read_text().replace("Drawn cod", "<b>Another</b>"))
     options = [

@@ -19,7 +19,7 @@ def test_the_released_run_opens_whole():
     rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
     stored["detector"]["steps_back"] = False
     stored["classifier"] |= {"grey_thresholds": None, "gives_markings": False}
-    assert RunFolder(RELEASED).read().model_dump(mode="json") == stored | {"version": 2}
+    assert RunFolder(RELEASED).read().model_dump(mode="json") == stored | {"version": 2, "trained_on": None}
 
 
 def test_the_released_run_can_be_resumed(tmp_path):

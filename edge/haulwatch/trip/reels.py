@@ -111,18 +111,21 @@ def _add(log: Log, note: _Note) -> int:
 
 def _trim(reel: Path, may_be_torn: bool) -> float:
     """Returns its length in seconds, which is 0 where it has under two pictures."""
-    pictures: list[tuple[float, int]] = []
+    pictures: list[tuple[float, float, int]] = []
     # A power cut can leave zeros at its end, and what comes before them is good.
     with suppress(av.FFmpegError, IndexError), av.open(str(reel), "r", "mpegts", **ANY_TAGS) as stream:
         for packet in stream.demux(stream.streams.video[0]):
-            if packet.pts is not None and packet.time_base:
-                pictures.append((float(packet.pts * packet.time_base), packet.pos or 0))
+            if packet.pts is not None and (tick_s := float(packet.time_base or 0)):
+                decoded = packet.pts if packet.dts is None else packet.dts
+                pictures.append((packet.pts * tick_s, decoded * tick_s, packet.pos or 0))
     if may_be_torn and pictures:
-        os.truncate(reel, pictures.pop()[1])
+        os.truncate(reel, pictures.pop()[2])
         sync(reel)
     if len(pictures) < 2:
         return 0
-    return (max(pictures)[0] - pictures[0][0]) * len(pictures) / (len(pictures) - 1)
+    # Pictures may be missing from before the last one shown, so the step is that between decodings.
+    shown_s, decoded_s, _ = zip(*pictures, strict=True)
+    return max(shown_s) - shown_s[0] + (decoded_s[-1] - decoded_s[0]) / (len(pictures) - 1)
 
 
 def _closed_reels(trip: Path) -> dict[Path, _Note]:

@@ -51,6 +51,7 @@ def test_the_track_file_has_each_fish_in_the_frames_that_show_it(haul, trip):
 
 
 @pytest.mark.parametrize(("size", "fps"), [((1920, 1080), 5), ((854, 480), 30)])
+@pytest.mark.sampled
 def test_counts_hold_at_another_size_and_rate(haul, tmp_path, size, fps):
     draw_haul(tmp_path / "haul.mp4", seed=2, seconds=16, size=size, fps=fps)
     replay(tmp_path / "haul.mp4", out=tmp_path / "trip")

@@ -97,3 +97,11 @@ def test_footage_that_cannot_be_written_holds_up_no_fish(vessel, footage):
     (vessel.faults / "stalled footage").unlink()
     vessel.stop()
     assert picture_times(vessel.data, "cam1")[0] < float(vessel.fish[0]["start_s"])
+
+
+def test_a_reel_that_is_cut_before_its_b_frames_ends_one_frame_after_its_last(haul, copy, tmp_path):
+    content = remuxed(haul[0], tmp_path / "cut.ts", restamp=lambda time_s: time_s if time_s < -0.01 else None)
+    add_reels(copy, content.read_bytes(), [100])
+    [(reel, _)], (first_s, last_s) = kept_reels(copy), picture_times(copy, "rail")
+    assert last_s - first_s > 0.1
+    assert reel.end_s == pytest.approx(last_s + 1 / 15, abs=0.002)

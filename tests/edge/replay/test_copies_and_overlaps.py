@@ -94,6 +94,7 @@ def test_a_copy_adds_no_fish_and_leaves_no_gap(haul, count, tmp_path, kind, orde
     assert (trip.gaps, trip.cameras[0].seconds) == ([], pytest.approx(16, abs=0.2))
 
 
+@pytest.mark.thorough
 def test_a_copy_is_found_among_many_under_any_name(haul, count, tmp_path):
     draw_haul(sea := tmp_path / "sea.mp4", seed=5, seconds=60, size=(192, 108), fps=5, fish=[])
     cuts = [(first, first + 8) for first in range(0, 300, 10)]

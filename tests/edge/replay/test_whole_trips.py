@@ -232,6 +232,7 @@ def local_cluster(workers):
         return LocalCluster(n_workers=workers, threads_per_worker=1, **local)
 
 
+@pytest.mark.thorough
 def test_a_dask_cluster_gives_the_same_trip(long_drive, tmp_path):
     with local_cluster(2) as cluster:
         replay(long_drive[0], "--scheduler", cluster.scheduler_address, out=tmp_path)
