@@ -32,7 +32,7 @@ SPEEDS = (0.5, 1.0, 2.0)
 SPREAD, SPREAD_SHARE = 0.2, 0.15
 MIN_IOU = 0.3
 # Markings tell a gaffed fish from the next one, and a classifier that knows flotsam needs less help from the detector.
-USUAL = Weights(link=LinkWeights(fell_off=-1.5, markings=12), fish=FishWeights(base=-2.5, strength=3.5, climb=7))
+USUAL = Weights(link=LinkWeights(fell_off=-1.5), fish=FishWeights(base=-2.5, strength=3.5, climb=7))
 AnyWeights = TypeVar("AnyWeights", bound=Document)
 # The clues of some options, a row for each, and the row that was right. Besides those, there is always "none".
 Choice = tuple[np.ndarray, int | None]
