@@ -38,25 +38,25 @@ class Findings:
     """`unchecked` are where the new model differs from the old, and no reviewer has spoken.
 
     So many of them are in `doubt` either way, and the `risk` is how many more the new one may have spoilt.
-    `trained_on` counts the things that were left out.
+    `left_out` counts the answers on footage that a model was trained on.
     """
 
     cases: list[Case]
     unchecked: list[Case]
     doubt: float
     risk: float
-    trained_on: int
+    left_out: int
 
 
 def compare(
     trips: Sequence[Path], model: Model, finder: VideoFinder, skip: Callable[[HaulwatchError], None]
 ) -> dict[str, Any]:
-    """docs/scoring.md says what each figure means."""
+    """docs/improving.md says what each figure means."""
     reviewed = [read_reviewed(each, finder, skip, TrackingRules().max_hidden_s) for each in trips]
     if model.bundle.manifest.trained_on is None or any(each.trained_on is None for each in reviewed):
         say("A bundle does not say what it was trained on. If that was this footage, it will seem better than it is.")
     found = [_findings(trip, model) for trip in {each.id: each for each in reviewed}.values()]
-    cases, left_out = [case for each in found for case in each.cases], sum(each.trained_on for each in found)
+    cases, left_out = [case for each in found for case in each.cases], sum(each.left_out for each in found)
     if not cases:
         cause = "one of the models was trained on it" if left_out else "its footage is gone"
         raise HaulwatchError(f"nothing that was reviewed can be used, since {cause}. Compare on another trip")

@@ -25,7 +25,7 @@ from haulwatch.counting.links import linked
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.bundle import Manifest
-from haulwatch.formats.config import Camera, Config, is_view_of
+from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import Thresholds, TrackingRules
 from haulwatch.species.accumulator import Accumulator
@@ -74,8 +74,7 @@ class Counter:
         return self._rules.max_hidden_s
 
     def camera(self, name: str) -> Camera:
-        named = [each for each in self.config.cameras if is_view_of(name, each.name)]
-        return max(named, key=lambda each: len(each.name), default=Camera())
+        return self.config.camera_of(name) or Camera()
 
     def count(
         self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()

@@ -194,6 +194,11 @@ class Config(VersionedDocument):
     def bundle_path(self) -> Path:
         return self.bundle or self.data_dir / "models" / "current"
 
+    def camera_of(self, logged: str) -> Camera | None:
+        """The one that a name in the log is a view of."""
+        named = (each for each in self.cameras if is_view_of(logged, each.name))
+        return max(named, key=lambda each: len(each.name), default=None)
+
     @model_validator(mode="after")
     def _check_camera_names(self) -> "Config":
         if len({camera.name.casefold() for camera in self.cameras}) < len(self.cameras):

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.config import Camera, Config, is_view_of
+from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Outcome
 from haulwatch.replay.recordings import Recording
 from haulwatch.review.footage import JOIN_S, Film, Footage, VideoFinder
@@ -136,7 +136,7 @@ def read_reviewed(
                 film.video.setup if film.video else max((paths.sightings[n].setup for n in own), default=len(setups))
             )
             config, areas = config_of(setup), tuple(privacy.areas(film.camera))
-            camera = _camera_named(film.camera, config).model_copy(update={"privacy": areas})
+            camera = (config.camera_of(film.camera) or config.cameras[0]).model_copy(update={"privacy": areas})
             films.append(
                 ReviewedFilm(film, recording, config, camera, gathered(own, things), here, gathered(own, counted))
             )
@@ -156,11 +156,6 @@ def read_reviewed(
         marks = [each.trained_on for each in setups.values()]
         trained_on = None if None in marks else frozenset(" ".join(filter(None, marks)).split())
         return ReviewedTrip(trip, log.trip_id or str(trip.resolve()), Names.of(catch), logged, trained_on, films, cut)
-
-
-def _camera_named(name: str, config: Config) -> Camera:
-    named = [each for each in config.cameras if is_view_of(name, each.name)]
-    return max(named, key=lambda each: len(each.name), default=config.cameras[0])
 
 
 def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], dict[Thing, float]]:
