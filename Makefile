@@ -1,7 +1,7 @@
 # Each target sets up the environment that it needs.
 PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 
-.PHONY: demo test test-all lint bench demo-bundle
+.PHONY: demo test test-all lint bench demo-bundle proposer-bundle
 
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
@@ -27,6 +27,9 @@ bench: .venv/ready
 
 demo-bundle: .venv/ready
 	.venv/bin/python -m haulwatch_model.demo_bundle
+
+proposer-bundle: .venv/ready
+	.venv/bin/python -m haulwatch_model.proposer_bundle
 
 node_modules/.bin/biome: package.json
 	npm install --silent --no-package-lock

@@ -11,8 +11,7 @@ import numpy as np
 from haulwatch.cli.tables import print_figures
 from haulwatch.formats.viame import read_labels
 from haulwatch.replay.recordings import Recording
-from haulwatch.review.following import REACH_S, STEP_S, follow
-from haulwatch.review.footage import frames_between
+from haulwatch.review.following import follow
 from haulwatch.video.boxes import centres, iou
 from haulwatch.video.files import VideoFile
 
@@ -24,8 +23,7 @@ def main() -> None:
             fps, size = file.fps, next(file.frames()).size
         for track in read_labels(video.with_suffix(".csv")).tracks:
             time_s = track.frames[place := int(0.4 * len(track.frames))] / fps
-            frames = frames_between(Recording(video), max(time_s - REACH_S, 0), time_s + REACH_S, STEP_S)
-            path = follow(frames, time_s, centres(track.boxes[place]) / size)
+            path = follow(Recording(video), time_s, centres(track.boxes[place]) / size)
             _, ours, theirs = np.intersect1d(np.rint(path[:, 1] * fps), track.frames, return_indices=True)
             fits.append(np.pad(iou(path[ours, 2:6], track.boxes[theirs]), (0, len(path) - len(ours))))
             true += len(track.frames)

@@ -64,7 +64,7 @@ class Reviewer:
     def name_it(self, true: TrueFish) -> None:
         if self.page.inner_text("#judging [aria-pressed=true]") != true.outcome:
             self.press(true.outcome, ".outcomes")
-        self.press(true.label, "#names")
+        self.press(true.label, "#judging .names")
 
     def added(self, true: TrueFish) -> None:
         self.truth.of_fish[f"M{sum(name.startswith('M') for name in self.truth.of_fish) + 1}"] = true
@@ -96,7 +96,7 @@ class Reviewer:
                 true = self.truth.of_fish.get(name := name.split()[0])
                 if name not in self.truth.duplicates and label.rstrip("?") != (true and true.label):
                     self.click(cell)
-                    self.press(*((true.label, "#names") if true else ("Not a fish",)))
+                    self.press(*((true.label, "#judging .names") if true else ("Not a fish",)))
             self.click(self.page.locator("#pass"))
 
     def uncounted(self) -> None:

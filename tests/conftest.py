@@ -41,6 +41,13 @@ def trip(haul, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def proposed(haul, tmp_path_factory):
+    """That haul, replayed with no bundle, and what the command printed. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("proposals")
+    return folder, haulwatch("replay", haul[0], "--config", CONFIG, "--out", folder)
+
+
 @pytest.fixture
 def copy(trip, tmp_path):
     return shutil.copytree(trip, tmp_path / "trip")

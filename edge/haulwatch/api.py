@@ -13,7 +13,7 @@ from haulwatch.trip.clock import TripClock
 from haulwatch.trip.current import Follower
 from haulwatch.trip.fish import Fish, Haul
 from haulwatch.trip.gaps import Gap, read_gaps
-from haulwatch.trip.reading import read_log, scratch_log
+from haulwatch.trip.reading import read_counts, scratch_log
 from haulwatch.trip.records import Setup
 from haulwatch.trip.watching import CameraTime, Watching
 
@@ -55,7 +55,7 @@ def _file_errors() -> Iterator[None]:
 
 def open_trip(folder: AnyPath) -> Trip:
     """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
-    with _file_errors(), read_log(Path(folder)) as log:
+    with _file_errors(), read_counts(Path(folder)) as log:
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
         watching = Watching(log, reader.clock, gaps, catch)

@@ -15,6 +15,7 @@ import numpy as np
 from haulwatch.counting.counter import Counter
 from haulwatch.counting.deck import Deck
 from haulwatch.counting.observations import Finding
+from haulwatch.counting.proposing import Proposer
 from haulwatch.detection.choice import choose_detector
 from haulwatch.detection.detector import Scanned
 from haulwatch.detection.scanner import Scanner
@@ -32,7 +33,8 @@ from haulwatch.video.frames import Batch, Break, Frame
 
 
 def counter_for(model: Model, config: Config) -> Counter:
-    return Counter(model.bundle.manifest, config, model.bundle.sha256, choose_detector(model, config).traits.knows_fish)
+    kind = Proposer if model.bundle.manifest.taxonomy.is_of_proposals else Counter
+    return kind(model.bundle.manifest, config, model.bundle.sha256, choose_detector(model, config).traits.knows_fish)
 
 
 class Pipeline:

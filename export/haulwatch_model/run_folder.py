@@ -45,6 +45,10 @@ class RunFolder:
     def checkpoint(self, net: Net) -> Path:
         return self.path / f"{net}.pt"
 
+    @property
+    def first_detector(self) -> Path:
+        return self.path / "first-detector.pt"
+
     def held_back(self, net: Net) -> Path:
         return self.path / f"{net}.validation.npz"
 

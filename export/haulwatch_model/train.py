@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,19 +18,29 @@ from haulwatch.system.disk import sha256_of
 from haulwatch.system.progress import say
 from haulwatch.video.frames import Frame
 from haulwatch_model.data.crop_sets import folder_examples, footage_examples
-from haulwatch_model.data.scenes import detector_size, probe_videos, read_scenes
+from haulwatch_model.data.scenes import Probe, detector_size, probe_videos, read_scenes
 from haulwatch_model.data.sources import Sources
 from haulwatch_model.data.split import split_sources
+from haulwatch_model.nets.detector import DetectorNet
 from haulwatch_model.run_folder import RunFolder, RunRecord
 from haulwatch_model.settings import Settings
 from haulwatch_model.training.classifier import new_classifier, train_classifier
 from haulwatch_model.training.counting import fit_weights
-from haulwatch_model.training.detector import foreground_proposals, train_detector
+from haulwatch_model.training.detector import (
+    entry_for,
+    fit_detector,
+    foreground_proposals,
+    new_detector,
+    train_detector,
+)
 from haulwatch_model.training.device import best_device, predict
+from haulwatch_model.training.refollowing import refollowed
 from haulwatch_model.training.tracking import fit_tracking
 from haulwatch_model.training.watching import watched
 
 BACKGROUNDS = 64
+# Of the detector that follows named proposals again. A third of its fish had no box, so its scores are low.
+FIRST_STEPS, FIRST_THRESHOLD = 600, 0.33
 
 
 def train(
@@ -57,17 +68,21 @@ def train(
     run.begin(record)
     say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
 
+    detector_net, size = None, None
+    if has_footage and settings.detection == "learned":
+        size, has_proposals = detector_size(sources.videos, probes), any(e.is_of_proposals for e in sources.videos)
+        detector_net = new_detector(settings, sources.has_tracks, from_the_proposer=has_proposals)
+        if has_proposals:
+            sources = _with_better_boxes(sources, probes, size, detector_net, settings, run)
     split = split_sources(sources, settings.seed)
     style = CropStyle(size_px=settings.crop_px, folder_margin=max(sources.margins.values(), default=0))
     examples = list(folder_examples(sources, split, style, skip, cut_out=has_footage))
-    detector, detector_net, backgrounds, held = None, None, [], []
+    detector, backgrounds, held = None, [], []
     if has_footage and taxonomy.no_fish is not None:
-        learned = settings.detection == "learned"
-        size = detector_size(sources.videos, probes) if learned else None
         scenes = read_scenes(sources.videos, probes, split.video_tracks, size, skip)
-        if learned:
+        if detector_net:
             cut_outs = [example.cut_out for example in examples if example.cut_out]
-            detector_net, detector, detections = train_detector(scenes, settings, run, sources.has_tracks, cut_outs)
+            detector, detections = train_detector(detector_net, scenes, settings, run, cut_outs)
         else:
             scenes, detections = foreground_proposals(scenes, settings.detection)
         examples += footage_examples(sources, split, scenes, detections, style, Label(taxonomy.no_fish))
@@ -89,6 +104,22 @@ def train(
     record = record.model_copy(update={"classifier": entry, "detector": detector})
     run.write(record)
     return record
+
+
+def _with_better_boxes(
+    sources: Sources,
+    probes: dict[int, Probe],
+    size: tuple[int, int],
+    net: DetectorNet,
+    settings: Settings,
+    run: RunFolder,
+) -> Sources:
+    """Trains `net` briefly on the way. Damaged footage is named when it is read again."""
+    scenes = read_scenes(sources.videos, probes, [set()] * len(sources.videos), size, lambda error: None)
+    fit_detector(
+        net, scenes, [], min(FIRST_STEPS, settings.detector_steps or FIRST_STEPS), settings.seed, run.first_detector
+    )
+    return replace(sources, videos=refollowed(sources.videos, net, entry_for(net, size, FIRST_THRESHOLD)))
 
 
 def _hash_of(sources: Sources) -> str:

@@ -6,17 +6,19 @@ import shutil
 import numpy as np
 import pytest
 
+from benchmarks.naming_proposals import shown_in_stills
 from haulwatch.demo.showing import TAXONOMY
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import Label, read_taxonomy
 from haulwatch.formats.tuning import CropStyle
-from haulwatch.formats.viame import read_labels
+from haulwatch.formats.viame import LabelledTrack, read_labels
 from haulwatch.video.boxes import centres, iou
 from haulwatch_model.data.crop_sets import footage_examples
 from haulwatch_model.data.scenes import probe_videos, read_scenes
 from haulwatch_model.data.sources import find_sources
 from haulwatch_model.data.split import Split
+from haulwatch_model.data.trips import go_one_way
 from tests.commands import figures, haulwatch, haulwatch_model, read_csv, replay, write_csv
 from tests.export.conftest import SMALL
 
@@ -68,6 +70,27 @@ def test_one_click_on_a_missed_fish_is_followed_and_a_private_area_is_blank(haul
     assert not any(each.view[:30, :60].any() for each in scenes)
     with pytest.raises(HaulwatchError, match="leave one out"):
         find_sources([trip, haul[0].parent], None)
+
+
+def test_every_drawn_fish_is_proposed_and_teaches_once_it_is_named(proposed, haul, tmp_path):
+    trip, true = shutil.copytree(proposed[0], tmp_path / "trip"), read_labels(haul[0].with_suffix(".csv")).tracks
+    shown, _ = shown_in_stills(trip, haul[0].parent)
+    rows = [{"id": name, "label": fish.label if fish else "not a fish"} for name, fish in shown.items()]
+    haulwatch("correct", trip, write_csv(tmp_path / "answers.csv", rows), "--taxonomy", TAXONOMY)
+    sources = find_sources([trip], None)
+    [video] = sources.videos
+    assert sources.taxonomy == read_taxonomy(TAXONOMY)
+    assert {fish.id for fish in shown.values() if fish} == {fish.id for fish in true}
+    assert {each.label for each in video.labels.tracks} == {fish.label for fish in true}
+    assert sum(len(each.frames) for each in video.labels.tracks) > 0.7 * sum(len(fish.frames) for fish in true)
+
+
+@pytest.mark.parametrize(("spread", "is_a_rail"), [(0.5, True), (100, False)])
+def test_fish_that_go_all_ways_are_not_on_a_line(spread, is_a_rail):
+    angles = np.random.default_rng(0).normal(0, spread, 40) + np.pi * (np.arange(40) < 8)
+    ways = 100 * np.column_stack([np.cos(angles), np.sin(angles)])
+    tracks = [LabelledTrack(n, "", np.arange(2), np.array([[0] * 4, [*way, *way]])) for n, way in enumerate(ways)]
+    assert go_one_way([tracks]) == is_a_rail
 
 
 def test_no_fish_and_unknown_are_labels_that_training_takes(copy, haul, tmp_path):

@@ -48,10 +48,10 @@ def verify(
 
 def summary(trip: TripArgument) -> None:
     """Print a summary of the whole trip so far, in the form of the daily ones."""
-    from haulwatch.trip.reading import read_log
+    from haulwatch.trip.reading import read_counts
     from haulwatch.trip.summary import WHOLE_TRIP, as_text, summarise
 
-    with read_log(trip) as log:
+    with read_counts(trip) as log:
         print(as_text(summarise(log, log.vessel, WHOLE_TRIP, 0, log.head.link)))
 
 

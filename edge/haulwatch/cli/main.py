@@ -8,7 +8,11 @@ from haulwatch.cli.shell import Jobs, new_program, run_app
 JOBS: Jobs = {
     "Count recorded video": {
         trips.demo: ["demo --out demo-trip"],
-        trips.replay: ["replay footage/ --plan", "replay footage/ --bundle bundle/ --config vessel.yaml --out trip/"],
+        trips.replay: [
+            "replay footage/ --plan",
+            "replay footage/ --bundle bundle/ --config vessel.yaml --out trip/",
+            "replay footage/ --config vessel.yaml --out proposals/",
+        ],
     },
     "Review a trip": {
         review.review: ["review trip/", "review trip/ --footage videos/ --taxonomy all-species.yaml"],

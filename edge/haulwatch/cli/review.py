@@ -58,7 +58,7 @@ def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
     from dataclasses import asdict
 
     from haulwatch.trip.audit import Audit, Estimate
-    from haulwatch.trip.reading import read_log
+    from haulwatch.trip.reading import read_counts
     from haulwatch.trip.records import Revision
     from haulwatch.trip.revisions import Revisions
 
@@ -67,7 +67,7 @@ def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
             return "not known, as no fish was in the stretches"
         return f"{estimate.value:{form}} (95% interval {estimate.low:{form}} to {estimate.high:{form}})"
 
-    with read_log(trip) as log:
+    with read_counts(trip) as log:
         drawn = Audit(Revisions(log.find(Revision)))
     found = drawn.findings()
     if as_json:
@@ -84,12 +84,13 @@ def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
 
 def report(trip: TripArgument, taxonomy: Wider = None) -> None:
     """Make the page, the spreadsheets, the JSON and the track files again from the log."""
-    from haulwatch.cli.tables import print_totals
+    from haulwatch.cli.tables import print_proposals, print_totals
     from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
 
     _keep_names(trip, taxonomy)
-    print_totals(write_reports(trip).fish)
+    catch = write_reports(trip)
+    (print_proposals if catch.is_of_proposals else print_totals)(catch.fish)
     say(f"Open {trip / 'report.html'}, or run: haulwatch review {shlex.quote(str(trip))}")
 
 

@@ -114,3 +114,13 @@ def print_totals(fish: Sequence["Fish"]) -> None:
         print(
             f"{camera}: its picture is unfamiliar to this model. {count} fish are left to review; some may be missed."
         )
+
+
+def print_proposals(fish: Sequence["Fish"]) -> None:
+    from collections import Counter
+
+    named = Counter(each.label for each in fish if each.is_named_by_reviewer)
+    if named:
+        print_table(["Label", "Proposals named"], named.most_common())
+    print(f"{len(fish) - named.total()} proposals wait to be named or rejected.")
+    print("These are proposals, not counts: some are no fish, and one fish may be proposed many times, or never.")

@@ -1,5 +1,6 @@
 """Commands that make a trip. Each imports what it needs when it runs, so that help is instant."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +12,13 @@ from haulwatch.errors import HaulwatchError
 
 def replay(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Videos, or folders of videos or frames.")],
-    bundle: Annotated[Path | None, Option("--bundle", metavar="BUNDLE", help="The model's folder.")] = None,
+    bundle: Annotated[
+        Path | None,
+        Option("--bundle", metavar="BUNDLE", help="The model's folder. With none, fish are proposed, to be named."),
+    ] = None,
     out: Annotated[Path | None, Option(metavar="TRIP", help="The trip folder to make or add to.")] = None,
     config: ConfigOption = None,
-    plan: Annotated[
-        bool, Option("--plan", help="Only show the cameras, times and holes. It needs no --bundle or --out.")
-    ] = False,
+    plan: Annotated[bool, Option("--plan", help="Only show the cameras, times and holes. It needs no --out.")] = False,
     tracks: Annotated[
         Path | None, Option(metavar="PATH", help="Ready-made tracks in place of detection: a CSV, or a folder of them.")
     ] = None,
@@ -48,10 +50,10 @@ def replay(
     runtime: RuntimeOption = None,
     precision: PrecisionOption = None,
 ) -> None:
-    """Count the fish in recorded videos."""
+    """Count the fish in recorded videos, or propose them for a first model."""
     from haulwatch.cli.plan_table import print_plan
-    from haulwatch.cli.tables import print_totals
-    from haulwatch.formats.bundle import open_bundle
+    from haulwatch.cli.tables import print_proposals, print_totals
+    from haulwatch.formats.bundle import PROPOSER, open_bundle
     from haulwatch.formats.config import read_config
     from haulwatch.formats.times import typed_time, zone_named
     from haulwatch.inference.model import open_model
@@ -63,8 +65,10 @@ def replay(
     from haulwatch.system.process_wide import tune_for_video
     from haulwatch.system.progress import say
 
-    if not (plan or (bundle and out)):
-        raise HaulwatchError(f"replay needs {'--out TRIP' if bundle else '--bundle BUNDLE'}, unless --plan is given")
+    if not (plan or out):
+        raise HaulwatchError("replay needs --out TRIP, unless --plan is given")
+    if annotate and not bundle:
+        raise HaulwatchError("--annotate draws what was counted, so it needs --bundle")
     settings, found = read_config(config, runtime, precision), find_footage(paths, fps, tracks)
     zone = zone_named(timezone) if timezone else None
     try:
@@ -73,23 +77,26 @@ def replay(
         raise HaulwatchError(f"--start: {error}") from None
     fixes = read_logs(nmea or [])
     timing = Timing(zone, names.time_pattern(time_pattern) if time_pattern else None, start_s, consecutive)
-    if plan or not (bundle and out):
+    if plan or not out:
         planned = make_plan(found, settings, timing, briefly=True)
         print_plan(planned, [camera.name for camera in settings.cameras])
         if planned.unreadable:
             raise HaulwatchError(f"{len(planned.unreadable)} file(s) or folder(s) cannot be read in full", 1)
         return
     tune_for_video()
-    with open_model(open_bundle(bundle), settings.inference) as model:
-        say(f"Running {model.description}")
-        choices = replaying.Choices(timing, fixes, clips, jobs or usable_cores() // 2, scheduler)
+    with open_model(open_bundle(bundle or PROPOSER), settings.inference) as model:
+        proposes = model.bundle.manifest.taxonomy.is_of_proposals
+        say("With no --bundle, fish are only proposed" if proposes else f"Running {model.description}")
+        choices = replaying.Choices(timing, fixes, clips and not proposes, jobs or usable_cores() // 2, scheduler)
         result = replaying.replay(found, model, settings, out, choices)
     say(f"{result.frames} frames in {result.seconds:.1f} s ({result.fps:.0f} a second). Open {out / 'report.html'}")
     if annotate:
         from haulwatch.replay.annotated import write_annotated
 
         write_annotated(found.recordings, settings, out)
-    print_totals(result.fish)
+    (print_proposals if proposes else print_totals)(result.fish)
+    if proposes:
+        say(f"To name them, run: haulwatch review {shlex.quote(str(out))} --taxonomy FILE")
     if failure := model.bundle.manifest.failure:
         raise HaulwatchError(f"these counts cannot be relied on, since {failure}", exit_status=1)
     if result.faults:

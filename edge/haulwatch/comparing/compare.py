@@ -53,6 +53,8 @@ def compare(
 ) -> dict[str, Any]:
     """docs/improving.md says what each figure means."""
     reviewed = [read_reviewed(each, finder, skip, TrackingRules().max_hidden_s) for each in trips]
+    if proposed := next((each for each in reviewed if each.is_of_proposals), None):
+        raise HaulwatchError(f"{proposed.folder}: holds proposals, so it has no counts of an old model to compare with")
     if model.bundle.manifest.trained_on is None or any(each.trained_on is None for each in reviewed):
         say("A bundle does not say what it was trained on. If that was this footage, it will seem better than it is.")
     found = [_findings(trip, model) for trip in {each.id: each for each in reviewed}.values()]

@@ -15,7 +15,7 @@ from haulwatch.system.progress import say
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.folder import LOG_FILE
 from haulwatch.trip.paths import FishInVideo, fish_by_video
-from haulwatch.trip.reading import read_log
+from haulwatch.trip.reading import read_counts
 from haulwatch.trip.records import Video
 from haulwatch.video.numbering import BY_PICTURE, Numbering
 
@@ -37,7 +37,7 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     if len({path.stem.casefold() for path in paths}) < len(paths):
         raise HaulwatchError(f"{truth}: two truth files have the same name; score their folders one at a time")
     label_files = [read_labels(path) for path in paths]
-    with read_log(trip) as log:
+    with read_counts(trip) as log:
         # It is the model that is scored, so the catch is taken as it stood before any review.
         catch, by_stem = read_catch(log, revision=0), {each.path.stem.casefold(): each for each in label_files}
         found, unscored = {}, []

@@ -15,6 +15,8 @@ from haulwatch.formats.weights import Weights
 from haulwatch.system.disk import sha256_of
 
 MANIFEST = "bundle.yaml"
+# For a user who has no bundle yet. It finds what may be a fish, and says which of those look alike.
+PROPOSER = Path(__file__).parents[1] / "proposer"
 Net = Literal["classifier", "detector"]
 Precision = Literal["fp32", "fp16", "int8"]
 # In the name of each ONNX node that may run in a lower precision.

@@ -13,6 +13,8 @@ from haulwatch.errors import HaulwatchError, did_you_mean
 from haulwatch.formats.documents import Document, VersionedDocument, read_document
 
 NO_FISH = "No fish"
+# The only species of the model that proposes fish.
+PROPOSAL = "Proposal"
 
 
 class Taxon(Document):
@@ -83,6 +85,10 @@ class Taxonomy(VersionedDocument):
         """The position of the group that takes the detector's mistakes, if there is one."""
         label = self.find(NO_FISH)
         return label.group if label and not self.groups[label.group].species else None
+
+    @property
+    def is_of_proposals(self) -> bool:
+        return self.species_names == [PROPOSAL]
 
     @cached_property
     def _labels(self) -> dict[str, Label]:

@@ -82,7 +82,7 @@ def replay(
     with claim(trip), log_errors(trip), closing(TripWriter(trip)) as writer:
         writer.require_unsealed()
         with writer.transaction() as log:
-            _require_same_trip(log, config, trip)
+            _require_same_trip(log, config, model, trip)
             runs = beside_the_logged(runs, current_videos(log), choices.timing.pattern)
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
             add_unreadable(log, plan.unreadable)
@@ -131,11 +131,14 @@ def _log_stretch(
         result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)
 
 
-def _require_same_trip(log: Log, config: Config, trip: Path) -> None:
+def _require_same_trip(log: Log, config: Config, model: Model, trip: Path) -> None:
     remedy = "Give --out a new folder"
     if log.is_of_another_vessel(config.vessel):
         given = f"is for {config.vessel!r}" if config.vessel else "names no vessel"
         raise HaulwatchError(f"{trip}: is a trip of {log.vessel!r}, and the config {given}. {remedy}")
+    if log.last_id(Setup) and log.holds_proposals != model.bundle.manifest.taxonomy.is_of_proposals:
+        held = "proposals, which are not counts" if log.holds_proposals else "counts, and no --bundle was given"
+        raise HaulwatchError(f"{trip}: holds {held}. {remedy}")
     if log.last(Event, kind="start"):
         raise HaulwatchError(f"{trip}: was counted aboard, so footage of it would be counted twice. {remedy}")
 

@@ -26,12 +26,13 @@ def write_reports(trip: Path) -> Catch:
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
         watching = Watching(log, reader.clock, gaps, catch)
-        CatchSheet(trip).write(catch, log)
-        spreadsheets.write_hauls(catch, watching.hauls, trip)
+        if not catch.is_of_proposals:
+            CatchSheet(trip).write(catch, log)
+            spreadsheets.write_hauls(catch, watching.hauls, trip)
+            write_trip_json(trip_outline(log, catch, gaps, watching), watching, trip)
+            write_track_files(log, catch, trip)
         spreadsheets.write_gaps(gaps, trip)
         if catch.revision:
             spreadsheets.write_history(catch.revisions, trip)
-        write_trip_json(trip_outline(log, catch, gaps, watching), watching, trip)
-        write_track_files(log, catch, trip)
         write_page(log, reader.clock, outline(log, reader.clock, catch, gaps, watching, trip), catch, trip)
     return catch

@@ -10,6 +10,7 @@ import numpy as np
 
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.times import text_of
+from haulwatch.reports.alike import groups_of
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish
@@ -21,12 +22,14 @@ from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sightings
 
 RUNNERS_UP = 5
+# By fish: the setup that saw it, and its markings.
+Markings = Mapping[str, tuple[int, list[float]]]
 _SHOWN = (
     "id", "label", "level", "group", "catch", "outcome", "model_label", "confidence", "haul", "camera", "video",
     "start_s", "trip_s", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
     "doubt", "count_confidence", "outcome_confidence",
 )  # fmt: skip
-COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "seen", "box")
+COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "alike", "seen", "box")
 as_json = json.JSONEncoder(separators=(",", ":"), default=text_of).encode
 _shown = attrgetter(*_SHOWN)
 
@@ -59,8 +62,12 @@ class FishRows:
         self._runners_up = {
             str(fish): runners_up(catch.taxonomies[setup], groups, species)
             for fish, (setup, groups, species) in mean_scores(log).items()
+            if not catch.taxonomies[setup].is_of_proposals
         }
-        self._unlikeness = _unlikeness(log, self._seen, self._runners_up)
+        longest = {max(own, key=attrgetter("frames")).id: fish for fish, own in self._seen.items()}
+        markings = {longest[number]: each for number, each in markings_of(log, longest).items()}
+        self._unlikeness = _unlikeness(markings, self._runners_up)
+        self._alike = _alike(markings) if catch.is_of_proposals else {}
 
     def paths(self, kind: str) -> set[str]:
         return {path for (_, own_kind), paths in self._files.items() if own_kind == kind for path in paths}
@@ -75,6 +82,7 @@ class FishRows:
             (stills[0], json.loads(self._marks[stills[0]])) if stills else None,
             next(iter(self._runners_up.get(fish.id, ())), None),
             self._unlikeness.get(fish.id, 0),
+            self._alike.get(fish.id),
             [each[:4] for each in seen],
             added and added.details.get("box"),
         ]
@@ -97,14 +105,18 @@ class FishRows:
         return sorted(self._files.get((fish.id, kind), ()), key=lambda path: path not in (fish.still, fish.clip))
 
 
-def _unlikeness(
-    log: Log, seen: Mapping[str, list[Sighting]], best: Mapping[str, list[tuple[str, float]]]
-) -> dict[str, float]:
+def _alike(markings: Markings) -> dict[str, tuple[int, int]]:
+    """The number of each one's group, and its place in that."""
+    ids, groups = list(markings), groups_of(np.array([each for _, each in markings.values()]))
+    return {ids[row]: (number, place) for number, rows in enumerate(groups) for place, row in enumerate(rows)}
+
+
+def _unlikeness(markings: Markings, best: Mapping[str, list[tuple[str, float]]]) -> dict[str, float]:
     """How far each fish's markings lie from the mean of the trip's fish of that likeliest species, from 0 to 1."""
-    longest = {max(own, key=attrgetter("frames")).id: fish for fish, own in seen.items() if best.get(fish)}
     alike: dict[tuple[int, str], dict[str, list[float]]] = defaultdict(dict)
-    for number, (setup, markings) in markings_of(log, longest).items():
-        alike[setup, best[longest[number]][0][0]][longest[number]] = markings
+    for name, (setup, own) in markings.items():
+        if best.get(name):
+            alike[setup, best[name][0][0]][name] = own
     found: dict[str, float] = {}
     for fish in alike.values():
         mean = (vectors := np.array(list(fish.values()))).mean(0)

@@ -51,6 +51,7 @@ def outline(
     return {
         "trip": log.trip_id,
         "vessel": log.vessel,
+        "is_of_proposals": catch.is_of_proposals,
         "end_s": watching.end_s,
         "dates": _dates(clock),
         "outcomes": list(Outcome),

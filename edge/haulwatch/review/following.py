@@ -1,13 +1,15 @@
 """Following a fish that a reviewer has clicked, with no model: it is what moves there, and has those colours."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
+from haulwatch.counting.paths import shifted
 from haulwatch.detection.background import median_of
+from haulwatch.replay.recordings import Recording
+from haulwatch.review.footage import Footage, frames_between
 from haulwatch.video.boxes import iou
-from haulwatch.video.frames import Frame
 
 # It is followed for this long each way, in pictures this far apart, with this longer side.
 REACH_S, STEP_S, SIDE_PX = 3.0, 1 / 15, 480
@@ -24,10 +26,10 @@ LEAST_PIXELS = 30
 _SPECK = np.ones((3, 3), np.uint8)
 
 
-def follow(frames: Iterable[Frame], time_s: float, click: np.ndarray) -> np.ndarray:
+def follow(recording: Recording, time_s: float, click: np.ndarray) -> np.ndarray:
     """Its path, as in `counting.paths`, from a click in fractions of the picture. Empty if nothing stands out there."""
     pictures, times_s, scale = [], [], 1.0
-    for frame in frames:
+    for frame in frames_between(recording, max(time_s - REACH_S, 0), time_s + REACH_S, STEP_S):
         scale = max(frame.size) / SIDE_PX
         pictures.append(frame.thumbnail(round(frame.size[0] / scale), round(frame.size[1] / scale)))
         times_s.append(frame.time_s)
@@ -41,6 +43,13 @@ def follow(frames: Iterable[Frame], time_s: float, click: np.ndarray) -> np.ndar
     for order in (range(place, len(pictures)), range(place, -1, -1)):
         boxes.update(_onwards(pictures, times_s, background, fish, order))
     return np.array([(each, times_s[each], *boxes[each] * scale, 1) for each in sorted(boxes)])
+
+
+def followed_in(footage: Footage, camera: str, time_s: float, click: np.ndarray) -> np.ndarray:
+    """Likewise, on the trip's clock."""
+    for film in footage.showing(camera, time_s, time_s + STEP_S)[:1]:
+        return shifted(follow(footage.recording_of(film), time_s - film.start_s, click), 0, film.start_s)
+    return np.empty((0, 7))
 
 
 def _moving(picture: np.ndarray, background: np.ndarray) -> np.ndarray:

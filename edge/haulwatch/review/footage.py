@@ -117,13 +117,13 @@ class Footage:
         return Spans(((max(each.start_s, 0), each.end_s) for each in self.films if each.camera == camera), JOIN_S)
 
     def require(self, camera: str, first_s: float, last_s: float) -> None:
-        for film in self._showing(camera, first_s, last_s):
+        for film in self.showing(camera, first_s, last_s):
             if film.video:
                 self._finder.find(film.video)
 
     def shots(self, camera: str, first_s: float, last_s: float, step_s: float) -> Iterator[Shot]:
         """The first picture in each step."""
-        for film in self._showing(camera, first_s, last_s):
+        for film in self.showing(camera, first_s, last_s):
             span_s = max(first_s - film.start_s, 0), last_s - film.start_s
             for frame in frames_between(self.recording_of(film), *span_s, step_s):
                 yield self._shot(frame, camera, film.start_s)
@@ -140,7 +140,7 @@ class Footage:
     def _stored(self, path: str) -> Recording:
         return Recording(inside(self._trip, path))
 
-    def _showing(self, camera: str, first_s: float, last_s: float) -> list[Film]:
+    def showing(self, camera: str, first_s: float, last_s: float) -> list[Film]:
         return [each for each in self.films if each.camera == camera and each.start_s < last_s and each.end_s > first_s]
 
     def _shot(self, frame: Frame, camera: str, zero_s: float) -> Shot:

@@ -96,6 +96,8 @@ class RowReader:
             naming = self._agreed(typed, was) if typed else was.naming
             if action == "relabel" and not any(row.get(column) for column in NAME_COLUMNS):
                 raise ValueError("a relabel needs the new name, under label")
+            if not self._names.find(naming.label, was.setup):
+                raise ValueError("a proposal has no name to confirm; give it one, under label")
             action = "confirm" if naming == was.naming else "relabel"
         if row.get("same_as") and action == "duplicate":
             details = {"same_as": self._standing.fish_named(id_in(row["same_as"])).id}

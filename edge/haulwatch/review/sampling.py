@@ -30,6 +30,8 @@ IN_VIEW_S = 2.0
 def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: str) -> Revision:
     """Inside the caller's transaction."""
     audit, clock = Audit(standing.revisions), standing.clock
+    if standing.catch.is_of_proposals:
+        raise HaulwatchError("this trip holds proposals, so it has no counts to audit")
     if audit.waiting:
         raise HaulwatchError(f"{len(audit.waiting)} stretches of the last draw have not been tallied yet")
     if not 0 < count <= MAX_STRETCHES:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ParamSpec, TypeVar
 
+import numpy as np
 from flask import Blueprint, Response, abort, request, send_file
 from pydantic import BaseModel, Field, ValidationError
 
@@ -13,10 +14,12 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.reports.page import PAGE_FILES, page_text
 from haulwatch.review.desk import Desk
 from haulwatch.review.drawing import Trail, glimpse_of, piece_of
+from haulwatch.review.following import followed_in
 from haulwatch.review.footage import VideoFinder, inside
 from haulwatch.review.refreshing import fresh_reports
 from haulwatch.system.serving import served
 from haulwatch.trip.reading import log_errors
+from haulwatch.video.boxes import centres
 
 PICTURES_A_PIECE = 30
 Given = ParamSpec("Given")
@@ -124,6 +127,16 @@ def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> N
         counted = [each for number, each in trails.items() if number in owner]
         box = own.box_in(shot) if isinstance(own, Trail) else own
         return Response(glimpse_of(shot, box, counted), mimetype="image/jpeg")
+
+    @routes.get("/followed/<name>")
+    def followed(name: str) -> list[list[float]]:
+        """The path of a fish that was added by a click, as training will take it."""
+        camera, time_s, box = clerk(desk.best_view, name)
+        shot = next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
+        if isinstance(box, Trail):
+            abort(404)
+        rows = followed_in(desk.view.footage, camera, time_s, centres(np.array(box)))
+        return Trail(rows, None).in_fractions(shot).round(3).tolist()
 
     @routes.get("/pictures")
     def pictures() -> dict[str, Any]:

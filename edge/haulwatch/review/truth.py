@@ -28,6 +28,7 @@ from haulwatch.trip.reading import read_log
 from haulwatch.trip.records import LoggedObservation, Setup
 from haulwatch.trip.sightings import Paths
 from haulwatch.trip.spans import Spans
+from haulwatch.video.boxes import centres
 
 Owner = TypeVar("Owner")
 
@@ -80,7 +81,7 @@ class ReviewedFilm:
 class ReviewedTrip:
     """`logged` is its catch before any review. `trained_on` is what its bundles were, if they all say.
 
-    Part of the footage is gone of each thing that is `cut`.
+    Part of the footage is gone of each thing that is `cut`. If it `is_of_proposals`, several things may be one fish.
     """
 
     folder: Path
@@ -90,6 +91,7 @@ class ReviewedTrip:
     trained_on: frozenset[str] | None
     films: list[ReviewedFilm]
     cut: set[Thing]
+    is_of_proposals: bool
 
 
 def gathered(paths: Mapping[int, np.ndarray], owner: Mapping[int, Owner]) -> dict[Owner, list[np.ndarray]]:
@@ -155,7 +157,8 @@ def read_reviewed(
         }
         marks = [each.trained_on for each in setups.values()]
         trained_on = None if None in marks else frozenset(" ".join(filter(None, marks)).split())
-        return ReviewedTrip(trip, log.trip_id or str(trip.resolve()), Names.of(catch), logged, trained_on, films, cut)
+        name = log.trip_id or str(trip.resolve())
+        return ReviewedTrip(trip, name, Names.of(catch), logged, trained_on, films, cut, catch.is_of_proposals)
 
 
 def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], dict[Thing, float]]:
@@ -175,7 +178,7 @@ def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], 
             fish,
             outcome=outcomes[-1] if outcomes and outcomes[-1] != Outcome.UNKNOWN else None,
             is_doubled=fish.id in doubled,
-            click=box and np.reshape(box, (2, 2)).mean(0),
+            click=box and centres(np.array(box)),
         )
     things = {number: Thing(Said.NOTHING) for number in paths.sightings}
     for each in revisions.standing("not a fish"):

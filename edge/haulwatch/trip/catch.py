@@ -52,6 +52,11 @@ class Catch:
     def fish(self) -> list[Fish]:
         return [each for each in self.with_removed if not each.is_removed]
 
+    @property
+    def is_of_proposals(self) -> bool:
+        """It was replayed with no bundle. A fish may then be proposed many times or never, so these are no counts."""
+        return any(each.is_of_proposals for each in self.taxonomies.values())
+
 
 def read_catch(log: Log, revision: int | None = None, frames: Mapping[int, float] | None = None) -> Catch:
     """As it stood after that many revisions, or now.
@@ -205,6 +210,6 @@ class CatchReader:
 def _doubt(row: Mapping[str, Any]) -> Doubt | None:
     if row["is_unfamiliar"]:
         return Doubt.UNFAMILIAR
-    if row["count_confidence"] < SURE:
+    if (row["count_confidence"] or 1) < SURE:
         return Doubt.COUNT
     return Doubt.OUTCOME if (row["outcome_confidence"] or 1) < SURE else None

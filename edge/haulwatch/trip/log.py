@@ -117,6 +117,10 @@ class Log:
         """Empty where no config has named one."""
         return next((name for setup in self.find(Setup)[::-1] if (name := setup.read_settings()["vessel"])), "")
 
+    @property
+    def holds_proposals(self) -> bool:
+        return any(setup.read_taxonomy().is_of_proposals for setup in self.find(Setup))
+
     def is_of_another_vessel(self, name: str) -> bool:
         return bool(self.vessel) and name.casefold().split() != self.vessel.casefold().split()
 

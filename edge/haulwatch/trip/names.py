@@ -23,7 +23,8 @@ class Names:
     @classmethod
     def of(cls, catch: Catch) -> "Names":
         lists = catch.revisions.standing("names")
-        return cls(catch.taxonomies, [Taxonomy.model_validate(each.details) for each in lists])
+        models = {setup: each for setup, each in catch.taxonomies.items() if not each.is_of_proposals}
+        return cls(models, [Taxonomy.model_validate(each.details) for each in lists])
 
     def find(self, name: str, setup: int | None = None) -> Naming | None:
         """The taxonomy of the fish's own `setup` comes first."""

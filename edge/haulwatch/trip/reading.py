@@ -109,3 +109,15 @@ def read_log(trip: Path) -> Iterator[Log]:
         stored.check_soundness(thorough=True)
         with in_this_version(stored) as log:
             yield log
+
+
+@contextmanager
+def read_counts(trip: Path) -> Iterator[Log]:
+    """For a reader that would take proposals for a catch."""
+    with read_log(trip) as log:
+        if log.holds_proposals:
+            raise HaulwatchError(
+                f"{trip}: holds proposals, which are not counts. "
+                "Name them, train a bundle on the trip, and replay the footage with that bundle"
+            )
+        yield log

@@ -3,8 +3,11 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from haulwatch.formats.config import Camera
 from haulwatch.formats.viame import LabelFile, LabelledTrack
@@ -14,12 +17,16 @@ from haulwatch.video.fingerprint import PACKETS_A_MARK, Fingerprint
 
 @dataclass(frozen=True)
 class PartlyReviewed:
-    """Only the frames at `ticks` are used. `rejected` tracks are no fish, and `unanswered` ones may be."""
+    """`rejected` tracks are no fish, and `unanswered` ones may be. A fish may be anywhere at the `unusable` ticks.
 
-    ticks: frozenset[int]
+    Where it `is_of_proposals`, nobody has said which tracks are of one fish.
+    """
+
+    unusable: np.ndarray
     rejected: list[LabelledTrack]
     unanswered: list[LabelledTrack]
     camera: Camera
+    is_of_proposals: bool
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,17 @@ class LabelledVideo:
     @property
     def path(self) -> Path:
         return self.recording.path
+
+    @property
+    def is_of_proposals(self) -> bool:
+        return bool(self.review and self.review.is_of_proposals)
+
+    @cached_property
+    def ticks(self) -> frozenset[int]:
+        """Those that a review has made fit to use."""
+        assert self.review
+        shown = np.concatenate([[], *(each.frames for each in (*self.labels.tracks, *self.review.rejected))])
+        return frozenset(np.setdiff1d(shown, self.review.unusable).astype(int).tolist())
 
     @property
     def mark(self) -> str:

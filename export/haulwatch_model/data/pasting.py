@@ -46,7 +46,11 @@ class CutOut:
         fish = segmented(image)
         alpha = cv2.resize(np.uint8(255) * (fish if fish.mean() > LEAST_SHARE else RADII < 0.21), (KEPT_PX, KEPT_PX))
         left, top, width, height = cv2.boundingRect(alpha)
-        pixels = np.dstack([cv2.resize(image, alpha.shape), alpha])[top : top + height, left : left + width].copy()
+        pixels = np.dstack([cv2.resize(image, alpha.shape), alpha])
+        return cls.around(pixels[top : top + height, left : left + width].copy())
+
+    @classmethod
+    def around(cls, pixels: np.ndarray) -> "CutOut":
         return cls(pixels, cv2.convexHull(np.argwhere(pixels[..., 3] > 127)[:, ::-1].astype(np.float32))[:, 0])
 
     def pasted(self, background: np.ndarray, size_px: int, rng: np.random.Generator) -> np.ndarray:

@@ -70,7 +70,7 @@ def probe_videos(videos: Sequence[LabelledVideo], skip: Callable[[HaulwatchError
                 size = next(file.frames()).size
                 last_labelled = max((int(track.frames[-1]) for track in video.labels.tracks), default=0)
                 frames = round((file.duration_s or 0) * file.fps) or last_labelled + 1
-                probes[position] = Probe(size, frames, len(video.review.ticks) if video.review else frames)
+                probes[position] = Probe(size, frames, len(video.ticks) if video.review else frames)
         except HaulwatchError as error:
             skip(error)
     return probes
@@ -115,7 +115,7 @@ def read_scenes(
                 for frame, ticks in numbering.with_ticks(file.frames()):
                     advance(1)
                     thumbnail, shown = background.take_in(frame), [fish.pop(tick, []) for tick in ticks]
-                    if not ticks or (review and ticks[0] not in review.ticks):
+                    if not ticks or (review and ticks[0] not in video.ticks):
                         continue
                     labelled += 1
                     if math.ceil(labelled * kept_share) == math.ceil((labelled - 1) * kept_share):

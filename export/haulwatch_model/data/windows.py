@@ -74,8 +74,14 @@ class WindowSampler:
     Those `cut_outs` are RGBA.
     """
 
-    def __init__(self, scenes: Sequence[Scene], at_a_rail: bool = False, cut_outs: Sequence[np.ndarray] = ()) -> None:
-        self._at_a_rail, self._cut_outs = at_a_rail, cut_outs
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        at_a_rail: bool = False,
+        cut_outs: Sequence[np.ndarray] = (),
+        flotsam_a_window: float = FLOTSAM_A_WINDOW,
+    ) -> None:
+        self._at_a_rail, self._cut_outs, self._flotsam_a_window = at_a_rail, cut_outs, flotsam_a_window
         self._scenes = [scene for scene in scenes if not scene.held_back]
         self._by_video: dict[int, list[Scene]] = defaultdict(list)
         self._sightings: dict[int, list[tuple[Scene, int]]] = defaultdict(list)
@@ -132,7 +138,7 @@ class WindowSampler:
 
     def _paste_in(self, windows: list[Window], zoom: float, colours: np.ndarray, rng: np.random.Generator) -> None:
         """Flotsam and fish are pasted alike, so that the pasting gives nothing away. Each fish is shown twice."""
-        for number in rng.integers(KINDS_OF_FLOTSAM, size=rng.poisson(FLOTSAM_A_WINDOW * len(windows))).tolist():
+        for number in rng.integers(KINDS_OF_FLOTSAM, size=rng.poisson(self._flotsam_a_window * len(windows))).tolist():
             length_px = zoom * rng.choice(self._lengths_px) * rng.uniform(0.4, 1.5)
             for window, centre in _free_places(windows, 1, length_px, rng):
                 degrees, is_scenery = rng.uniform(0, 360), rng.random() < SCENERY_SHARE

@@ -73,14 +73,18 @@ class Watched:
 
 
 def _shown_by(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> LabelledTrack | None:
-    near = [track for track in tracks if track.frames[0] <= rows[-1, 0] and track.frames[-1] >= rows[0, 0]]
-    hits = [_hits(rows, track) for track in near]
-    return near[int(np.argmax(hits))] if near and 2 * max(hits) >= len(rows) else None
+    hits = hits_on(rows, tracks)
+    return tracks[hits.argmax()] if 2 * hits.max(initial=0) >= max(len(rows), 1) else None
 
 
-def _hits(rows: np.ndarray, track: LabelledTrack) -> int:
-    _, own, true = np.intersect1d(rows[:, 0].astype(int), track.frames, return_indices=True)
-    return int((iou(rows[own, 2:6], track.boxes[true]) >= MIN_IOU).sum())
+def hits_on(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> np.ndarray:
+    """For each track, how many of a path's boxes are on it."""
+    hits, ticks = np.zeros(len(tracks), int), rows[:, 0].astype(int)
+    for place, track in enumerate(tracks if len(rows) else ()):
+        if track.frames[0] <= ticks[-1] and track.frames[-1] >= ticks[0]:
+            _, own, true = np.intersect1d(ticks, track.frames, return_indices=True)
+            hits[place] = (iou(rows[own, 2:6], track.boxes[true]) >= MIN_IOU).sum()
+    return hits
 
 
 def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:

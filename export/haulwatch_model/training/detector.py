@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -27,28 +28,41 @@ from haulwatch_model.validation import HeldBackScenes, box_f1, detections_in
 # Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
 STEPS_A_BOX, STEPS = 0.6, (300, 6000)
 MAX_SEARCHED_SCENES = 3000
+PROPOSER_WEIGHTS = Path(__file__).parents[1] / "nets" / "proposer.pt"
+
+
+def fit_detector(
+    net: DetectorNet, scenes: Sequence[Scene], cut_outs: Sequence[CutOut], steps: int, seed: int, checkpoint: Path
+) -> None:
+    if not any(scene.tracks and not scene.held_back for scene in scenes):
+        raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
+    at_a_rail = net.steps_back
+    fish = [each.pixels for each in cut_outs] or (cut_from_footage(scenes) if at_a_rail else [])
+    loss = partial(detector_loss, net, WindowSampler(scenes, at_a_rail, fish))
+    fit("Training the detector", net, loss, Schedule(steps, FRESH_RATE, seed, muon=at_a_rail), checkpoint)
+
+
+def new_detector(settings: Settings, at_a_rail: bool, from_the_proposer: bool) -> DetectorNet:
+    torch.manual_seed(settings.seed)
+    net = DetectorNet(settings.pretrained and not from_the_proposer, steps_back=at_a_rail)
+    if from_the_proposer:
+        net.load_state_dict(torch.load(PROPOSER_WEIGHTS, weights_only=True))
+    return net
+
+
+def entry_for(net: DetectorNet, size: tuple[int, int], threshold: float) -> DetectorEntry:
+    return DetectorEntry(
+        backbone=BACKBONE, width_px=size[0], height_px=size[1], threshold=threshold, steps_back=net.steps_back
+    )
 
 
 def train_detector(
-    scenes: Sequence[Scene], settings: Settings, run: RunFolder, at_a_rail: bool, cut_outs: Sequence[CutOut]
-) -> tuple[DetectorNet, DetectorEntry, list[Detections]]:
-    """Returns it, its entry, and what it finds in each scene."""
-    if not any(scene.tracks and not scene.held_back for scene in scenes):
-        raise HaulwatchError("no labelled box lies inside its video; check the frame numbers and the picture's size")
-    torch.manual_seed(settings.seed)
-    net = DetectorNet(settings.pretrained, steps_back=at_a_rail)
+    net: DetectorNet, scenes: Sequence[Scene], settings: Settings, run: RunFolder, cut_outs: Sequence[CutOut]
+) -> tuple[DetectorEntry, list[Detections]]:
+    """Returns its entry, and what it finds in each scene."""
     boxes = sum(len(scene.boxes) for scene in scenes)
     steps = settings.detector_steps or int(np.clip(boxes * STEPS_A_BOX, *STEPS))
-    schedule = Schedule(steps, FRESH_RATE, settings.seed, muon=at_a_rail)
-    fish = [each.pixels for each in cut_outs] or (cut_from_footage(scenes) if at_a_rail else [])
-    sampler = WindowSampler(scenes, at_a_rail, fish)
-    fit(
-        "Training the detector",
-        net,
-        partial(detector_loss, net, sampler),
-        schedule,
-        run.checkpoint("detector"),
-    )
+    fit_detector(net, scenes, cut_outs, steps, settings.seed, run.checkpoint("detector"))
 
     detections: list[Detections] = []
     with progress("Finding the detector's mistakes", len(scenes)) as advance:
@@ -64,15 +78,7 @@ def train_detector(
         sure = [each.at_least(threshold).boxes for each in detections]
         figures["training_box_f1"] = round(box_f1(sure, [scene.boxes for scene in scenes]), 4)
     height, width, _ = scenes[0].view.shape
-    entry = DetectorEntry(
-        backbone=BACKBONE,
-        width_px=width,
-        height_px=height,
-        threshold=threshold,
-        steps_back=at_a_rail,
-        validation={"fp32": figures},
-    )
-    return net, entry, detections
+    return entry_for(net, (width, height), threshold).model_copy(update={"validation": {"fp32": figures}}), detections
 
 
 def foreground_proposals(scenes: list[Scene], method: DetectionMethod) -> tuple[list[Scene], list[Detections]]:

@@ -30,18 +30,23 @@ def fit_likeness(net: HierarchicalNet, sampler: CropSampler, held_back: np.ndarr
     )
     views = _views_of_fish([each for each in sampler.examples if each.label.group != net.no_fish and not each.cut_out])
     plain = _features(net, [each.crop for each in views]) - mean
-    fish, evening = _means_and_whitening(plain, [each.track for each in views], INDIVIDUAL_RIDGE)
-    _, ways = torch.linalg.eigh((fish @ evening).T @ (fish @ evening))
     likeness = Likeness(
         mean=mean,
         whitening=whitening,
         species=functional.normalize(means @ whitening),
         usual_closeness=torch.ones(()),
-        individuals=evening @ ways[:, -MARKINGS_SIZE:],
+        individuals=telling_apart(plain, [each.track for each in views]),
     )
     usual = _features(net, held_back) if len(held_back) else plain + mean
     likeness.usual_closeness = likeness.closeness(usual.float()).median()
     return likeness
+
+
+def telling_apart(features: torch.Tensor, fish: Sequence[Hashable]) -> torch.Tensor:
+    """For centred (N, channels) features, the matrix that keeps what varies from fish to fish and not within one."""
+    means, evening = _means_and_whitening(features, fish, INDIVIDUAL_RIDGE)
+    _, ways = torch.linalg.eigh((means @ evening).T @ (means @ evening))
+    return evening @ ways[:, -MARKINGS_SIZE:]
 
 
 def _views_of_fish(examples: Sequence[Example]) -> list[Example]:

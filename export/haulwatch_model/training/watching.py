@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from haulwatch.counting.observations import Observation
 from haulwatch.counting.passages import Seen
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import Bundle, Manifest, Net
@@ -19,6 +20,7 @@ from haulwatch.replay.names import camera_of
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
 from haulwatch.video.batches import in_batches
+from haulwatch.video.frames import Frame
 from haulwatch.video.numbering import Numbering
 from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.training.counting import Watched
@@ -30,7 +32,7 @@ CONFIG_FILE = "config.yaml"
 MAX_FRAMES, MAX_VIDEOS = 18_000, 40
 
 
-class _TorchRunner(Runner):
+class TorchRunner(Runner):
     runtime, on_gpu = "PyTorch", False
 
     def __init__(self, bundle: Bundle, name: Net, net: nn.Module) -> None:
@@ -39,6 +41,11 @@ class _TorchRunner(Runner):
 
     def _compute(self, images: np.ndarray) -> Outputs:
         return joined(predict(self._net, images))
+
+
+def observations_in(frames: Iterator[Frame], model: Model, deck: Polygon | None = None) -> list[Observation]:
+    pipeline = Pipeline(model, Config(cameras=(Camera(deck=deck),)))
+    return [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
 
 
 def deck_for(video: Path) -> Polygon | None:
@@ -66,22 +73,22 @@ def decks_for(videos: Sequence[LabelledVideo]) -> list[Polygon | None]:
 def watched(
     videos: Sequence[LabelledVideo], manifest: Manifest, classifier: nn.Module, detector: nn.Module
 ) -> Iterator[Watched]:
-    """Of those whose labels are tracks in every frame. A video that cannot be read has been named already."""
+    """Of those whose labels are whole fish in every frame. A video that cannot be read has been named already."""
     bundle, taxonomy = Bundle(Path(), manifest, ""), manifest.taxonomy
-    tracked = [video for video in videos if video.labels.has_tracks]
+    tracked = [video for video in videos if video.labels.has_tracks and not video.is_of_proposals]
     tracked = [tracked[n] for n in evenly(len(tracked), MAX_VIDEOS)]
     with (
-        _TorchRunner(bundle, "classifier", classifier) as classifying,
-        _TorchRunner(bundle, "detector", detector) as detecting,
+        TorchRunner(bundle, "classifier", classifier) as classifying,
+        TorchRunner(bundle, "detector", detector) as detecting,
         progress("Fitting the counting", len(tracked)) as advance,
     ):
         for video, deck in zip(tracked, decks_for(tracked), strict=True):
-            camera, labels = Camera(deck=deck), video.labels
-            pipeline = Pipeline(Model(bundle, classifying, detecting), Config(cameras=(camera,)))
+            labels, model = video.labels, Model(bundle, classifying, detecting)
             with suppress(HaulwatchError), video.recording.open() as file:
                 if (numbering := Numbering.of(labels, file.fps)).step == 1:
-                    frames = islice(file.frames(camera), MAX_FRAMES // len(tracked))
-                    observations = [finding.observation for finding in pipeline.watch(in_batches(frames, Stopwatch()))]
+                    observations = observations_in(
+                        islice(file.frames(Camera()), MAX_FRAMES // len(tracked)), model, deck
+                    )
                     seen = [
                         Seen.of(n, each, 0, "", taxonomy, each.boxes, each.size, deck, taxonomy.species_names)
                         for n, each in enumerate(observations)

@@ -45,7 +45,7 @@ def test_a_whole_review_with_the_mouse_alone(review, voyage, served, browser):
     tab.open(renamed)
     tab.button("discarded").click()
     tab.page.get_by_label("Note").fill("=half eaten")
-    tab.page.locator("#names").get_by_text(MARKUP).dblclick()
+    tab.page.locator("#judging .names").get_by_text(MARKUP).dblclick()
     for fish, verdict in (("3", "Same as 4"), ("5", "Not a fish"), ("4", "Two fish")):
         tab.open(fish)
         tab.button(verdict).click()
@@ -131,7 +131,7 @@ def test_typing_and_pressing_controls_judges_nothing(review, voyage):
     tab.button("Next").click()
     tab.ready()
     tab.keys("Enter", "Space", "/", *"no such", "Enter")
-    expect(tab.page.locator("#names")).to_contain_text("No such name")
+    expect(tab.page.locator("#judging .names")).to_contain_text("No such name")
     tab.page.get_by_label("Any other name").fill("Drawn")
     tab.keys("Enter")
     expect(tab.page.locator("#judging")).to_be_visible()

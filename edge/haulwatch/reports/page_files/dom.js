@@ -39,7 +39,7 @@ export function fill(container, ...children) {
 /** `key` presses it too. A `verdict` changes the log, so it takes no double click and no key that is held down. */
 export function button(label, action, { key, verdict, name, ...attributes } = {}) {
   const onclick = (event) => {
-    if (event.currentTarget.getAttribute("aria-disabled") !== "true" && !(verdict && event.detail > 1)) action();
+    if (event.currentTarget.getAttribute("aria-disabled") !== "true" && !(verdict && event.detail > 1)) action(event);
   };
   const data = { "data-name": name ?? key ?? label, "data-verdict": verdict ? "" : null, "aria-keyshortcuts": key };
   const hint = key && make("kbd", { "aria-hidden": true }, { ArrowLeft: "←", ArrowRight: "→" }[key] ?? key);

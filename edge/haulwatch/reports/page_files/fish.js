@@ -15,6 +15,7 @@ const MAX_NOTE = 2000;
 
 function stateOf(fish) {
   if (isChecked(fish)) return `${isRemoved(fish) ? `Removed as ${fish.review}` : "Checked"} by ${fish.reviewer}`;
+  if (trip.is_of_proposals) return "It may be a fish. If so, name it";
   const doubt = {
     "unfamiliar picture": "The picture is unlike the model's training",
     count: `Only ${asPercent(fish.count_confidence)} sure that it is one fish, counted once`,
@@ -35,6 +36,8 @@ function remark(id, action, value, revision) {
 function verdicts(fish, verdict) {
   const give = (row) => verdict((revision) => answer([row], revision));
   const label = offered(fish);
+  const reject = button("Not a fish", give({ ...aboutIt(fish), action: "not a fish" }), { key: "N", verdict: true });
+  if (trip.is_of_proposals) return !isRemoved(fish) && reject;
   return [
     make(
       "div",
@@ -50,7 +53,7 @@ function verdicts(fish, verdict) {
       make(
         "div",
         { class: "row" },
-        button("Not a fish", give({ ...aboutIt(fish), action: "not a fish" }), { key: "N", verdict: true }),
+        reject,
         button(
           "Duplicate",
           verdict((revision) => markDuplicate(aboutIt(fish), revision)),

@@ -125,7 +125,7 @@ export function gridView(main, filter) {
     picture: (id) => (fishNamed(id) ? firstStill(fishNamed(id)) : null),
     caption,
     isOpen,
-    open: openFish,
+    open: (ids, place) => openFish(ids, place),
     pass: (ids, revision) =>
       answer(
         ids.map((id) => naming(fishNamed(id), offered(fishNamed(id)))),

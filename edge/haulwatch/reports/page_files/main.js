@@ -9,6 +9,7 @@ import { historyView } from "./history.js";
 import { pressByKey, unlessPressed } from "./input.js";
 import { drawKeeping } from "./keeping.js";
 import { overviewView } from "./overview.js";
+import { proposalsView } from "./proposals.js";
 import { ask, keepInStep, trouble } from "./server.js";
 import { asTime, dateOffsetAt, isServed, take, trip } from "./trip.js";
 import { uncountedView } from "./uncounted.js";
@@ -19,7 +20,7 @@ import { asCount } from "./words.js";
 // and when answers are `undone`.
 const VIEWS = {
   overview: overviewView,
-  review: gridView,
+  review: (main, query) => (trip.is_of_proposals ? proposalsView : gridView)(main, query),
   uncounted: uncountedView,
   video: videoView,
   audit: auditView,
@@ -59,6 +60,11 @@ async function start() {
   take(isServed ? await ask("trip") : JSON.parse(byId("trip").textContent));
   byId("vessel").textContent = trip.vessel || "Trip";
   document.title = `Haulwatch: ${trip.vessel || "trip"}`;
+  if (trip.is_of_proposals) {
+    document.querySelector("nav [href='#review']").firstChild.textContent = "Proposals ";
+    document.querySelector("nav [href='#uncounted']").textContent = "Not proposed";
+    document.querySelector("nav [href='#audit']").remove();
+  }
   byId("reviewer").value = kept("reviewer") ?? trip.reviewer ?? "";
   byId("reviewer").oninput = (event) => keep("reviewer", event.target.value);
   onChange(unlessPressed(draw));

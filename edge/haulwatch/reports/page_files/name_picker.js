@@ -6,7 +6,7 @@ const MOST_FOUND = 200;
 
 /** `name` is called with the label that is chosen. Enter chooses only where one is plainly meant. */
 export function namePicker(name) {
-  const list = make("div", { id: "names" });
+  const list = make("div", { class: "names" });
   const field = make("input", {
     type: "search",
     placeholder: "Any other name ( / )",

@@ -3,6 +3,7 @@ import { findings } from "./audit.js";
 import { allFish, isCaught, isChecked, isRemoved } from "./catch.js";
 import { faint, fill, link, make, section, table } from "./dom.js";
 import { trackMap } from "./map.js";
+import { aboutProposals } from "./proposals.js";
 import { Timeline } from "./timeline.js";
 import { addressOf, asTime, trip } from "./trip.js";
 import { asClock, asCount, asLength, asPlace, asShare } from "./words.js";
@@ -131,7 +132,17 @@ function gaps() {
   );
 }
 
+const watching = () => [
+  section("Cameras", cameras()),
+  section("Not watched", trip.gaps.length ? gaps() : faint("No gaps.")),
+];
+
 export function overviewView(main) {
+  if (trip.is_of_proposals) {
+    const draw = () => fill(main, aboutProposals(), watching());
+    draw();
+    return { draw };
+  }
   const [timeline, map] = [new Timeline(), make("div", { id: "track" })];
   const draw = () => {
     const caught = allFish().filter(isCaught);
@@ -166,8 +177,7 @@ export function overviewView(main) {
         findings() ??
           faint("No ", link("audit", "#audit"), " has been finished, so nothing says how many fish were missed."),
       ),
-      section("Cameras", cameras()),
-      section("Not watched", trip.gaps.length ? gaps() : faint("No gaps.")),
+      watching(),
     );
     timeline.draw();
     fill(map, trackMap(map.clientWidth));

@@ -9,12 +9,16 @@ const [CELL_PX, CAPTION_PX, GAP_PX] = [124, 38, 6];
  * `queue` has these functions: `list()` gives its items, and `open(items, place)` judges one. `picture(item)` and
  * `caption(item)` draw it. `isOpen(item)` says whether it awaits the verdict that `pass(items, revision)` gives, and
  * `passing(count)` names. `ending(left)` is shown after the last.
+ *
+ * It may have more. A screen keeps to one `groupOf(item)`. While any item is in the set `picked`, a verdict is on those
+ * alone. `passKey` takes the place of A.
  */
 export class Screens {
   node = make("div", { class: "screens" });
   #bar = make("div", { class: "row bar" });
   #grid = make("div", { id: "grid" });
   #shown = [];
+  #hadOpen = false;
 
   constructor(queue) {
     this.queue = queue;
@@ -26,6 +30,32 @@ export class Screens {
     this.goTo(0);
   }
 
+  get shown() {
+    return this.#shown.map(([item]) => item);
+  }
+
+  /** Those that a verdict would be on. */
+  get #chosen() {
+    return this.queue.picked?.size ? [...this.queue.picked] : this.shown.filter(this.queue.isOpen);
+  }
+
+  /** Calls `verdict(items, revision)`, and turns the screen unless some on it are left. */
+  give(verdict) {
+    if (!this.isReady) return;
+    const isOnAll = !this.queue.picked?.size;
+    verdict(this.#chosen, this.revision);
+    if (isOnAll || (this.#hadOpen && !this.#chosen.length)) this.goTo(this.place + this.#shown.length);
+  }
+
+  #groupOf(item) {
+    return this.queue.groupOf?.(item);
+  }
+
+  #back() {
+    const before = this.items.slice(Math.max(this.place - this.size, 0), this.place);
+    this.goTo(this.place - before.filter((item) => this.#groupOf(item) === this.#groupOf(before.at(-1))).length);
+  }
+
   goTo(place) {
     const top = this.#grid.getBoundingClientRect().top + scrollY;
     this.columns = Math.max(
@@ -35,7 +65,12 @@ export class Screens {
     const rowPx = (this.#grid.clientWidth + GAP_PX) / this.columns + CAPTION_PX;
     this.size = this.columns * Math.max(Math.floor((innerHeight - top) / rowPx), 1);
     this.place = Math.min(Math.max(place, 0), this.items.length);
-    this.#shown = this.items.slice(this.place, this.place + this.size).map((item) => [item, this.queue.picture(item)]);
+    this.#shown = this.items
+      .slice(this.place, this.place + this.size)
+      .filter((item, _, [first]) => this.#groupOf(item) === this.#groupOf(first))
+      .map((item) => [item, this.queue.picture(item)]);
+    this.queue.picked?.clear();
+    this.#hadOpen = this.#chosen.length > 0;
     this.#grid.style.setProperty("--columns", this.columns);
     const [shown, revision] = [this.#shown, trip.history.length];
     Object.assign(this, { revision, isReady: false });
@@ -54,13 +89,8 @@ export class Screens {
   }
 
   draw() {
-    const { queue, place, items } = this;
-    const shown = this.#shown.map(([item]) => item);
-    const [open, end] = [shown.filter(queue.isOpen), place + shown.length];
-    const pass = () => {
-      queue.pass(open, this.revision);
-      this.goTo(end);
-    };
+    const { queue, place, items, shown } = this;
+    const [open, end] = [this.#chosen, place + shown.length];
     fill(
       this.#bar,
       make(
@@ -71,10 +101,10 @@ export class Screens {
       make(
         "span",
         { class: "row" },
-        button("Back", () => this.goTo(place - this.size), { key: "B", "aria-disabled": !place }),
+        button("Back", () => this.#back(), { key: "B", "aria-disabled": !place }),
         button("Skip", () => this.goTo(end), { key: "S", "aria-disabled": !shown.length }),
-        button(open.length ? queue.passing(open.length) : "Go on", pass, {
-          key: "A",
+        button(open.length ? queue.passing(open.length) : "Go on", () => this.give(queue.pass), {
+          key: queue.passKey ?? "A",
           id: "pass",
           verdict: true,
           class: "main",
@@ -83,9 +113,13 @@ export class Screens {
       ),
     );
     const cells = this.#shown.map(([item, picture], n) => {
-      const { lines, look } = queue.caption(item, shown[n - 1]);
+      const { lines, look = "", isPressed } = queue.caption(item, shown[n - 1]);
       const content = [picture, lines.map((line) => make("span", { title: line }, line))];
-      return button(content, () => queue.open(shown, n), { class: `cell ${look}`, name: `cell ${n}` });
+      return button(content, (event) => queue.open(shown, n, event), {
+        class: `cell ${look}`,
+        name: `cell ${n}`,
+        "aria-pressed": isPressed,
+      });
     });
     const left = shown.length ? 0 : queue.list().filter(queue.isOpen).length;
     const again = left > 0 && button(`Go through the ${asCount(left)} left`, () => this.start(), { class: "main" });

@@ -1,0 +1,1 @@
+"""Made-up fish and scenes, which are all that the proposer is trained on."""
