@@ -27,7 +27,6 @@ from haulwatch_model.settings import Settings
 from haulwatch_model.training.classifier import new_classifier, train_classifier
 from haulwatch_model.training.counting import fit_weights
 from haulwatch_model.training.detector import (
-    entry_for,
     fit_detector,
     foreground_proposals,
     new_detector,
@@ -39,8 +38,8 @@ from haulwatch_model.training.tracking import fit_tracking
 from haulwatch_model.training.watching import watched
 
 BACKGROUNDS = 64
-# Of the detector that follows named proposals again. A third of its fish had no box, so its scores are low.
-FIRST_STEPS, FIRST_THRESHOLD = 600, 0.33
+# Of the detector that follows named proposals again.
+FIRST_STEPS = 600
 
 
 def train(
@@ -119,7 +118,7 @@ def _with_better_boxes(
     fit_detector(
         net, scenes, [], min(FIRST_STEPS, settings.detector_steps or FIRST_STEPS), settings.seed, run.first_detector
     )
-    return replace(sources, videos=refollowed(sources.videos, net, entry_for(net, size, FIRST_THRESHOLD)))
+    return replace(sources, videos=refollowed(sources.videos, net, size))
 
 
 def _hash_of(sources: Sources) -> str:

@@ -74,7 +74,7 @@ class Watched:
 
 def _shown_by(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> LabelledTrack | None:
     hits = hits_on(rows, tracks)
-    return tracks[hits.argmax()] if 2 * hits.max(initial=0) >= max(len(rows), 1) else None
+    return tracks[int(hits.argmax())] if 2 * hits.max(initial=0) >= max(len(rows), 1) else None
 
 
 def hits_on(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> np.ndarray:

@@ -7,13 +7,14 @@ been trained briefly on the named proposals follows the same fish much further.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from torch import nn
+from scipy.ndimage import median_filter
 
 from haulwatch.counting.observations import Observation
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.bundle import PROPOSER, DetectorEntry, open_bundle
+from haulwatch.formats.bundle import PROPOSER, open_bundle
 from haulwatch.formats.config import Camera, InferenceSettings
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.inference.model import open_model
@@ -22,18 +23,23 @@ from haulwatch.system.progress import progress
 from haulwatch.video.numbering import Numbering
 from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.data.trips import as_loose_boxes, in_runs
+from haulwatch_model.nets.detector import DetectorNet
 from haulwatch_model.training.counting import hits_on
+from haulwatch_model.training.detector import entry_for
 from haulwatch_model.training.watching import TorchRunner, observations_in
 
 # A new track is of a named fish if they share this many boxes, and if it lies on what was rejected less often.
 LEAST_HITS = 4
-LEAST_STRENGTH = 0.9
+# A third of its fish had no box, so this detector's scores are low.
+THRESHOLD, LEAST_STRENGTH, SMOOTHED_TICKS = 0.33, 0.9, 9
 
 
-def refollowed(videos: Sequence[LabelledVideo], net: nn.Module, entry: DetectorEntry) -> list[LabelledVideo]:
+def refollowed(videos: Sequence[LabelledVideo], net: DetectorNet, size: tuple[int, int]) -> list[LabelledVideo]:
     """Those that are not of proposals stay as they are. A video that cannot be read has been named already."""
     proposer, done = open_bundle(PROPOSER), list(videos)
-    bundle = replace(proposer, manifest=proposer.manifest.model_copy(update={"detector": entry}))
+    bundle = replace(
+        proposer, manifest=proposer.manifest.model_copy(update={"detector": entry_for(net, size, THRESHOLD)})
+    )
     with (
         open_model(proposer, InferenceSettings(runtime="cpu")) as model,
         TorchRunner(bundle, "detector", net) as detector,
@@ -49,24 +55,34 @@ def refollowed(videos: Sequence[LabelledVideo], net: nn.Module, entry: DetectorE
 
 
 def with_tracks(video: LabelledVideo, seen: Sequence[Observation], fps: float) -> LabelledVideo:
-    """A new track takes the place of the named ones that it lies on. Any other that may be a fish is unanswered."""
+    """A new track takes the place of the named ones that it lies on. What else may be a fish is unanswered."""
     assert video.review
     named, review, numbering = video.labels.tracks, video.review, Numbering(fps)
     fish, unanswered, covered = list[LabelledTrack](), list(review.unanswered), np.zeros(len(named))
-    for number, each in enumerate(seen, max(track.id for track in named) + 1):
+    plain = (each for each in seen if (each.strength or 0) >= LEAST_STRENGTH)
+    for number, each in enumerate(plain, max(track.id for track in named) + 1):
         rows = numbering.at_every_tick(each.boxes)
-        track, hits = LabelledTrack(number, "", rows[:, 0].astype(int), rows[:, 2:6]), hits_on(rows, named)
-        rejected = hits_on(rows, review.rejected).sum()
-        if hits.sum() >= max(LEAST_HITS, 2 * rejected):
-            nearest, labels = named[hits.argmax()], np.array([each.label for each in named])
-            # It has passed from one fish to another, which still teaches the detector.
-            is_mixed = hits[labels != nearest.label].sum() >= LEAST_HITS
-            fish.append(
-                replace(track, label=UNKNOWN.label if is_mixed else nearest.label, attributes=nearest.attributes)
-            )
+        hits, rejected = hits_on(rows, named), hits_on(rows, review.rejected).sum()
+        # Where it is faint for long, it has mostly strayed to the crew's arm.
+        is_plain = median_filter(rows[:, 6], SMOOTHED_TICKS, mode="nearest") >= THRESHOLD
+        if hits.sum() >= max(LEAST_HITS, 2 * rejected) and is_plain.any():
+            fish.append(replace(_name_for(hits, named), id=number, **_path_of(rows[is_plain])))
             covered += hits
-        elif (each.strength or 0) >= LEAST_STRENGTH and 2 * rejected < len(rows):
-            unanswered.append(track)
+            rows = rows[~is_plain]
+        elif 2 * rejected >= len(rows):
+            continue
+        unanswered.append(LabelledTrack(number, "", **_path_of(rows)))
     fish += [track for track, hits in zip(named, covered, strict=True) if 2 * hits < len(track.frames)]
     fish = in_runs(fish, fps) if video.labels.has_tracks else as_loose_boxes(fish)
     return replace(video, labels=replace(video.labels, tracks=fish), review=replace(review, unanswered=unanswered))
+
+
+def _path_of(rows: np.ndarray) -> dict[str, Any]:
+    return {"frames": rows[:, 0].astype(int), "boxes": rows[:, 2:6]}
+
+
+def _name_for(hits: np.ndarray, named: Sequence[LabelledTrack]) -> LabelledTrack:
+    """One that has passed from one species to another has no name, but still teaches the detector."""
+    nearest = named[int(hits.argmax())]
+    is_mixed = hits[[each.label != nearest.label for each in named]].sum() >= LEAST_HITS
+    return replace(nearest, label=UNKNOWN.label) if is_mixed else nearest
