@@ -16,7 +16,9 @@ from playwright.sync_api import Locator, Page
 from benchmarks import commands
 from benchmarks.review_page import new_page, serving
 from haulwatch.cli.tables import print_figures
+from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import LabelledTrack, read_labels
+from haulwatch.species.decision import UNKNOWN, naming_of
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.reading import read_log
 from haulwatch.trip.records import LoggedObservation
@@ -77,7 +79,8 @@ class Namer:
 def main() -> None:
     trip, labels, taxonomy = map(Path, sys.argv[1:4])
     most, (shown, true) = float(next(iter(sys.argv[4:]), "inf")), shown_in_stills(trip, labels)
-    said = {name: fish.label if fish else None for name, fish in shown.items()}
+    known = read_taxonomy(taxonomy)
+    said = {name: (naming_of(fish.label, known) or UNKNOWN).label if fish else None for name, fish in shown.items()}
     commands.run("haulwatch", "report", trip, "--taxonomy", taxonomy)
     with serving(trip) as address, new_page() as page:
         page.goto(f"{address}#review")

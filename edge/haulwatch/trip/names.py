@@ -30,7 +30,7 @@ class Names:
         """The taxonomy of the fish's own `setup` comes first."""
         taxonomies = (self.models.get(setup or 0), *reversed(self.wider), *reversed(self.models.values()))
         named = (naming for each in taxonomies if each and (naming := naming_of(name, each)))
-        return next(named, _SIGHTED.get(name.casefold()))
+        return next(named, (_SIGHTED | {UNKNOWN.label: UNKNOWN}).get(name.casefold()))
 
     @cached_property
     def all(self) -> list[Naming]:

@@ -71,7 +71,10 @@ def test_the_path_from_a_click_is_shown(proposals, haul, stack):
     fish, server = read_labels(haul[0].with_suffix(".csv")).tracks[-1], Server(stack, proposals)
     point = centres(fish.boxes[10]) / (640, 360)
     click = {"action": "missed", "label": "unknown", "camera": "rail", "trip_s": fish.frames[10] / 15}
-    server.answer(click | {"box": " ".join(map(str, [*point - 0.08, *point + 0.08])), "correction": "page/1"})
+    assert not server.answer(
+        click | {"box": " ".join(map(str, [*point - 0.08, *point + 0.08])), "correction": "page/1"}
+    )
+    server.ask("trip")
     true = dict(zip(fish.frames, fish.boxes / (640, 360, 640, 360), strict=True))
     fits = [
         iou(np.array(box), true.get(round(time_s * 15), np.zeros(4))) for time_s, *box in server.ask("followed/M1")[1]

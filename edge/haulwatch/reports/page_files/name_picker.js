@@ -5,12 +5,12 @@ import { trip } from "./trip.js";
 const MOST_FOUND = 200;
 
 /** `name` is called with the label that is chosen. Enter chooses only where one is plainly meant. */
-export function namePicker(name) {
+export function namePicker(name, hint = "Any other name") {
   const list = make("div", { class: "names" });
   const field = make("input", {
     type: "search",
-    placeholder: "Any other name ( / )",
-    "aria-label": "Any other name",
+    placeholder: `${hint} ( / )`,
+    "aria-label": hint,
     "aria-keyshortcuts": "/",
   });
   field.oninput = () => {

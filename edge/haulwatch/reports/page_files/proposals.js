@@ -84,7 +84,7 @@ export function proposalsView(main, { show = "" }) {
       button("Look closer", () => openFish(picked.size ? [...picked] : screens.shown), { key: "L" }),
     ),
     faint("A name goes to all that have no answer yet, or to those that you pick. Shift picks a run."),
-    make("div", { id: "naming" }, namePicker(name)),
+    make("div", { id: "naming" }, namePicker(name, "Find a name")),
     screens.node,
   );
   draw();
