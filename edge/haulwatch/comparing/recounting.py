@@ -12,7 +12,7 @@ from haulwatch.inference.model import Model
 from haulwatch.pipeline import counter_for
 from haulwatch.replay.archive import Archive
 from haulwatch.replay.playing import play, set_down
-from haulwatch.replay.stretch_writer import StretchWriter
+from haulwatch.replay.stretch_writer import log_played
 from haulwatch.replay.stretches import stretches_of
 from haulwatch.replay.survey import Survey
 from haulwatch.review.footage import JOIN_S
@@ -49,12 +49,8 @@ def recount(surveys: dict[ReviewedFilm, Survey], model: Model) -> Counts:
             files = [replace(surveys[e], camera=e.film.camera, unix_s=e.film.start_s + ERA_S * e.film.era) for e in run]
             for stretch in stretches_of(files, lambda file: False):
                 events = play(stretch, model, config, Stopwatch(), lambda frame: None)
-                with closing(events), set_down(events, Path(tempfile.gettempdir())) as (tracks, ending):
-                    relatives = [archive.relatives(log, *e) for e in zip(stretch.files, ending.signatures, strict=True)]
-                    writer = StretchWriter(log, stretch, setup, counter, relatives=relatives, gaps=ending.gaps)
-                    for placed in tracks:
-                        writer.add(placed)
-                    writer.end(ending)
+                with closing(events), set_down(events, Path(tempfile.gettempdir())) as whole:
+                    log_played(log, archive, stretch, setup, counter, whole)
                 advance(sum(each.frames for each in stretch.files))
             played += run
         clock, (fish, counted) = TripClock(log), catch_as_logged(log)

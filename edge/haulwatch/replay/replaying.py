@@ -19,7 +19,7 @@ from haulwatch.replay.finding import Found
 from haulwatch.replay.ordering import beside_the_logged
 from haulwatch.replay.plan import Timing, make_plan
 from haulwatch.replay.playing import play, set_down
-from haulwatch.replay.stretch_writer import StretchWriter
+from haulwatch.replay.stretch_writer import log_played
 from haulwatch.replay.stretches import Stretch, stretches_of
 from haulwatch.replay.survey import Survey
 from haulwatch.replay.workers import Played, played_elsewhere
@@ -115,7 +115,6 @@ def _log_stretch(
     with_clips: bool,
     result: Replayed,
 ) -> None:
-    """Only once it has all been played can its pictures be compared with the log's."""
     setup, events = played
     with (
         set_down(events, writer.trip) as (tracks, ending),
@@ -123,12 +122,9 @@ def _log_stretch(
         writer.transaction() as log,
         ClipCutter() as cutter,
     ):
-        relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
         clips = cutter if with_clips else None
-        adding = StretchWriter(log, stretch, setup, counter, writer.trip, clips, relatives, ending.gaps)
-        for placed in tracks:
-            adding.add(placed)
-        result.frames, result.faults = result.frames + ending.frames, result.faults + adding.end(ending)
+        result.faults += log_played(log, archive, stretch, setup, counter, (tracks, ending), writer.trip, clips)
+        result.frames += ending.frames
 
 
 def _require_same_trip(log: Log, config: Config, model: Model, trip: Path) -> None:

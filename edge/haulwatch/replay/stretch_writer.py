@@ -1,7 +1,7 @@
 """Adding a played stretch to the log."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from haulwatch.counting.passages import Seen
 from haulwatch.counting.paths import rounded
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.times import utc_text
-from haulwatch.replay.archive import Relative, landmarks_of
+from haulwatch.replay.archive import Archive, Relative, landmarks_of
 from haulwatch.replay.placing import REACH_S, Placing
 from haulwatch.replay.playing import Ending, Placed
 from haulwatch.replay.stretches import Stretch
@@ -144,6 +144,28 @@ class StretchWriter:
             if offset_s <= end_s and offset_s + file.seconds > start_s and file.path.is_file()
         ]
         return self._cutter.cut(pieces, start_s, end_s) if self._cutter and pieces else (b"", 0)
+
+
+def log_played(
+    log: Log,
+    archive: Archive,
+    stretch: Stretch,
+    setup: Setup,
+    counter: Counter,
+    played: tuple[Iterable[Placed], Ending],
+    trip: Path | None = None,
+    cutter: ClipCutter | None = None,
+) -> int:
+    """Returns the number of files that could not be counted in full.
+
+    Only once it has all been played can its pictures be compared with the log's.
+    """
+    tracks, ending = played
+    relatives = [archive.relatives(log, *each) for each in zip(stretch.files, ending.signatures, strict=True)]
+    writer = StretchWriter(log, stretch, setup, counter, trip, cutter, relatives, ending.gaps)
+    for placed in tracks:
+        writer.add(placed)
+    return writer.end(ending)
 
 
 def _watched(video: Video, gaps: Sequence[Unwatched], offset_s: float) -> Spans:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -121,7 +120,6 @@ def read_reviewed(
             raise HaulwatchError(f"{trip}: nothing in it has been reviewed yet; run `haulwatch review {trip}`")
         reviewed = Spans((start_s - around_s, end_s + around_s + 0.01) for start_s, end_s in moments)
         setups, films = {each.id: each for each in log.find(Setup)}, []
-        config_of = cache(lambda number: Config.model_validate(setups[number].read_settings()))
         for film in (each for each in footage.films if reviewed.touches(each.start_s, each.end_s)):
             try:
                 recording = footage.recording_of(film)
@@ -137,7 +135,7 @@ def read_reviewed(
             setup = (
                 film.video.setup if film.video else max((paths.sightings[n].setup for n in own), default=len(setups))
             )
-            config, areas = config_of(setup), tuple(privacy.areas(film.camera))
+            config, areas = setups[setup].read_config(), tuple(privacy.areas(film.camera))
             camera = (config.camera_of(film.camera) or config.cameras[0]).model_copy(update={"privacy": areas})
             films.append(
                 ReviewedFilm(film, recording, config, camera, gathered(own, things), here, gathered(own, counted))
@@ -145,20 +143,23 @@ def read_reviewed(
         shown = {thing for film in films for thing in (*film.seen, *film.unseen)}
         if lost := sum(each.said == Said.FISH for each in {*things.values(), *unseen} - shown):
             say(f"{trip}: {lost} reviewed fish have no footage, and are left out")
-        filmed = {
-            camera: Spans(((e.film.start_s, e.film.end_s) for e in films if e.film.camera == camera), JOIN_S)
-            for camera in {each.camera for each in paths.sightings.values()}
-        }
-        cut = {
-            things[number]
-            for number, each in paths.sightings.items()
-            if things[number] in shown
-            and not filmed[each.camera].holds(np.array([each.start_s, each.end_s]), 0.1).all()
-        }
+        cut = _partly_filmed(films, paths, things) & shown
         marks = [each.trained_on for each in setups.values()]
         trained_on = None if None in marks else frozenset(" ".join(filter(None, marks)).split())
         name = log.trip_id or str(trip.resolve())
         return ReviewedTrip(trip, name, Names.of(catch), logged, trained_on, films, cut, catch.is_of_proposals)
+
+
+def _partly_filmed(films: list[ReviewedFilm], paths: Paths, things: Mapping[int, Thing]) -> set[Thing]:
+    filmed = {
+        camera: Spans(((e.film.start_s, e.film.end_s) for e in films if e.film.camera == camera), JOIN_S)
+        for camera in {each.camera for each in paths.sightings.values()}
+    }
+    return {
+        things[number]
+        for number, each in paths.sightings.items()
+        if not filmed[each.camera].holds(np.array([each.start_s, each.end_s]), 0.1).all()
+    }
 
 
 def _things_in(log: Log, catch: Catch, paths: Paths) -> tuple[dict[int, Thing], dict[Thing, float]]:

@@ -10,7 +10,6 @@ from haulwatch.counting.clues import chance
 from haulwatch.counting.fates import fish_clues, may_be_a_fish, outcome_of
 from haulwatch.counting.links import linked
 from haulwatch.counting.passages import Passage, Seen, slope_of
-from haulwatch.formats.config import is_view_of
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.weights import Weights
 from haulwatch.reports.fish_rows import runners_up
@@ -48,8 +47,7 @@ def uncounted(
 
 def _passage(logged: LoggedObservation, rows: np.ndarray, setup: Setup) -> Passage:
     """Under its own setup. Its species are left out, since another may have another taxonomy."""
-    cameras = sorted(setup.read_settings()["cameras"], key=lambda each: -len(each["name"]))
-    deck = next((each["deck"] for each in cameras if is_view_of(logged.camera, each["name"])), None)
+    deck = camera.deck if (camera := setup.read_config().camera_of(logged.camera)) else None
     source, taxonomy = logged.video or logged.boot_id or "", setup.read_taxonomy()
     return Passage((Seen.of(logged.id, logged, source, setup.bundle_sha256, taxonomy, rows, logged.size, deck, []),))
 

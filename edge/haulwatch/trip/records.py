@@ -96,8 +96,11 @@ class Setup(Record):
     def read_settings(self) -> dict[str, Any]:
         return json.loads(self.settings)
 
+    def read_config(self) -> Config:
+        return _config_in(self.settings)
 
-_taxonomy_in = cache(Taxonomy.model_validate_json)
+
+_taxonomy_in, _config_in = cache(Taxonomy.model_validate_json), cache(Config.model_validate_json)
 
 
 @dataclass(frozen=True, kw_only=True)
