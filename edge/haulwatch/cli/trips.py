@@ -94,9 +94,13 @@ def replay(
         from haulwatch.replay.annotated import write_annotated
 
         write_annotated(found.recordings, settings, out)
-    (print_proposals if proposes else print_totals)(result.fish)
-    if proposes:
-        say(f"To name them, run: haulwatch review {shlex.quote(str(out))} --taxonomy FILE")
+    if not proposes:
+        print_totals(result.fish)
+    elif result.fish:
+        print_proposals(result.fish)
+        say(f"To name them, run `haulwatch review {shlex.quote(str(out))}`, the first time with --taxonomy FILE")
+    else:
+        print("Nothing was proposed. Give footage in which fish come up the line, outside any private area.")
     if failure := model.bundle.manifest.failure:
         raise HaulwatchError(f"these counts cannot be relied on, since {failure}", exit_status=1)
     if result.faults:

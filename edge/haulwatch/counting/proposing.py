@@ -3,7 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from haulwatch.counting.counter import Counted, Counter, Rails
+from haulwatch.counting.deck import Deck
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage
 from haulwatch.formats.terms import Outcome
@@ -21,8 +24,16 @@ class Proposer(Counter):
         self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()
     ) -> tuple[Rails, list[Counted]]:
         new = [each for passages in rails.values() for each in passages if each.is_new and not each.fish]
-        plain = [e for e in new if e.is_given or (e.frames >= LEAST_SIGHTINGS and e.strength >= LEAST_STRENGTH)]
-        return rails, [proposal for each in sorted(plain, key=lambda e: e.end_s) if (proposal := self._proposal(each))]
+        plain = sorted(filter(self._is_worth_an_answer, new), key=lambda each: each.end_s)
+        return rails, [proposal for each in plain if (proposal := self._proposal(each))]
+
+    def _is_worth_an_answer(self, passage: Passage) -> bool:
+        """What keeps to a private area would be shown as a black picture."""
+        (width, height), hidden = passage.last.observation.size, np.zeros(len(passage.points), bool)
+        for area in self.camera(passage.camera).privacy:
+            hidden |= Deck(area, (1, height / width)).distances(passage.points) <= 0
+        shown = passage.frames * float(1 - hidden.mean())
+        return passage.is_given or (shown >= LEAST_SIGHTINGS and passage.strength >= LEAST_STRENGTH)
 
     def _proposal(self, passage: Passage) -> Counted | None:
         """Its confidence is the detector's mean score."""

@@ -64,7 +64,7 @@ def _weighed(
         longest = max(each.seen, key=lambda seen: seen.observation.frames)
         groups, species = longest.observation.group_scores, longest.observation.species_scores
         best = []
-        if groups is not None and species is not None:
+        if groups is not None and species is not None and not longest.taxonomy.is_of_proposals:
             best = runners_up(longest.taxonomy, groups.tolist(), species.tolist())
         yield {
             "chance": round(odds, 4),

@@ -104,7 +104,8 @@ def find_sources(
         names = [(name, source) for name, source in names if name not in others]
         crop_tracks = [track for track in crop_tracks if track.label not in others]
     if not names:
-        raise HaulwatchError("no box or crop has a label from the taxonomy, so there is nothing to learn from")
+        remedy = ". Give some fish a species or a group in `haulwatch review`" if trips else ""
+        raise HaulwatchError(f"no box or crop has a label from the taxonomy, so there is nothing to learn from{remedy}")
     return Sources(videos, crop_tracks, known.require(names, "To train without them, add --leave-out-others."), known)
 
 

@@ -30,7 +30,8 @@ def taxonomy_of(trips: Sequence[ReviewedTrip]) -> Taxonomy:
     given = {thing.fish.label for trip in trips for film in trip.films for thing in _things(film) if thing.fish}
     lists = [each for trip in trips for each in (*trip.names.models.values(), *trip.names.wider)]
     if not lists:
-        raise HaulwatchError("train needs --taxonomy FILE, unless it is given a trip")
+        cause = f"as {trips[0].folder} has no list of species" if trips else "unless it is given a trip"
+        raise HaulwatchError(f"train needs --taxonomy FILE, {cause}")
     return max(reversed(lists), key=lambda each: sum(bool(each.find(name)) for name in given))
 
 

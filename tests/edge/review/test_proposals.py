@@ -52,8 +52,10 @@ def test_one_answer_goes_to_those_picked_or_else_to_all_that_are_left(proposals,
     tab.cell(second).click()
     tab.button("Drawn halibut").click()
     tab.cell(first).click()
+    tab.ready()
     tab.cell(fourth).click(modifiers=["Shift"])
     tab.button("Not a fish: the 3 picked").click()
+    tab.ready()
     tab.button("Drawn cod").dblclick()
     expect(tab.page.locator("#saved")).to_have_text("All saved")
     said = {second: "Drawn halibut"} | dict.fromkeys((first, third, fourth), "not a fish")
@@ -65,6 +67,36 @@ def test_one_answer_goes_to_those_picked_or_else_to_all_that_are_left(proposals,
     tab.page.click("nav [href='#overview']")
     expect(tab.page.locator("#view")).to_contain_text("These are proposals, not counts")
     expect(tab.page.locator("#tiles")).to_have_count(0)
+
+
+@pytest.mark.parametrize("slip", ["a resize", "a second press", "a closer look"])
+def test_no_slip_sends_an_answer_to_others_than_were_meant(proposals, browsers, stack, slip):
+    tab = Reviewer(stack, browsers("chromium"), proposals, Server(stack, proposals, "--taxonomy", TAXONOMY))
+    tab.ready()
+    first, second, *_ = tab.shown()
+    tab.cell(first).click()
+    meant = {first: "not a fish"}
+    if slip == "a resize":
+        tab.page.set_viewport_size({"width": 1440, "height": 880})
+        tab.page.wait_for_timeout(100)
+    if slip == "a closer look":
+        tab.keys("l")
+        tab.opened()
+        tab.button("Drawn cod").click()
+        tab.cell(second).click()
+        meant = {first: "Drawn cod", second: "not a fish"}
+    tab.ready()
+    tab.page.evaluate(
+        f"for (let n = 0; n < {1 + (slip == 'a second press')}; n++) document.querySelector('#pass').click()"
+    )
+    expect(tab.page.locator("#saved")).to_have_text("All saved")
+    assert {name: label for name, label in answers_in(proposals).items() if label != "Proposal"} == meant
+
+
+def test_what_a_private_area_hides_is_not_proposed(haul, tmp_path):
+    (tmp_path / "config.yaml").write_text("cameras: [{privacy: [[[0, 0], [1, 0], [1, 1], [0, 1]]]}]")
+    printed = haulwatch("replay", haul[0], "--config", tmp_path / "config.yaml", "--out", tmp_path / "trip").stdout
+    assert "Nothing was proposed" in printed
 
 
 def test_the_path_from_a_click_is_shown(proposals, haul, stack):

@@ -97,7 +97,10 @@ function neighbours(fish, verdict) {
         class: "cell",
         name: `open ${other.id}`,
       }),
-      !other.is_pending && !isRemoved(fish) && button(`Same as ${other.id}`, merge, { verdict: true }),
+      !other.is_pending &&
+        !isRemoved(fish) &&
+        !trip.is_of_proposals &&
+        button(`Same as ${other.id}`, merge, { verdict: true }),
     );
   });
 }

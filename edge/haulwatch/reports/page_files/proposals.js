@@ -1,7 +1,7 @@
 // A trip with no model: what was proposed, in groups that look alike, to be named or rejected many at once.
 import { answer } from "./answers.js";
 import { aboutIt, allFish, fishNamed, isChecked, isRemoved, naming } from "./catch.js";
-import { button, choice, faint, fill, labelled, link, make } from "./dom.js";
+import { button, byId, choice, faint, fill, labelled, link, make, notify } from "./dom.js";
 import { openFish } from "./fish.js";
 import { namePicker } from "./name_picker.js";
 import { firstStill } from "./pictures.js";
@@ -16,6 +16,7 @@ const SHOWS = {
 };
 // One that was added by hand is in no group.
 const alikeOf = (fish) => fish.alike ?? [-1, 0];
+const said = (fish) => `${fish?.review} ${fish?.label}`;
 const surest = (fish) => fish.reduce((sum, each) => sum + (each.confidence ?? 0), 0) / fish.length;
 
 /** The groups that are likeliest to be fish come first. Named ones are grouped by name, so that a mistake shows. */
@@ -67,7 +68,24 @@ export function proposalsView(main, { show = "" }) {
       faint("To add a fish that was never proposed, click it in the ", link("video", "#video"), "."),
     ],
   });
-  const name = (label) => screens.give(rows((fish) => naming(fish, label)));
+  const names = make("div", { id: "naming" });
+  const name = (label) => {
+    if (!picked.size && !screens.shown.some(isOpen)) return notify("Pick those that are to have this name.");
+    screens.give(rows((fish) => naming(fish, label)));
+    if (names.querySelector("input").value) names.replaceChildren(...namePicker(name, "Find a name"));
+  };
+  names.append(...namePicker(name, "Find a name"));
+  const lookCloser = () => {
+    const ids = picked.size ? [...picked] : screens.shown;
+    const before = ids.map((id) => said(fishNamed(id)));
+    const unpick = () => {
+      for (const [n, id] of ids.entries()) if (said(fishNamed(id)) !== before[n]) picked.delete(id);
+      screens.pause();
+    };
+    if (!ids.length) return;
+    byId("judging").addEventListener("close", unpick, { once: true });
+    openFish(ids, 0, { series: true });
+  };
   const shows = Object.entries(SHOWS).map(([value, [text]]) => [value, text]);
   const turnTo = (other) => location.assign(addressOf("review", { show: other }));
   const tally = make("span", { id: "tally", class: "faint" });
@@ -81,10 +99,10 @@ export function proposalsView(main, { show = "" }) {
       { class: "row bar" },
       labelled("Show", choice(shows, show, turnTo)),
       tally,
-      button("Look closer", () => openFish(picked.size ? [...picked] : screens.shown), { key: "L" }),
+      button("Look closer", lookCloser, { key: "L" }),
     ),
     faint("A name goes to all that have no answer yet, or to those that you pick. Shift picks a run."),
-    make("div", { id: "naming" }, namePicker(name, "Find a name")),
+    names,
     screens.node,
   );
   draw();

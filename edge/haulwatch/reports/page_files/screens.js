@@ -4,6 +4,7 @@ import { trip } from "./trip.js";
 import { asCount } from "./words.js";
 
 const [CELL_PX, CAPTION_PX, GAP_PX] = [124, 38, 6];
+const REPEAT_MS = 800;
 
 /**
  * `queue` has these functions: `list()` gives its items, and `open(items, place)` judges one. `picture(item)` and
@@ -19,6 +20,7 @@ export class Screens {
   #grid = make("div", { id: "grid" });
   #shown = [];
   #hadOpen = false;
+  #awaited = null;
 
   constructor(queue) {
     this.queue = queue;
@@ -45,6 +47,23 @@ export class Screens {
     const isOnAll = !this.queue.picked?.size;
     verdict(this.#chosen, this.revision);
     if (isOnAll || (this.#hadOpen && !this.#chosen.length)) this.goTo(this.place + this.#shown.length);
+    else this.pause();
+  }
+
+  /** For when the next verdict would be on others than the last. One that comes so soon is the last one again. */
+  pause() {
+    this.#await(new Promise((done) => setTimeout(done, REPEAT_MS)));
+  }
+
+  #await(readiness) {
+    this.isReady = false;
+    const all = Promise.all([readiness, glance(this.#grid)]);
+    this.#awaited = all;
+    this.draw();
+    all.then(() => {
+      this.isReady ||= all === this.#awaited;
+      this.draw();
+    });
   }
 
   #groupOf(item) {
@@ -69,16 +88,13 @@ export class Screens {
       .slice(this.place, this.place + this.size)
       .filter((item, _, [first]) => this.#groupOf(item) === this.#groupOf(first))
       .map((item) => [item, this.queue.picture(item)]);
-    this.queue.picked?.clear();
-    this.#hadOpen = this.#chosen.length > 0;
+    for (const item of this.queue.picked ?? []) if (!this.shown.includes(item)) this.queue.picked.delete(item);
+    this.#hadOpen = this.shown.some(this.queue.isOpen);
     this.#grid.style.setProperty("--columns", this.columns);
-    const [shown, revision] = [this.#shown, trip.history.length];
-    Object.assign(this, { revision, isReady: false });
-    this.draw();
-    glance(this.#grid).then(() => {
-      this.isReady ||= shown === this.#shown;
-      this.draw();
-    });
+    this.revision = trip.history.length;
+    this.#await();
+    // In a very low window, not even one row fits below the controls.
+    if (this.#shown.length && top + rowPx > innerHeight) this.#grid.scrollIntoView({ block: "end" });
   }
 
   /** Turns to the screen with the first item that is wanted, unless one is in sight. */

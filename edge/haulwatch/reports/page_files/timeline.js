@@ -155,7 +155,7 @@ export class Timeline {
         this.#time !== null && this.#cursor,
       ),
       faint(
-        `A bar is ${step < 1 ? `${step.toFixed(1)} s` : asLength(step)}, and the tallest has ${asCount(tallest)} fish. Red was not watched. ${scale}`,
+        `A bar is ${step < 1 ? `${step.toFixed(1)} s` : asLength(step)}, and the tallest has ${asCount(tallest)} ${trip.is_of_proposals ? "proposed" : "fish"}. Red was not watched. ${scale}`,
       ),
     );
     if (this.#time !== null) for (const end of ["x1", "x2"]) this.#cursor.setAttribute(end, this.#x(this.#time));

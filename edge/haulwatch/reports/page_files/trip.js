@@ -28,6 +28,8 @@ export function take({ fish, history, gone = [], ...others }) {
   for (const each of records(history, trip.columns.history)) trip.history[each.number - 1] = each;
 }
 
+/** The words for what the model has logged. */
+export const asLogged = () => (trip.is_of_proposals ? "proposed" : "counted");
 export const laneOf = (camera) => trip.cameras.find((each) => each.camera === camera);
 export const holds = (spans, time) => spans.some(([first, last]) => first <= time && time <= last);
 

@@ -6,7 +6,7 @@ import { judge, outcomeButtons } from "./judging.js";
 import { still } from "./pictures.js";
 import { Screens } from "./screens.js";
 import { ask } from "./server.js";
-import { addressOf, asTime, isServed } from "./trip.js";
+import { addressOf, asLogged, asTime, isServed, trip } from "./trip.js";
 import { asCount, asPercent } from "./words.js";
 
 // Nearly all that is seen lies below this chance, and is shown only on request.
@@ -35,7 +35,7 @@ function subjectOf(sight) {
   const [, camera, time] = sight.seen[0];
   const said = verdictOn(sight);
   const shown = {
-    title: said?.action === "missed" ? `Added as ${said.label}` : "Seen, and not counted",
+    title: said?.action === "missed" ? `Added as ${said.label}` : `Seen, and not ${asLogged()}`,
     state: said
       ? `Answered by ${said.reviewer || "you"}`
       : `The chance that it is a fish is ${chanceOf(sight)}. To add it, name it`,
@@ -105,18 +105,19 @@ export function uncountedView(main) {
     ending: (left) => [
       make("h2", {}, left ? "Some have no answer yet" : `Nothing ${unlikely() ? "likely " : ""}is left here`),
       unlikely() > 0 && button(`Show the ${asCount(unlikely())} that are under ${asPercent(LIKELY)} likely`, showAll),
-      faint(
-        "A fish that was never seen is not in this queue. The ",
-        link("audit", "#audit"),
-        " measures how many there are.",
-      ),
+      !trip.is_of_proposals &&
+        faint(
+          "A fish that was never seen is not in this queue. The ",
+          link("audit", "#audit"),
+          " measures how many there are.",
+        ),
     ],
   });
   main.append(about, screens.node);
   ask("uncounted").then(
     (found) => {
       sights = found;
-      about.textContent = "The likeliest come first, boxed in yellow. A green box is a fish that was counted.";
+      about.textContent = `The likeliest come first, boxed in yellow. A green box was ${asLogged()}.`;
       readVerdicts();
       screens.start();
     },

@@ -7,7 +7,7 @@ import { openFish } from "./fish.js";
 import { haulForm } from "./haul_form.js";
 import { Player } from "./player.js";
 import { Timeline } from "./timeline.js";
-import { asTime, holds, isServed, laneOf, trip, videoAt } from "./trip.js";
+import { asLogged, asTime, holds, isServed, laneOf, trip, videoAt } from "./trip.js";
 import { asClock } from "./words.js";
 
 // Half the side of the box that a click leaves, in fractions of the picture.
@@ -47,7 +47,9 @@ export function videoView(main, query) {
     notify(`Added at ${asTime(row.trip_s)}: ${name.selectedOptions[0].text}. Undo takes it back.`);
   };
   const onPoint = (x, y) => {
-    const under = player.boxesAround.filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
+    const under = player.boxesAround
+      .filter(({ fish }) => !(trip.is_of_proposals && fish && isRemoved(fish)))
+      .filter(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
     const hit = under.sort((a, b) => !a.fish - !b.fish || area(a.box) - area(b.box))[0];
     player.play(false);
     if (hit?.fish) return openFish([hit.fish.id]);
@@ -139,7 +141,7 @@ export function videoView(main, query) {
           ),
           isServed &&
             faint(
-              "Or click it in the picture. A green box is counted already, and a click there opens that fish. A dashed box was not counted.",
+              `Or click it in the picture. A green box is ${asLogged()} already, and a click there opens it. A dashed box was not ${asLogged()}.`,
             ),
         ),
         section("Haul", hauling),
