@@ -25,6 +25,7 @@ from haulwatch.trip.records import LoggedObservation
 from haulwatch.video.boxes import areas, iou_table
 
 LEAST_IOU = 0.3
+READY = "#pass[aria-disabled=false]"
 
 
 def shown_in_stills(trip: Path, labels: Path) -> tuple[dict[str, LabelledTrack | None], list[LabelledTrack]]:
@@ -50,7 +51,7 @@ class Namer:
 
     def screen(self) -> None:
         """It picks out each of the rarer kinds, and then answers for all that is left."""
-        self._page.wait_for_selector("#pass[aria-disabled=false]")
+        self._page.wait_for_selector(READY)
         cells = self._page.locator("#grid .cell")
         ids = cells.locator("> :last-child").all_inner_texts()
         left = {place: self._labels[name] for place, name in enumerate(ids)}
@@ -61,6 +62,7 @@ class Namer:
                 self._click("picks", cells.nth(run[0]))
                 if len(run) > 1:
                     self._click("picks", cells.nth(run[-1]), with_shift=True)
+            self._page.wait_for_selector(READY)
             names = self._page.locator("#naming").get_by_role("button", name=label, exact=True)
             self._click("names" if label else "rejections", names.first if label else self._page.locator("#pass"))
             self._page.wait_for_selector("#saved:text('All saved')")

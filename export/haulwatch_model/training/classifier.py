@@ -70,7 +70,11 @@ def classifier_loss(
 
 def new_classifier(sources: Sources, taxonomy: Taxonomy, settings: Settings) -> HierarchicalNet:
     torch.manual_seed(settings.seed)
-    backbone = settings.backbone or (SMALL_BACKBONE if sources.fish >= MANY_TRACKS else LARGE_BACKBONE)
+    # Each box with no track is drawn as a fish of its own, and so many steps would take the large net hours.
+    is_plenty = (
+        sources.fish >= MANY_TRACKS or sum(len(each.labels.tracks) for each in sources.videos) >= 2 * MANY_TRACKS
+    )
+    backbone = settings.backbone or (SMALL_BACKBONE if is_plenty else LARGE_BACKBONE)
     return HierarchicalNet(backbone, taxonomy, settings.crop_px, settings.scheme, settings.pretrained)
 
 
