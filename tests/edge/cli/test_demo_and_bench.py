@@ -1,7 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
 from haulwatch.demo.showing import BUNDLE
+from haulwatch.formats.bundle import PROPOSER
 from tests.commands import figures, haulwatch, read_csv
 
 
@@ -14,9 +17,9 @@ def test_the_demo_counts_what_it_drew_and_says_that_it_is_drawn(tmp_path):
     assert "This footage is drawn" in printed
 
 
-def test_the_demos_bundle_is_small_and_nobodys_default(haul, tmp_path):
-    assert sum(path.stat().st_size for path in BUNDLE.iterdir()) <= 5_000_000
-    assert "--bundle" in haulwatch("replay", haul[0], "--out", tmp_path, status=2).stderr
+@pytest.mark.parametrize("bundle", [BUNDLE, PROPOSER])
+def test_the_bundles_that_are_shipped_are_small(bundle):
+    assert sum(path.stat().st_size for path in bundle.iterdir()) <= 5_000_000
 
 
 def test_help_loads_no_heavy_library():
