@@ -8,13 +8,12 @@ import numpy as np
 from haulwatch.counting.counter import Counted, Counter, Rails
 from haulwatch.counting.deck import Deck
 from haulwatch.counting.observations import Verdict
-from haulwatch.counting.passages import Passage
+from haulwatch.counting.passages import PLAIN_STRENGTH, Passage
 from haulwatch.formats.terms import Outcome
 from haulwatch.species.decision import decide, weigh
 
 # With fewer sightings, a track has too few boxes to be worth an answer.
 LEAST_SIGHTINGS = 5
-LEAST_STRENGTH = 0.9
 
 
 class Proposer(Counter):
@@ -33,7 +32,7 @@ class Proposer(Counter):
         for area in self.camera(passage.camera).privacy:
             hidden |= Deck(area, (1, height / width)).distances(passage.points) <= 0
         shown = passage.frames * float(1 - hidden.mean())
-        return passage.is_given or (shown >= LEAST_SIGHTINGS and passage.strength >= LEAST_STRENGTH)
+        return passage.is_given or (shown >= LEAST_SIGHTINGS and passage.strength >= PLAIN_STRENGTH)
 
     def _proposal(self, passage: Passage) -> Counted | None:
         """Its confidence is the detector's mean score."""

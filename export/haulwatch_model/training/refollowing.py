@@ -13,6 +13,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from haulwatch.counting.observations import Observation
+from haulwatch.counting.passages import PLAIN_STRENGTH
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import PROPOSER, open_bundle
 from haulwatch.formats.config import Camera, InferenceSettings
@@ -31,7 +32,7 @@ from haulwatch_model.training.watching import TorchRunner, observations_in
 # A new track is of a named fish if they share this many boxes, and if it lies on what was rejected less often.
 LEAST_HITS = 4
 # A third of its fish had no box, so this detector's scores are low.
-THRESHOLD, LEAST_STRENGTH, SMOOTHED_TICKS = 0.33, 0.9, 9
+THRESHOLD, SMOOTHED_TICKS = 0.33, 9
 
 
 def refollowed(videos: Sequence[LabelledVideo], net: DetectorNet, size: tuple[int, int]) -> list[LabelledVideo]:
@@ -59,7 +60,7 @@ def with_tracks(video: LabelledVideo, seen: Sequence[Observation], fps: float) -
     assert video.review
     named, review, numbering = video.labels.tracks, video.review, Numbering(fps)
     fish, unanswered, covered = list[LabelledTrack](), list(review.unanswered), np.zeros(len(named))
-    plain = (each for each in seen if (each.strength or 0) >= LEAST_STRENGTH)
+    plain = (each for each in seen if (each.strength or 0) >= PLAIN_STRENGTH)
     for number, each in enumerate(plain, max(track.id for track in named) + 1):
         rows = numbering.at_every_tick(each.boxes)
         hits, rejected = hits_on(rows, named), hits_on(rows, review.rejected).sum()
