@@ -7,11 +7,13 @@ from pathlib import Path
 from random import Random
 
 import pytest
+import yaml
 from hypothesis import settings
 
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
-from tests.commands import haulwatch
+from tests.boards import SQUARE_CM, board_clip
+from tests.commands import figures, haulwatch
 from tests.jetson import Jetson
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -46,6 +48,30 @@ def proposed(haul, tmp_path_factory):
     """That haul, replayed with no bundle, and what the command printed. Tests must not change it."""
     folder = tmp_path_factory.mktemp("proposals")
     return folder, haulwatch("replay", haul[0], "--config", CONFIG, "--out", folder)
+
+
+@pytest.fixture(scope="session")
+def calibrated(haul, tmp_path_factory):
+    """A config for that haul with a calibration and a taxonomy of weights and limits, and what `calibrate` said."""
+    folder = tmp_path_factory.mktemp("calibrated")
+    board = ["--board", "9x6", "--square-cm", SQUARE_CM, "--out", folder / "rail.yaml"]
+    found = figures("calibrate", board_clip(folder / "board.mp4", haul[0]), *board)
+    (folder / "limits.yaml").write_text("""groups:
+      - {name: Flatfishes, mean_kg: 1.5, species: [{name: Drawn halibut, weight: {a: 1e-5, b: 3}, min_cm: 81}]}
+      - {name: Rockfishes, species: [{name: Drawn yelloweye, protected: yes}]}""")
+    [rail] = yaml.safe_load(CONFIG.read_text())["cameras"]
+    config = {"taxonomy": "limits.yaml", "cameras": [rail | {"calibration": "rail.yaml"}]}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    return folder / "config.yaml", found
+
+
+@pytest.fixture(scope="session")
+def measured(haul, calibrated, tmp_path_factory):
+    """That haul at noon on 1 March 2027, replayed under that config. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("measured")
+    video = shutil.copy(haul[0], folder / "rail_20270301_120000.mp4")
+    haulwatch("replay", video, "--bundle", BUNDLE, "--config", calibrated[0], "--out", folder / "trip")
+    return folder / "trip"
 
 
 @pytest.fixture

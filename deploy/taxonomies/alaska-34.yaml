@@ -26,7 +26,9 @@ groups:
   - name: Flatfishes
     species:
       - {name: Kamchatka-Arrowtooth, codes: {scientific: Atheresthes sp., race: '10111', worms: '268428'}}
-      - {name: Pacific Halibut, codes: {scientific: Hippoglossus stenolepis, race: '10120', observer: '101', asfis: HAP, worms: '274290'}}
+      - name: Pacific Halibut
+        codes: {scientific: Hippoglossus stenolepis, race: '10120', observer: '101', asfis: HAP, worms: '274290'}
+        weight: {a: 3.1393e-6, b: 3.24, source: "IPHC's net weight, 6.921e-6 lb x cm^3.24. It may use newer curves by area"}
       - {name: Dover Sole, codes: {scientific: Microstomus pacificus, race: '10180', observer: '107', asfis: MIP}}
       - {name: Flathead Sole, codes: {scientific: Hippoglossoides elassodon, race: '10130', observer: '103', asfis: FTS, worms: '274289'}}
   - name: Rockfishes

@@ -81,9 +81,9 @@ class Pipeline:
             if rail := self._rails.pop(scanned.event.camera, None):
                 self._crops.add(rail.finish(), ended=True)
             return
-        if scanned.found:
+        if scanned.found and scanned.view is not None:
             rail = self._rail_for(scanned.event)
-            self._crops.add(rail.observe(scanned.event, scanned.found), ended=True)
+            self._crops.add(rail.observe(scanned.event, scanned.found, scanned.view[..., 3:]), ended=True)
             if self.traits.every_frame:
                 self._crops.add([each for each in rail.candidates if len(each.views) >= MAX_VIEWS], ended=False)
         self._on_frame(scanned.event)

@@ -15,7 +15,7 @@ class Settings(Document):
 
     backbone: str | None = None
     pretrained: bool = True
-    scheme: Scheme = "flat"
+    scheme: Scheme = "3"
     detection: DetectionMethod = "learned"
     crop_px: int = Field(default=96, ge=32, le=1024)
     classifier_steps: int | None = Field(default=None, gt=0)

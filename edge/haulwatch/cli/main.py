@@ -2,7 +2,18 @@
 
 import os
 
-from haulwatch.cli import aboard, evidence, installing, measures, models, review, trip_ends, trips
+from haulwatch.cli import (
+    aboard,
+    calibrating,
+    evidence,
+    handing_over,
+    installing,
+    measures,
+    models,
+    review,
+    trip_ends,
+    trips,
+)
 from haulwatch.cli.shell import Jobs, new_program, run_app
 
 JOBS: Jobs = {
@@ -23,8 +34,14 @@ JOBS: Jobs = {
         review.rethreshold: ["rethreshold trip/ --species 0.9", "rethreshold trip/ --reset"],
         review.crops: ["crops trip/ --out crops/"],
     },
+    "Hand over": {
+        handing_over.noaa: ["noaa trip/ --details details.yaml"],
+        handing_over.reconcile: ["reconcile trip/ logbook.csv --timezone America/Anchorage"],
+        handing_over.season: ["season trips/ --out season/"],
+    },
     "Run aboard": {
         installing.setup: ["setup --config vessel.yaml", "setup haul.mp4 --bundle bundle/ --out vessel.yaml"],
+        calibrating.calibrate: ["calibrate board.mp4 --board 9x6 --square-cm 8 --out rail-calibration.yaml"],
         aboard.check: ["check --config vessel.yaml"],
         aboard.run: ["run --config vessel.yaml"],
         aboard.status: ["status --config vessel.yaml"],

@@ -17,7 +17,7 @@ Wider = Annotated[
 MAX_CONFLICTS_SHOWN = 20
 
 
-def _keep_names(trip: Path, taxonomy: Path | None, reviewer: str | None = None) -> None:
+def keep_names(trip: Path, taxonomy: Path | None, reviewer: str | None = None) -> None:
     from haulwatch.formats.taxonomy import read_taxonomy
     from haulwatch.trip.names import add_names
     from haulwatch.trip.writing import write_log
@@ -42,7 +42,7 @@ def review(
     from haulwatch.system.process_wide import tune_for_video
     from haulwatch.system.serving import invite
 
-    _keep_names(trip, taxonomy, reviewer)
+    keep_names(trip, taxonomy, reviewer)
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     with review_page(trip, footage or [], reviewer or getuser(), port) as address, suppress(KeyboardInterrupt):
@@ -88,7 +88,7 @@ def report(trip: TripArgument, taxonomy: Wider = None) -> None:
     from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
 
-    _keep_names(trip, taxonomy)
+    keep_names(trip, taxonomy)
     catch = write_reports(trip)
     (print_proposals if catch.is_of_proposals else print_totals)(catch.fish)
     say(f"Open {trip / 'report.html'}, or run: haulwatch review {shlex.quote(str(trip))}")

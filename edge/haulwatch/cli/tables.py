@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -98,7 +99,7 @@ def _as_logged(fish: Mapping[str, Any]) -> str | None:
 
 def print_totals(fish: Sequence["Fish"]) -> None:
     from haulwatch.formats.terms import Outcome
-    from haulwatch.trip.fish import Total, totals, unfamiliar_cameras
+    from haulwatch.trip.fish import Total, Weights, moved_cameras, totals, unfamiliar_cameras
 
     def figures(some: Sequence[Total]) -> list[int]:
         return [*(sum(total.outcomes[each] for total in some) for each in Outcome), sum(total.count for total in some)]
@@ -110,6 +111,19 @@ def print_totals(fish: Sequence["Fish"]) -> None:
     rows += [[total.naming.label, "not catch", *figures([total])] for total in others]
     outcomes = ["Outcome unknown" if each == Outcome.UNKNOWN else each.capitalize() for each in Outcome]
     print_table(["Label", "Level", *outcomes, "Fish"], rows, text_columns=2)
+    caught = [each for each in fish if each.catch]
+    if (weights := Weights.of(caught)).unweighed < len(caught):
+        sums = [
+            ("Kept", weights.kept_kg),
+            ("Not kept", weights.not_kept_kg),
+            ("Outcome unknown", weights.outcome_unknown_kg),
+        ]
+        lacking = f" {weights.unweighed} fish have no weight, and are not in that." * bool(weights.unweighed)
+        print(" ".join(f"{name}: {kg:,.1f} kg." for name, kg in sums if kg is not None) + lacking)
+    for (flag, label), count in Counter((each.flag, each.label) for each in fish if each.flag).items():
+        print(f"{label}: {count} {flag}.")
+    for camera, count in moved_cameras(fish).items():
+        print(f"{camera}: {count} fish have no length, as the view is not the calibrated one. Calibrate it again.")
     for camera, count in unfamiliar_cameras(fish).items():
         print(
             f"{camera}: its picture is unfamiliar to this model. {count} fish are left to review; some may be missed."
@@ -117,8 +131,6 @@ def print_totals(fish: Sequence["Fish"]) -> None:
 
 
 def print_proposals(fish: Sequence["Fish"]) -> None:
-    from collections import Counter
-
     named = Counter(each.label for each in fish if each.is_named_by_reviewer)
     if named:
         print_table(["Label", "Proposals named"], named.most_common())

@@ -10,6 +10,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import combinations
+from typing import Any
+
+import numpy as np
 
 from haulwatch.counting.deck import Slope
 from haulwatch.counting.familiarity import (
@@ -20,13 +23,14 @@ from haulwatch.counting.familiarity import (
     is_too_unsure,
 )
 from haulwatch.counting.fates import chance_of_a_fish, outcome_of
+from haulwatch.counting.lengths import length_of
 from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.config import Camera, Config
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Measuring, Outcome
 from haulwatch.formats.tuning import Thresholds, TrackingRules
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.species.decision import Decision, decide, weigh
@@ -113,6 +117,7 @@ class Counter:
                     outcome_confidence=confidence and round(confidence, 3),
                     count_confidence=round(float(once), 3),
                     is_unfamiliar=unfamiliar,
+                    **self._length(group),
                 )
                 counted.append(Counted(group, verdict, scores))
         return rails, sorted(counted, key=lambda each: max(passage.end_s for passage in each.passages))
@@ -165,6 +170,18 @@ class Counter:
             if each.group_scores is not None and each.species_scores is not None:
                 scores.add_means(each.group_scores, each.species_scores, each.votes, each.frames)
         return scores if own else None
+
+    def _length(self, group: list[Passage]) -> dict[str, Any]:
+        """Those fields of its verdict."""
+        measured = [(seen.observation, each.camera) for each in group for seen in each.seen]
+        views = [each.views_cm.reshape(-1, 2) for each, _ in measured if each.views_cm is not None]
+        if not views:
+            return {}
+        errors = [own.scale_error for _, camera in measured if (own := self.camera(camera).calibration)]
+        if length := length_of(np.vstack(views), max(errors, default=0)):
+            return {"length_cm": length.cm, "length_error_cm": length.error_cm, "length_method": Measuring.CAMERA}
+        has_moved = any(each.has_camera_moved for each, _ in measured)
+        return {"length_method": Measuring.MOVED if has_moved else Measuring.NOT_WHOLE}
 
     def _fitted(self, is_grey: bool) -> Thresholds | None:
         fitted = self.manifest.classifier.grey_thresholds if is_grey else self.manifest.classifier.thresholds

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Measuring, Outcome
 from haulwatch.species.decision import Decision
 
 
@@ -21,6 +21,8 @@ class Observation:
     The scores are means in taxonomy order, and are None if it was not classified. `votes` is as in `Accumulator`,
     where fish are named by vote. `running` has rows of a time, the position of the best species so far, and its score.
     `given_track` is its id in a file of ready-made tracks. What a version 1 log did not record is None.
+
+    `views_cm` are as in `lengths`. With no calibration, they and `has_camera_moved` are None.
     """
 
     camera: str
@@ -43,6 +45,8 @@ class Observation:
     votes: np.ndarray | None
     running: np.ndarray
     given_track: int | None
+    views_cm: np.ndarray | None = None
+    has_camera_moved: bool | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -62,15 +66,23 @@ class Verdict(Decision):
     outcome_confidence: float | None
     count_confidence: float | None
     is_unfamiliar: bool | None
+    length_cm: float | None = None
+    length_error_cm: float | None = None
+    length_method: Measuring | None = None
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`box` is where the fish is in it, in fractions. The higher its `merit`, the better it shows the fish."""
+    """`box` is where the fish is in it, in fractions. The higher its `merit`, the better it shows the fish.
+
+    One that can be measured says what `part` of the camera's view it shows, and has the points of any `spine` in it.
+    """
 
     jpeg: bytes
     box: list[float]
     merit: float
+    part: list[float] | None = None
+    spine: list[list[float]] | None = None
 
 
 @dataclass(frozen=True)

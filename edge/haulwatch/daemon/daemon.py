@@ -206,6 +206,7 @@ class Daemon:
                 "decoder_fault": feed.decoding.reason if feed.decoding and feed.decoding.is_a_fallback else None,
                 "no_footage": self._reeler.why_none_is_kept(name),
                 "unfamiliar": bool(trip and trip.unfamiliar.get(name)),
+                "moved": bool(trip and trip.moved.get(name)),
             }
             for name, feed in self._feeds.items()
         }
@@ -225,6 +226,7 @@ class Daemon:
             "fish": sum(catch.values()),
             "last_fish": (trip and trip.last_fish) or None,
             "catch": catch,
+            "flagged": trip.totals.flagged if trip else {},
             "haul": trip and trip.totals.latest_haul(now, self._config.haul_pause_s),
             "cameras": cameras,
         }

@@ -12,6 +12,7 @@ from haulwatch.counting.paths import rounded
 from haulwatch.daemon.totals import Totals
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Config
+from haulwatch.formats.terms import Measuring
 from haulwatch.position.clock import Clock, Moment
 from haulwatch.position.track import Place
 from haulwatch.reports.catch_sheet import CatchSheet
@@ -49,7 +50,7 @@ class LiveTrip:
     """Belongs to one thread. A method that meets a disk fault may be called again.
 
     `loss` is what the log last had to say of its own damage or removal. `unfamiliar` says of each camera whether
-    its picture was, at its last fish.
+    its picture was, at its last fish, and `moved` whether it had left its calibration.
     """
 
     def __init__(self, config: Config, clock: Clock, inherited: Sequence[Passage] = ()) -> None:
@@ -67,6 +68,7 @@ class LiveTrip:
             on_failure.pop_all()
         self.totals = Totals()
         self.unfamiliar: dict[str, bool] = {}
+        self.moved: dict[str, bool] = {}
         self._tally: Tally | None = None
         self._tallied_revision = 0
         self._latest: tuple[int, Piece | None] = 0, None
@@ -117,6 +119,7 @@ class LiveTrip:
             self.budget.count(sum(file.bytes for file in change.files))
             self.last_fish = f"{change.record.label}, {change.record.outcome}"
             self.unfamiliar[seen.camera] = bool(change.record.is_unfamiliar)
+            self.moved[seen.camera] = change.record.length_method == Measuring.MOVED
         return announcements
 
     def _take_tally(self, log: Log, counter: Counter) -> Tally:

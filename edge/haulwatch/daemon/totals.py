@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Flag, Outcome
 from haulwatch.formats.times import text_of
 from haulwatch.position.clock import Moment
 from haulwatch.trip.current import News
@@ -14,6 +14,8 @@ class _Kind(NamedTuple):
     haul: int
     label: str
     outcome: Outcome
+    flag: Flag | None = None
+    is_catch: bool = True
 
 
 class Totals:
@@ -26,7 +28,11 @@ class Totals:
 
     def add(self, news: News) -> None:
         catch = [fish for fish in news.catch.fish if fish.catch]
-        kinds = {fish.id: _Kind(fish.haul or 0, fish.label, fish.outcome) for fish in catch}
+        kinds = {
+            fish.id: _Kind(fish.haul or 0, fish.label, fish.outcome, fish.flag, fish.catch)
+            for fish in news.catch.fish
+            if fish.catch or fish.flag
+        }
         if news.is_whole:
             self._kinds, self._counts = kinds, Counter(kinds.values())
         else:
@@ -41,12 +47,22 @@ class Totals:
         """Commonest first."""
         labels = Counter[str]()
         for kind, count in self._counts.items():
-            labels[kind.label] += count
-        return dict(labels.most_common())
+            labels[kind.label] += count * kind.is_catch
+        return dict((+labels).most_common())
+
+    @property
+    def flagged(self) -> dict[str, int]:
+        """Of the whole trip, by such words as "Yelloweye, protected"."""
+        flags = Counter[str]()
+        for kind, count in self._counts.items():
+            flags[f"{kind.label}, {kind.flag}"] += count * bool(kind.flag)
+        return dict((+flags).most_common())
 
     def latest_haul(self, now: Moment, haul_pause_s: float) -> dict[str, Any] | None:
         """Its `catch` has each label's fish by outcome, commonest first."""
-        counts, last = self._counts, self._latest
+        counts, last = Counter[_Kind](), self._latest
+        for kind, count in self._counts.items():
+            counts += Counter({kind._replace(flag=None): count * kind.is_catch})
         if not (last and (number := max((kind.haul for kind in counts), default=0))):
             return None
         labels = {kind.label for kind in counts if kind.haul == number}

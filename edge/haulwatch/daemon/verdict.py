@@ -67,6 +67,9 @@ def _faults(status: dict[str, Any]) -> Iterator[Verdict]:
         if camera["unfamiliar"]:
             detail = f"{name}: its picture is unfamiliar, so no species is named. {_CLEAN}"
             yield Verdict("warning", "Counting, but fish may be missed", detail)
+        if camera["moved"]:
+            detail = f"{name}: its view is not the calibrated one. Clean it. If it has moved, calibrate it again."
+            yield Verdict("warning", "Counting, but not measuring", detail)
         if camera["decoder_fault"]:
             detail = f"{name}: the hardware decoder is not in use: {camera['decoder_fault']}"
             yield Verdict("warning", "Counting, but without the hardware decoder", detail)

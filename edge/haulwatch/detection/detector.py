@@ -69,10 +69,11 @@ class Detector(Protocol):
 class Scanned:
     """`found` is None for a frame that the detector did not see. One that it may see has a `background`.
 
-    One that `is_extra` is seen only where things move fast.
+    One that `is_extra` is seen only where things move fast. One that it saw has the `view` that it was given.
     """
 
     event: Frame | Break
     found: Detections | None = None
     background: np.ndarray | None = None
     is_extra: bool = False
+    view: np.ndarray | None = None

@@ -145,8 +145,8 @@ class Scanner:
 
     def _detect(self, wanted: list[_View]) -> None:
         scanned, frames, views = zip(*wanted, strict=True)
-        for each, found in zip(scanned, self.detector.detect(frames, views), strict=True):
-            each.found = found
+        for each, view, found in zip(scanned, views, self.detector.detect(frames, views), strict=True):
+            each.view, each.found = view, found
 
 
 def _with_view(scanned: Scanned) -> _View:

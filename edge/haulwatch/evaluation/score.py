@@ -7,6 +7,7 @@ from typing import Any
 from haulwatch.errors import HaulwatchError
 from haulwatch.evaluation.boxes import box_scores
 from haulwatch.evaluation.counts import Comparison, count_scores
+from haulwatch.evaluation.lengths import length_scores
 from haulwatch.evaluation.wrong_fish import wrong_fish
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.viame import LabelFile, LabelledTrack, read_labels
@@ -60,8 +61,8 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     if not any(labels.has_tracks for labels in label_files):
         return {"videos": len(comparisons), **box_scores(comparisons)}
     wrong = [asdict(fish) for comparison in comparisons for fish in wrong_fish(comparison)]
-    counts = count_scores(comparisons)
-    tables = {"by_event": counts.pop("by_event")} if "by_event" in counts else {}
+    counts = count_scores(comparisons) | length_scores(comparisons)
+    tables: dict[str, Any] = {name: counts.pop(name) for name in ("by_event", "lengths_by_video") if name in counts}
     return {"videos": len(comparisons), **counts, **box_scores(comparisons), **tables, "wrong_fish": wrong}
 
 
@@ -71,6 +72,7 @@ def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxono
         fish, rows = passage.fish, passage.rows(numbering)
         rows = rows[numbering.covers(rows[:, 0])]
         attributes = {"level": fish.level, "best_species": fish.best_species or "", "outcome": fish.outcome}
+        attributes |= {name: str(cm) for name in ("length_cm", "length_error_cm") if (cm := getattr(fish, name))}
         logged.append(LabelledTrack(int(fish.id), fish.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
     true = numbering.in_ticks(_catch_in(labels, taxonomy))
     return Comparison(logged, true, taxonomy, labels.path.stem, numbering.rate or video.fps)

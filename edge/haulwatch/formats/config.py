@@ -17,7 +17,9 @@ from pydantic import (
 )
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.documents import Document, VersionedDocument, read_document
+from haulwatch.formats.calibration import Calibration
+from haulwatch.formats.documents import Document, VersionedDocument, from_its_file, read_document
+from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import Method, Thresholds, TrackingRules
 from haulwatch.formats.yaml_text import QUOTING_ADVICE
 
@@ -86,6 +88,7 @@ class Camera(Document):
     line: Annotated[str, Field(min_length=1)] | None = None
     deck: Polygon | None = None
     privacy: Annotated[tuple[Polygon, ...], BeforeValidator(_refuse_lone_polygon)] = ()
+    calibration: Annotated[Calibration, from_its_file(Calibration)] | None = None
 
     @property
     def kind(self) -> Literal["network", "v4l2", "gstreamer", "file"]:
@@ -179,6 +182,7 @@ class Config(VersionedDocument):
     data_dir: Path = Path("/var/lib/haulwatch")
     bundle: Path | None = None
     key_dir: Path = Path("keys")
+    taxonomy: Annotated[Taxonomy, from_its_file(Taxonomy)] | None = None
     cameras: tuple[Camera, ...] = Field(default=(Camera(),), min_length=1, max_length=16)
     gps: GpsSettings = GpsSettings()
     storage: StorageSettings = StorageSettings()

@@ -1,11 +1,12 @@
 """YAML files checked against a schema: taxonomies, configs and manifests."""
 
+import os.path
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar, get_origin
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
 
 from haulwatch.errors import HaulwatchError, did_you_mean
 from haulwatch.formats.yaml_text import QUOTING_ADVICE, Key, read_yaml
@@ -100,11 +101,25 @@ def renamed(section: Any, old: str, new: str) -> Any:
 AnyDocument = TypeVar("AnyDocument", bound=Document)
 
 
-def read_document(path: Path, schema: type[AnyDocument]) -> AnyDocument:
-    """Messages name the file, line or key, but quote no values: a camera's address may hold a password."""
+def from_its_file(schema: type[Document]) -> BeforeValidator:
+    """For a key that names another document's file. That is read in its place, and the log then holds it whole."""
+
+    def read(given: Any, info: ValidationInfo) -> Any:
+        if not isinstance(given, str):
+            return given
+        return read_document((info.context or Path()) / os.path.expanduser(given.strip()), schema)  # noqa: PTH111
+
+    return BeforeValidator(read)
+
+
+def read_document(path: Path, schema: type[AnyDocument], folder: Path | None = None) -> AnyDocument:
+    """Messages name the file, line or key, but quote no values: a camera's address may hold a password.
+
+    The files that it names count from `folder`, or else from its own.
+    """
     content = read_yaml(path)
     try:
-        return schema.model_validate({} if content is None else content)
+        return schema.model_validate({} if content is None else content, context=folder or path.parent)
     except LaterReleaseError as error:
         raise LaterReleaseError(f"{path}: {error}") from None
     except ValidationError as error:

@@ -88,6 +88,16 @@ def number_in(cell: str, meaning: str) -> float:
     return value
 
 
+def shows_number(cell: str, value: object) -> bool:
+    """Whether the cell is that value. A spreadsheet saves as many decimals as it shows."""
+    decimals = len(found[1]) if (found := re.search(r"[.,]([0-9]+)$", cell)) else 0
+    shown = cell.replace(",", "") if isinstance(value, int) else cell
+    try:
+        return abs(number_in(shown, "") - number_in(str(value), "")) <= 0.501 * 10**-decimals or shown == str(value)
+    except ValueError:
+        return False
+
+
 def whole_number_in(cell: str, meaning: str) -> int:
     if re.fullmatch(r"[1-9]\d{0,2}[.,]000", cell):
         raise ValueError(f"the {meaning} {cell!r} could be read two ways; save it with no thousands separator")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
@@ -17,10 +17,33 @@ NO_FISH = "No fish"
 PROPOSAL = "Proposal"
 
 
+Positive = Annotated[float, Field(gt=0)]
+
+
+class WeightRule(Document):
+    """Kilograms are a times centimetres to the power b."""
+
+    a: Positive
+    b: float = Field(ge=1.5, le=4.5)
+    source: str = ""
+
+    @model_validator(mode="after")
+    def _check_units(self) -> "WeightRule":
+        # From an eel to a sunfish. Tables often give a for grams, which is a thousand times as large.
+        if not 0.2 <= (kg := self.a * 100**self.b) <= 150:
+            raise ValueError(f"a fish of 100 cm would weigh {kg:,.3g} kg. Give a for kilograms and centimetres")
+        return self
+
+
 class Taxon(Document):
     name: str = Field(min_length=1)
     aliases: tuple[str, ...] = ()
     codes: dict[str, str] = {}
+    weight: WeightRule | None = None
+    mean_kg: Positive | None = None
+    min_cm: Positive | None = None
+    max_cm: Positive | None = None
+    protected: bool | None = None
 
 
 def _named(entries: Any) -> Any:
@@ -107,6 +130,15 @@ class Taxonomy(VersionedDocument):
     def find(self, name: str) -> Label | None:
         """Match a name or alias regardless of letter case, spaces and underscores."""
         return self._labels.get(_spelling(name))
+
+    def species_named(self, name: str) -> Taxon | None:
+        label = self.find(name)
+        species = [taxon for group in self.groups for taxon in group.species]
+        return None if label is None or label.species is None else species[label.species]
+
+    def group_named(self, name: str) -> Group | None:
+        spellings = ((group, map(_spelling, (group.name, *group.aliases))) for group in self.groups)
+        return next((group for group, own in spellings if _spelling(name) in own), None)
 
     def require(self, names: Iterable[tuple[str, Path]], other_remedy: str = "") -> dict[str, Label]:
         """Match each name, or stop with every unknown one, a file that it stands in, and the nearest names."""

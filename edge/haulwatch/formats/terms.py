@@ -26,6 +26,28 @@ class Doubt(_Term):
     OUTCOME = "outcome"
 
 
+class Measuring(_Term):
+    """Where a fish's length came from, or why it has none though its camera is calibrated."""
+
+    CAMERA = "camera"
+    REVIEWER = "reviewer"
+    NOT_WHOLE = "never seen whole"
+    MOVED = "camera moved"
+
+
+class Weighing(_Term):
+    FROM_LENGTH = "from length"
+    MEAN = "mean weight"
+
+
+class Flag(_Term):
+    """What the taxonomy has against a fish being caught."""
+
+    PROTECTED = "protected"
+    UNDERSIZE = "undersize"
+    OVERSIZE = "oversize"
+
+
 class Decoder(_Term):
     """What turns a camera's packets into pictures. The first two are hardware."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 from pathlib import Path
@@ -21,7 +22,10 @@ EXACT_S, ROUGH_SPAN_S = 0.002, 5.0
 
 @dataclass(frozen=True)
 class LabelledTrack:
-    """`frames` is (N,), ascending, and `boxes` is (N, 4) in pixels. `label` is the best scored one."""
+    """`frames` is (N,), ascending, and `boxes` is (N, 4) in pixels. `label` is the best scored one.
+
+    A length in the ninth column is among the `attributes`, as `length_cm`.
+    """
 
     id: int
     label: str
@@ -66,6 +70,8 @@ def read_labels(path: Path) -> LabelFile:
                 boxes[track][frame] = box
                 labels[track] = _best_label(cells) or labels.get(track, "")
                 attributes[track].update(_track_attributes(cells))
+                with suppress(ValueError, IndexError):
+                    attributes[track] |= {"length_cm": str(cm)} if (cm := number_in(cells[8], "")) > 0 else {}
             else:
                 titles += 1
         except FlatBox as error:

@@ -7,6 +7,7 @@ import numpy as np
 from haulwatch.detection.detector import Detections
 from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.config import Camera
+from haulwatch.measuring.gauge import Gauge
 from haulwatch.observing.candidate import Candidate
 from haulwatch.observing.stills import with_still
 from haulwatch.species.accumulator import Accumulator
@@ -35,6 +36,7 @@ class Rail:
         self._size = size
         self._camera = camera
         self._tracker = tracker
+        self._gauge = Gauge(camera.calibration, camera.deck) if camera.calibration else None
         self._began_s: float | None = None
         self._colour_pace, self._is_grey = Pace(COLOUR_INTERVAL_S), False
         self._levels_pace, self._levels = Pace(GLANCE_INTERVAL_S), Levels(0, 255)
@@ -47,7 +49,7 @@ class Rail:
     def candidates(self) -> list[Candidate]:
         return list(self._candidates.values())
 
-    def observe(self, frame: Frame, found: Detections) -> list[Candidate]:
+    def observe(self, frame: Frame, found: Detections, background: np.ndarray) -> list[Candidate]:
         """Returns those whose tracks have ended."""
         self._began_s = frame.time_s if self._began_s is None else self._began_s
         ended = self._close(self._tracker.expire(frame.time_s), cut_short=False)
@@ -64,12 +66,23 @@ class Rail:
             if score >= self._tracker.threshold and candidate.wants_a_view():
                 box = boxes[sightings.index(track.last)]
                 candidate.views.append((frame.time_s, self._window(frame, box)))
-                candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy)
+                spine = self._measure(candidate, frame, background, box, boxes[found.scores >= self._tracker.threshold])
+                candidate.stills = with_still(candidate.stills, frame, box, score, boxes, self._camera.privacy, spine)
         return ended
 
     def finish(self) -> list[Candidate]:
         """The footage has ended, and every open track with it."""
         return self._close(self._tracker.expire(np.inf), cut_short=True)
+
+    def _measure(
+        self, candidate: Candidate, frame: Frame, background: np.ndarray, box: np.ndarray, boxes: np.ndarray
+    ) -> np.ndarray | None:
+        """Returns its spine, which is empty if none was found. None where this view cannot be measured at all."""
+        if self._gauge is None:
+            return None
+        reading = self._gauge.read(frame, background, box, boxes)
+        candidate.add_length(reading.lengths_cm if reading else None, self._gauge.has_moved)
+        return None if self._gauge.has_moved else reading.spine if reading else np.empty((0, 2))
 
     def _window(self, frame: Frame, box: np.ndarray) -> Window:
         if self._is_a_rail and self._levels_pace.is_due(frame.time_s):

@@ -27,7 +27,8 @@ Markings = Mapping[str, tuple[int, list[float]]]
 _SHOWN = (
     "id", "label", "level", "group", "catch", "outcome", "model_label", "confidence", "haul", "camera", "video",
     "start_s", "trip_s", "latitude", "longitude", "review", "reviewer", "note", "is_named_by_reviewer", "frames",
-    "doubt", "count_confidence", "outcome_confidence",
+    "doubt", "count_confidence", "outcome_confidence", "length_cm", "length_error_cm", "length_method", "weight_kg",
+    "weight_method", "flag",
 )  # fmt: skip
 COLUMNS = (*_SHOWN, "still", "best", "unlikeness", "alike", "seen", "box")
 as_json = json.JSONEncoder(separators=(",", ":"), default=text_of).encode
@@ -79,7 +80,7 @@ class FishRows:
             seen = [self.sightings[n] for n in added.details.get("observations", ()) if n in self.sightings]
         return [
             *_shown(fish),
-            (stills[0], json.loads(self._marks[stills[0]])) if stills else None,
+            (stills[0], *json.loads(f"[{self._marks[stills[0]]}]")) if stills else None,
             next(iter(self._runners_up.get(fish.id, ())), None),
             self._unlikeness.get(fish.id, 0),
             self._alike.get(fish.id),

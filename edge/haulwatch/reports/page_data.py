@@ -13,7 +13,7 @@ from haulwatch.reports.fish_rows import COLUMNS, as_json
 from haulwatch.trip.audit import Audit
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
-from haulwatch.trip.fish import unfamiliar_cameras
+from haulwatch.trip.fish import moved_cameras, unfamiliar_cameras
 from haulwatch.trip.footage import current_videos, vessel_track
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
@@ -26,7 +26,7 @@ from haulwatch.trip.watching import Watching
 MAX_TRACK_POINTS = 3000
 _HISTORY_COLUMNS = (
     "number", "correction", "reviewed_utc", "reviewer", "action", "id", "label", "outcome", "note", "same_as",
-    "withdraws", "observations", "hooks",
+    "withdraws", "observations", "hooks", "length_cm", "still", "spine",
 )  # fmt: skip
 
 
@@ -57,6 +57,7 @@ def outline(
         "outcomes": list(Outcome),
         "names": list(map(asdict, Names.of(catch).all)),
         "unfamiliar": unfamiliar_cameras(each for each in catch.fish if each.catch),
+        "moved": moved_cameras(catch.fish),
         "cameras": [asdict(each) | {"watched": list(watching.watched[each.camera])} for each in watching.cameras],
         "videos": sorted(videos, key=lambda each: each["start_s"]),
         "gaps": [vars(each) | {"is_open": each.is_open} for each in gaps],
@@ -83,6 +84,11 @@ def history_row(revision: Revision, revisions: Revisions) -> list[Any]:
         *(revision.id, revision.origin, revision.utc, revision.reviewer, revision.action, revisions.fish_of(revision)),
         *(label, revision.outcome, revision.note, said.get("same_as"), said.get("revision")),
         *(" ".join(map(str, said.get("observations", ()))), said.get("hooks")),
+        *(
+            said.get("length_cm"),
+            said.get("still"),
+            " ".join(str(value) for point in said.get("spine", ()) for value in point),
+        ),
     ]
 
 

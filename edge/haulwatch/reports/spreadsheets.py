@@ -16,7 +16,7 @@ from haulwatch.formats.times import text_of
 from haulwatch.species.decision import UNKNOWN
 from haulwatch.system.disk import replacing
 from haulwatch.trip.catch import Catch
-from haulwatch.trip.fish import Fish, Haul, Total, listed_fields, totals
+from haulwatch.trip.fish import Fish, Haul, Total, Weights, listed_fields, totals
 from haulwatch.trip.folder import GAPS_FILE
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.records import Revision
@@ -56,7 +56,7 @@ def as_csv(columns: Sequence[str], rows: Iterable[Row], header: bool = True) -> 
     return text.getvalue()
 
 
-def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_sheet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(as_csv(columns, rows).encode(ENCODING))
 
@@ -66,7 +66,12 @@ def write_hauls(catch: Catch, hauls: Sequence[tuple[Haul, list[Fish]]], trip: Pa
 
     def cells(total: Total) -> Row:
         counted = total if total.naming.catch else Total(total.naming, Counter())
-        return total_row(counted) | code_cells(total.naming.codes) | {"not_catch": total.count - counted.count}
+        return (
+            total_row(counted)
+            | vars(counted.weights)
+            | code_cells(total.naming.codes)
+            | {"not_catch": total.count - counted.count}
+        )
 
     nothing = cells(Total(UNKNOWN, Counter())) | {"level": None, "label": None}
     columns = [*listed_fields(Haul), *total_row(Total(UNKNOWN, Counter())), *code_columns(catch)]
@@ -75,11 +80,11 @@ def write_hauls(catch: Catch, hauls: Sequence[tuple[Haul, list[Fish]]], trip: Pa
         for haul, fish in hauls
         for each in list(map(cells, totals(fish))) or [nothing]
     )
-    _write(trip / "hauls.csv", [*columns, "watched", "hooks", "not_catch"], rows)
+    write_sheet(trip / "hauls.csv", [*columns, "watched", "hooks", "not_catch", *vars(Weights())], rows)
 
 
 def write_gaps(gaps: Iterable[Gap], trip: Path) -> None:
-    _write(trip / GAPS_FILE, listed_fields(Gap), map(row_of, gaps))
+    write_sheet(trip / GAPS_FILE, listed_fields(Gap), map(row_of, gaps))
 
 
 def _history_row(revision: Revision, revisions: Revisions) -> Row:
@@ -100,4 +105,4 @@ def write_history(revisions: Revisions, trip: Path) -> None:
         row | {"details": json.dumps(row["details"]) if row["details"] else None, "withdrawn": "" if stands else "yes"}
         for row, stands in ((_history_row(each, revisions), revisions.stands(each)) for each in revisions.all)
     )
-    _write(trip / "review-history.csv", [*columns, "correction", "against", "withdrawn"], rows)
+    write_sheet(trip / "review-history.csv", [*columns, "correction", "against", "withdrawn"], rows)

@@ -43,7 +43,7 @@ def _lines(fish: Fish, rows: np.ndarray) -> str:
     attributes = {"level": fish.level, "best_species": fish.best_species, "outcome": fish.outcome}
     score = 1 if fish.is_named_by_reviewer else fish.confidence
     cells = [
-        -1,
+        fish.length_cm or -1,
         as_text(fish.label),
         score,
         *(f"(trk-atr) {name} {value}" for name, value in attributes.items() if value),

@@ -10,7 +10,7 @@ from haulwatch.reports.spreadsheets import Row, row_of, total_row
 from haulwatch.system.disk import replacing
 from haulwatch.trip.audit import Audit
 from haulwatch.trip.catch import Catch
-from haulwatch.trip.fish import Fish, Haul, totals, unfamiliar_cameras
+from haulwatch.trip.fish import Fish, Haul, Weights, moved_cameras, totals, unfamiliar_cameras
 from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.watching import Watching
@@ -26,9 +26,13 @@ def _without(name: str, row: Row) -> Row:
 def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching) -> dict[str, Any]:
     """All but the fish themselves."""
 
-    def counted(fish: list[Fish]) -> dict[str, list[Row]]:
-        rows = [(total.naming.catch, total_row(total) | {"codes": total.naming.codes}) for total in totals(fish)]
-        return {name: [row for is_catch, row in rows if is_catch == wanted] for name, wanted in _KINDS.items()}
+    def counted(fish: list[Fish]) -> dict[str, Any]:
+        rows = [
+            (total.naming.catch, total_row(total) | vars(total.weights) | {"codes": total.naming.codes})
+            for total in totals(fish)
+        ]
+        kinds = {name: [row for is_catch, row in rows if is_catch == wanted] for name, wanted in _KINDS.items()}
+        return kinds | vars(Weights.of([each for each in fish if each.catch]))
 
     caught, head = [each for each in catch.fish if each.catch], log.head
     findings = Audit(catch.revisions).findings()
@@ -40,6 +44,7 @@ def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching
         "log": {"link": head.link, "hash": head.hash, "revision": catch.revision},
         **counted(catch.fish),
         "unfamiliar": unfamiliar_cameras(caught),
+        "moved": moved_cameras(catch.fish),
         "audit": findings and asdict(findings),
         "cameras": list(map(asdict, watching.cameras)),
         "gaps": list(map(row_of, gaps)),

@@ -143,8 +143,8 @@ def take_file(
     """Each ruling with its line. Any faulty row refuses the whole file, and then the caller must roll back."""
     if len(rows := list(islice(read_records(path, ["id"]), MAX_ROWS + 1))) > MAX_ROWS:
         raise HaulwatchError(f"{path}: has more than the limit of {MAX_ROWS:,} rows")
-    if rows and not {"action", "review", "outcome", "note", *NAME_COLUMNS} & set(rows[0][1]):
-        raise HaulwatchError(f"{path}: has no column named label, species, group, outcome, note or action")
+    if rows and not {"action", "review", "outcome", "note", "length_cm", *NAME_COLUMNS} & set(rows[0][1]):
+        raise HaulwatchError(f"{path}: has no column named label, species, group, outcome, length_cm, note or action")
     rows = [(line, row) for line, row in rows if not _is_a_total(row)]
     names = Names.of(standing.catch)
     names = replace(names, wider=[*names.wider, wider]) if wider else names

@@ -4,13 +4,13 @@ import re
 from contextlib import suppress
 from datetime import datetime, timezone
 
-from haulwatch.formats.sheets import number_in
+from haulwatch.formats.sheets import shows_number
 from haulwatch.formats.times import typed_time
 from haulwatch.review.rows import NAME_COLUMNS, PAGE_COLUMNS, Row
 from haulwatch.trip.fish import Fish, listed_fields
 
 _OF_A_FISH = listed_fields(Fish)
-_FREE = {"id", "outcome", "review", "reviewer", "note", *NAME_COLUMNS}
+_FREE = {"id", "outcome", "review", "reviewer", "note", "length_cm", *NAME_COLUMNS}
 # People change these to suit a new name.
 _WITH_THE_NAME = {"level", "catch", "confidence", "best_species"}
 _OF_A_MISSED_FISH = {*_FREE, *_WITH_THE_NAME, "camera", "source", "start_s", "utc", "haul"}
@@ -46,9 +46,4 @@ def _says(cell: str, logged: object) -> bool:
         with suppress(ValueError):
             return abs(typed_time(cell, timezone.utc) - logged.timestamp()) < 60
         return {logged.day, logged.minute} <= set(map(int, re.findall(r"[0-9]{1,4}", cell)))
-    with suppress(ValueError):
-        # A spreadsheet saves as many decimals as it shows.
-        decimals = len(found[1]) if (found := re.search(r"[.,]([0-9]+)$", cell)) else 0
-        shown = cell.replace(",", "") if isinstance(logged, int) else cell
-        return abs(number_in(shown, "") - number_in(str(logged), "")) <= 0.501 * 10**-decimals or shown == str(logged)
-    return cell.casefold() == str(logged).strip().casefold()
+    return shows_number(cell, logged) or cell.casefold() == str(logged).strip().casefold()

@@ -9,13 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from haulwatch.errors import did_you_mean
-from haulwatch.formats.sheets import number_in, seconds_in, whole_number_in
+from haulwatch.formats.sheets import number_in, seconds_in, shows_number, whole_number_in
 from haulwatch.formats.terms import Outcome
+from haulwatch.review.measuring import clicked_length, typed_length
 from haulwatch.review.whereabouts import Locator
 from haulwatch.species.decision import Naming
 from haulwatch.trip.audit import Audit, Stretch
 from haulwatch.trip.fish import Fish
-from haulwatch.trip.members import fish_of
+from haulwatch.trip.members import fish_of, holders, owners
 from haulwatch.trip.names import Names
 from haulwatch.trip.records import REMARKS, REMOVALS, Action, LoggedObservation, Revision
 from haulwatch.trip.standing import Standing
@@ -25,7 +26,7 @@ NAME_COLUMNS = ("species", "label", "group")
 # Those that only the page writes.
 PAGE_COLUMNS = (
     "action", "correction", "reviewed_utc", "trip", "same_as", "withdraws", "observations", "split_from", "trip_s",
-    "end_trip_s", "hooks", "box", "stretch", "marks_s",
+    "end_trip_s", "hooks", "box", "stretch", "marks_s", "spine",
 )  # fmt: skip
 MAX_NOTE, MAX_HOOKS, MAX_MARKS = 2000, 1_000_000, 500
 _ACTIONS: dict[str, Action] = {
@@ -33,7 +34,7 @@ _ACTIONS: dict[str, Action] = {
     **dict.fromkeys(("relabel", "relabelled", "relabeled"), "relabel"),
     **dict.fromkeys(("not a fish", "not fish", "no fish"), "not a fish"),
     **dict.fromkeys(("missed", "add", "added"), "missed"),
-    **{name: name for name in ("duplicate", "outcome", "note", "withdraw", "haul", "tally")},
+    **{name: name for name in ("duplicate", "outcome", "note", "length", "withdraw", "haul", "tally")},
 }
 
 
@@ -105,11 +106,21 @@ class RowReader:
                 raise ValueError(f"fish {was.id} cannot be merged into itself")
         outcome = outcome if is_an_answer or outcome != was.outcome else None
         note = blank.note if is_an_answer or blank.note != was.note else ""
+        details |= self._new_length(row, was)
         if action in (None, "missed", *REMARKS):
-            if not (outcome or note):
+            if not (outcome or note or details):
                 return None
-            action = "outcome" if outcome else "note"
+            action = "outcome" if outcome else "note" if note else "length"
         return replace(blank, action=action, fish=was.id, naming=naming, outcome=outcome, note=note, details=details)
+
+    def _new_length(self, row: Row, was: Fish) -> dict[str, Any]:
+        """A spreadsheet may have rounded the cell."""
+        if row.get("spine"):
+            log = self._standing.log
+            held = holders(owners(log), self._standing.revisions)
+            return clicked_length(log, row.get("still", ""), row["spine"], {n for n in held if held[n] == was.id})
+        cell = row.get("length_cm")
+        return typed_length(cell) if cell and not shows_number(cell, was.length_cm) else {}
 
     def _changed_names(self, row: Row, was: Fish) -> list[str]:
         """A species that has been rubbed out means its group."""
@@ -158,6 +169,7 @@ class RowReader:
             details = self._locator.as_typed(row)
         details |= {"split_from": split_from.id} if split_from else {}
         details |= {"box": _box_in(row["box"])} if row.get("box") else {}
+        details |= typed_length(row["length_cm"]) if row.get("length_cm") else {}
         naming = self._agreed(names, None)
         return replace(blank, action="missed", naming=naming, outcome=outcome or Outcome.UNKNOWN, details=details)
 

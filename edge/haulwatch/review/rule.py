@@ -40,6 +40,7 @@ def told(revision: Revision) -> str:
         gist,
         revision.naming.label if revision.naming else None,
         revision.outcome,
+        f"{said['length_cm']} cm" if "length_cm" in said else None,
         revision.note and repr(revision.note),
     )
     return ", ".join(filter(None, parts))
@@ -119,6 +120,7 @@ class Judge:
                 or (said.action in REMOVALS and fish.is_removed and not is_a_removal)
                 or (said.naming and new.naming and new.naming.label != fish.label)
                 or (said.outcome and new.outcome and new.outcome != fish.outcome)
+                or ("length_cm" in said.details and new.details.get("length_cm", fish.length_cm) != fish.length_cm)
                 or (said.note and new.note and new.note != fish.note)
             ):
                 yield each

@@ -6,14 +6,16 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from flask import Blueprint, Response, abort, request
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from haulwatch.counting.counter import Counter
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import Bundle
-from haulwatch.formats.config import Camera, Config, InferenceSettings
+from haulwatch.formats.config import Camera, Config, Fraction, InferenceSettings
 from haulwatch.inference.model import open_model
+from haulwatch.measuring.marks import from_marks
 from haulwatch.observing.stills import as_jpeg
 from haulwatch.pipeline import counter_for
 from haulwatch.setup.areas import opinion_of
@@ -51,7 +53,10 @@ def _routes(
 
     @routes.get("/cameras")
     def cameras() -> dict[str, Any]:
-        shown = [each.camera.model_dump(include={"name", "deck", "privacy"}) for each in previews]
+        shown = [
+            each.camera.model_dump(include={"name": True, "deck": True, "privacy": True, "calibration": {"method"}})
+            for each in previews
+        ]
         return {"cameras": shown, "knows_fish": counter.knows_fish}
 
     @routes.get("/cameras/<int:number>/picture")
@@ -70,7 +75,7 @@ def _routes(
         given = request.get_json()
         if not isinstance(given, list) or len(given) != len(previews):
             raise HaulwatchError("give the areas of each camera")
-        drawn = [_as_drawn(preview.camera, areas) for preview, areas in zip(previews, given, strict=True)]
+        drawn = [_with_marks(preview, areas) for preview, areas in zip(previews, given, strict=True)]
         for camera, preview in zip(drawn, previews, strict=True):
             if faults := opinion_of(camera, preview.tracks, counter).faults:
                 raise HaulwatchError(f"{camera.name}: {faults[0]}")
@@ -84,6 +89,28 @@ def _routes(
         return response
 
     return routes
+
+
+class _Marks(BaseModel):
+    points: list[tuple[Fraction, Fraction]] = Field(min_length=4, max_length=4)
+    first_cm: float
+    second_cm: float
+
+
+def _with_marks(preview: Preview, given: Any) -> Camera:
+    """With no marks, it keeps any calibration that it has."""
+    marks = given.pop("marks", None) if isinstance(given, dict) else None
+    camera = _as_drawn(preview.camera, given)
+    if marks is None or preview.frame is None:
+        return camera
+    try:
+        read = _Marks.model_validate(marks)
+        calibration = from_marks(np.array(read.points), read.first_cm, read.second_cm, preview.frame.picture)
+    except ValidationError:
+        raise HaulwatchError(f"{camera.name}: lengths need four marks, and both spacings in centimetres") from None
+    except HaulwatchError as error:
+        raise HaulwatchError(f"{camera.name}: {error}") from None
+    return camera.model_copy(update={"calibration": calibration})
 
 
 def _as_drawn(camera: Camera, areas: Any) -> Camera:

@@ -8,7 +8,7 @@ from typing import Any
 
 from haulwatch.counting.hauls import Hauls, TripTime
 from haulwatch.formats.taxonomy import Taxonomy
-from haulwatch.formats.terms import Doubt, Outcome
+from haulwatch.formats.terms import Doubt, Measuring, Outcome
 from haulwatch.formats.times import datetime_of, utc_text
 from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
@@ -17,6 +17,7 @@ from haulwatch.species.decision import UNKNOWN, Evidence, Naming, decide, logged
 from haulwatch.trip.bounds import standing_bounds
 from haulwatch.trip.clock import MADE_ABOARD, TripClock
 from haulwatch.trip.columns import columns_of
+from haulwatch.trip.facts import Facts
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.footage import replaced_videos, vessel_track
 from haulwatch.trip.log import Log
@@ -75,7 +76,7 @@ class CatchReader:
         self._taxonomies = {setup.id: setup.read_taxonomy() for setup in setups}
         self._pauses_s = {setup.id: setup.read_settings()["haul_pause_s"] for setup in setups}
         self._revisions = Revisions(log.find(Revision)[:revision])
-        self._thresholds = self._revisions.thresholds
+        self._thresholds, self._facts = self._revisions.thresholds, Facts(setups, self._revisions)
         self._replaced = replaced_videos(log)
         self._track: Track | None = None
         self._naming = cache(self._naming_of)
@@ -116,7 +117,7 @@ class CatchReader:
         revisions = self._revisions
         added = (self._missed(name) for name in missed if revisions.stands(revisions.missed[name]))
         fish = [
-            self._with_a_haul(reduce(Fish.revised, revisions.standing_for(name), each))
+            self._facts.applied(self._with_a_haul(reduce(Fish.revised, revisions.standing_for(name), each)))
             for name, each in {each.id: each for each in (*counted, *added)}.items()
         ]
         bounds = {self._hauls.number_at(each.start, 0) or 0: each.as_fields(self.clock) for each in self._bounds}
@@ -152,6 +153,7 @@ class CatchReader:
             time, setup = self._time_of(row), row["decided_by"] or row["setup"]
             values = {name: row[name] for name in _AS_LOGGED} | self._decided(row, setup)
             values |= {"id": str(number), "model_label": row["label"], "outcome": Outcome(row["outcome"])}
+            values["length_method"] = row["length_method"] and Measuring(row["length_method"])
             if row["decided_by"]:
                 values |= {"setup": setup, "end_s": row["last_s"], "frames": row["sightings"], "doubt": _doubt(row)}
             if row["video"] and not row["utc"] and (unix_s := self.clock.unix_s_at(time)) is not None:

@@ -1,12 +1,12 @@
 """A fish as it stands, and its totals. These fields are the columns of every report, table and data frame."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 
-from haulwatch.formats.terms import Doubt, Outcome
+from haulwatch.formats.terms import Doubt, Flag, Measuring, Outcome, Weighing
 from haulwatch.species.decision import Level, Naming
 from haulwatch.trip.records import REMARKS, REMOVALS, Revision
 
@@ -52,6 +52,12 @@ class Fish:
     count_confidence: float | None = None
     outcome_confidence: float | None = None
     doubt: Doubt | None = None
+    length_cm: float | None = None
+    length_error_cm: float | None = None
+    length_method: Measuring | None = None
+    weight_kg: float | None = None
+    weight_method: Weighing | None = None
+    flag: Flag | None = None
     codes: dict[str, str] = field(metadata=UNLISTED)
     trip_s: float | None = field(default=None, metadata=UNLISTED)
     observation: int | None = field(default=None, metadata=UNLISTED)
@@ -74,6 +80,9 @@ class Fish:
             # The model's confidence says nothing of another's answer.
             confidence = self.confidence if revision.naming == self.naming else None
             changes = vars(revision.naming) | {"confidence": confidence, "is_named_by_reviewer": True}
+        if "length_cm" in revision.details:
+            changes |= {name: revision.details.get(name) for name in ("length_cm", "length_error_cm")}
+            changes["length_method"] = Measuring.REVIEWER
         return replace(
             self,
             outcome=revision.outcome or self.outcome,
@@ -121,9 +130,33 @@ class Haul:
 
 
 @dataclass(frozen=True)
+class Weights:
+    """Of the fish that have one. A sum is None where none of its fish has, so that it is not read as no catch."""
+
+    kept_kg: float | None = None
+    not_kept_kg: float | None = None
+    outcome_unknown_kg: float | None = None
+    unweighed: int = 0
+
+    @classmethod
+    def of(cls, fish: Sequence[Fish]) -> "Weights":
+        weighed = [(each.outcome, each.weight_kg) for each in fish if each.weight_kg is not None]
+        return cls.summed(weighed, len(fish) - len(weighed))
+
+    @classmethod
+    def summed(cls, weighed: Sequence[tuple[Outcome, float]], unweighed: int) -> "Weights":
+        def kg(*outcomes: Outcome) -> float | None:
+            weights = [weight for outcome, weight in weighed if outcome in outcomes]
+            return round(sum(weights), 2) if weights else None
+
+        return cls(kg(Outcome.ABOARD), kg(Outcome.DROPPED, Outcome.DISCARDED), kg(Outcome.UNKNOWN), unweighed)
+
+
+@dataclass(frozen=True)
 class Total:
     naming: Naming
     outcomes: Counter[Outcome]
+    weights: Weights = Weights()
 
     @property
     def count(self) -> int:
@@ -135,7 +168,9 @@ def totals(fish: Iterable[Fish]) -> list[Total]:
     alike: dict[tuple[str, str, bool], list[Fish]] = defaultdict(list)
     for each in fish:
         alike[each.level, each.label, each.catch].append(each)
-    counted = [Total(some[-1].naming, Counter(each.outcome for each in some)) for some in alike.values()]
+    counted = [
+        Total(some[-1].naming, Counter(each.outcome for each in some), Weights.of(some)) for some in alike.values()
+    ]
     order = ("species", "group", "unknown")
     return sorted(counted, key=lambda t: (not t.naming.catch, order.index(t.naming.level), -t.count, t.naming.label))
 
@@ -157,3 +192,8 @@ def by_haul(fish: Iterable[Fish], bounds: Mapping[int, Mapping[str, Any]]) -> li
 def unfamiliar_cameras(fish: Iterable[Fish]) -> dict[str, int]:
     """For each camera, how many fish it saw in a picture unlike the model's training."""
     return dict(Counter(each.camera or "" for each in fish if each.doubt == Doubt.UNFAMILIAR))
+
+
+def moved_cameras(fish: Iterable[Fish]) -> dict[str, int]:
+    """For each camera, how many fish have no length since its view was not the calibrated one."""
+    return dict(Counter(each.camera or "" for each in fish if each.length_method == Measuring.MOVED))

@@ -23,6 +23,7 @@ from haulwatch.trip.media import (
 from haulwatch.trip.records import Count, GapStart, Reel, Revision
 
 LOG_FILE, CATCH_FILE, GAPS_FILE, SUMMARIES = "log.sqlite", "catch.csv", "gaps.csv", "summaries"
+NOAA_FILE, RECONCILIATION, SKIPPERS_SHEET = "noaa.json", "reconciliation.json", "skipper.html"
 # Holds the hash of a catch.csv that has nothing in it to lose.
 AS_WRITTEN = ".catch.sha256"
 WRITE_LOCK, REPORTS_LOCK = ".log.lock", ".reports.lock"
@@ -35,7 +36,8 @@ NEXT_LOG_FOLDER = ".scratch"
 SIDE_FILES = (f"{LOG_FILE}-shm", f"{LOG_FILE}-wal", f"{LOG_FILE}-journal")
 _MADE_FROM_THE_LOG = (
     *MEDIA_FOLDERS, SUMMARIES, CATCH_FILE, GAPS_FILE, AS_WRITTEN, "catch-edited-*.csv", "hauls.csv", "trip.json",
-    "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated", FOOTAGE,
+    "report.html", "review-history.csv", "dive-config.json", "tracks", "annotated", FOOTAGE, NOAA_FILE,
+    "reconciliation.*", SKIPPERS_SHEET,
 )  # fmt: skip
 MAX_NAMED = 8
 

@@ -82,6 +82,8 @@ def store_media(
             sha256=hashlib.sha256(content).hexdigest(),
             box=shown.box if isinstance(shown, Picture) else None,
             merit=shown.merit if isinstance(shown, Picture) else None,
+            part=shown.part if isinstance(shown, Picture) else None,
+            spine=shown.spine if isinstance(shown, Picture) else None,
             marks=shown.marks if isinstance(shown, Clip) else None,
             observation=seen,
         )

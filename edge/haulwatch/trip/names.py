@@ -32,6 +32,12 @@ class Names:
         named = (naming for each in taxonomies if each and (naming := naming_of(name, each)))
         return next(named, (_SIGHTED | {UNKNOWN.label: UNKNOWN}).get(name.casefold()))
 
+    def by_name_or_code(self, text: str) -> Naming | None:
+        """Also in the plural. A code must be that of one name alone."""
+        coded = [each for each in self.all if text.casefold() in map(str.casefold, each.codes.values())]
+        spellings = (text, text.removesuffix("s"), text.removesuffix("es"), f"{text}s", f"{text}es")
+        return next(filter(None, map(self.find, spellings)), coded[0] if len(coded) == 1 else None) if text else None
+
     @cached_property
     def all(self) -> list[Naming]:
         taxonomies = (*self.models.values(), *self.wider)

@@ -115,9 +115,17 @@ def read_log(trip: Path) -> Iterator[Log]:
 def read_counts(trip: Path) -> Iterator[Log]:
     """For a reader that would take proposals for a catch."""
     with read_log(trip) as log:
-        if log.holds_proposals:
-            raise HaulwatchError(
-                f"{trip}: holds proposals, which are not counts. "
-                "Name them, train a bundle on the trip, and replay the footage with that bundle"
-            )
+        require_counts(log, trip)
         yield log
+
+
+class ProposalsError(HaulwatchError):
+    pass
+
+
+def require_counts(log: Log, trip: Path) -> None:
+    if log.holds_proposals:
+        raise ProposalsError(
+            f"{trip}: holds proposals, which are not counts. "
+            "Name them, train a bundle on the trip, and replay the footage with that bundle"
+        )

@@ -26,12 +26,12 @@ from haulwatch.position.clock import Moment
 from haulwatch.species.decision import Naming
 
 Action = Literal[
-    "confirm", "relabel", "outcome", "note", "duplicate", "not a fish", "missed", "withdraw",
+    "confirm", "relabel", "outcome", "note", "length", "duplicate", "not a fish", "missed", "withdraw",
     "haul", "thresholds", "names", "audit", "tally",
 ]  # fmt: skip
 REMOVALS = ("duplicate", "not a fish")
 # These neither name a fish nor remove it.
-REMARKS = ("outcome", "note")
+REMARKS = ("outcome", "note", "length")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,8 @@ class Setup(Record):
 
     @staticmethod
     def settings_of(config: Config) -> str:
-        return config.model_dump_json(exclude={"cameras": {"__all__": {"source", "options"}}, "gps": {"source"}})
+        private: dict[str, Any] = {"source": True, "options": True, "calibration": {"scene"}}
+        return config.model_dump_json(exclude={"cameras": {"__all__": private}, "gps": {"source"}})
 
     def read_taxonomy(self) -> Taxonomy:
         return _taxonomy_in(self.taxonomy)
@@ -238,6 +239,7 @@ class StoredFile(Record):
 
     A fish's still is the one with the highest `merit`. One that is of an `observation` goes wherever that does.
     A clip's `marks` are rows of a time in it and the fish's box then. Footage is of no fish, so its `fish` is 0.
+    A still's `part` and `spine` are as in a `Picture`.
     """
 
     table, indexed = "files", ("kind", "fish", "observation")
@@ -251,6 +253,8 @@ class StoredFile(Record):
     merit: float | None
     observation: int | None = None
     marks: list[list[float]] | None = None
+    part: list[float] | None = None
+    spine: list[list[float]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

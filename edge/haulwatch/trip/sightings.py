@@ -84,8 +84,14 @@ def markings_of(log: Log, wanted: Collection[int]) -> dict[int, tuple[int, list[
 
 
 def file_marks(log: Log) -> dict[str, str]:
-    """Where the fish is in each still and clip, by path, as JSON."""
-    return dict(map(tuple, log.sql.execute("SELECT path, coalesce(box, marks, 'null') FROM files WHERE fish")))
+    """Where the fish is in each still and clip, by path, as the items of a JSON list.
+
+    A still that can be measured has a second item, its spine, which may be empty.
+    """
+    spine = "iif(part IS NULL, '', ',' || coalesce(spine, '[]'))"
+    return dict(
+        map(tuple, log.sql.execute(f"SELECT path, coalesce(box, marks, 'null') || {spine} FROM files WHERE fish"))
+    )
 
 
 def clip_cameras(log: Log) -> dict[str, str]:

@@ -60,7 +60,7 @@ def verify(trip: Path, sent: Sequence[Path] = (), key: PublicKey | None = None, 
                     _unlinked_records(log),
                     _unlisted_files(log, traces),
                     _table_faults(log) if log is stored else (),
-                    _seal_faults(log, seal, key) if seal else _lack_of_a_seal(key, unsealed, received),
+                    seal_faults(log, seal, key) if seal else _lack_of_a_seal(key, unsealed, received),
                     *(_summary_faults(log, path, summary, key) for path, summary in received.items()),
                 ),
             )
@@ -188,7 +188,7 @@ def _table_faults(log: Log) -> Iterator[str]:
     return (f"the table {table} was changed: it does not say what the records do" for table in altered_tables(log))
 
 
-def _seal_faults(log: Log, seal: Seal, key: PublicKey | None) -> Iterator[str]:
+def seal_faults(log: Log, seal: Seal, key: PublicKey | None) -> Iterator[str]:
     link, own = _link_of(log, "seals", seal.id), PublicKey(seal.public_key)
     if not own.has_signed(sealed_message(log.head_at(link - 1)), seal.signature):
         yield "its seal does not fit the log: the log was rewritten"

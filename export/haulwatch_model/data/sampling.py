@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -43,6 +44,14 @@ class CropSampler:
         own_share = max(len({example.track for example in own}) / self.tracks, LEAST_FOOTAGE_SHARE)
         self._summed_shares = np.hstack([own_share * _balanced(own), (1 - own_share) * _balanced(lent)]).cumsum()
         self._backgrounds, self._at_a_rail = backgrounds, at_a_rail
+
+    @cached_property
+    def label_shares(self) -> dict[Label, float]:
+        """Of the draws."""
+        shares: dict[Label, float] = defaultdict(float)
+        for example, share in zip(self.examples, np.diff(self._summed_shares, prepend=0).tolist(), strict=True):
+            shares[example.label] += share
+        return shares
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, list[Label]]:
         drawn = [

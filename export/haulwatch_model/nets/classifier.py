@@ -43,9 +43,9 @@ class GroupHead(nn.Module):
         self.kinds = nn.Linear(channels, len(group_of_kind))
         self.sharing = nn.Parameter(12 * functional.one_hot(torch.tensor(group_of_kind)).float())
 
-    def forward(self, features: torch.Tensor, temperature: float) -> torch.Tensor:
+    def forward(self, features: torch.Tensor, temperature: float, leads: torch.Tensor) -> torch.Tensor:
         """The logs of the group scores."""
-        return ((self.kinds(features) / temperature).softmax(1) @ self.sharing.softmax(1)).log()
+        return ((self.kinds(features) / temperature + leads).softmax(1) @ self.sharing.softmax(1)).log()
 
 
 class LogScores(NamedTuple):
@@ -99,13 +99,16 @@ class HierarchicalNet(nn.Module):
         maps = self.backbone(as_planes(images))
         return torch.cat([pooling(each) for pooling, each in zip(self.poolings, maps, strict=True)], 1)
 
-    def log_scores(self, pooled: torch.Tensor, temperature: float = 1.0) -> LogScores:
-        """Always in full precision."""
+    def log_scores(
+        self, pooled: torch.Tensor, temperature: float = 1.0, leads: torch.Tensor | None = None
+    ) -> LogScores:
+        """Always in full precision. In training, `leads` are added to each kind's logit."""
+        leads = torch.zeros_like(self.get_buffer("even_shares")) if leads is None else leads
         with torch.autocast(pooled.device.type, enabled=False):
             features = self.dropout(self.scaling(pooled))
-            logits = self.species_heads(features) / temperature
+            logits = self.species_heads(features) / temperature + leads[: self.species_heads.out_features]
             if self.group_head:
-                groups = self.group_head(features[:, : self.group_head.kinds.in_features], temperature)
+                groups = self.group_head(features[:, : self.group_head.kinds.in_features], temperature, leads)
             else:
                 groups = (logits.softmax(1) @ self.get_buffer("members") + LEAST_SCORE).log()
             return with_products(groups, logits, self.group_sizes)

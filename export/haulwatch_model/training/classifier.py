@@ -1,6 +1,6 @@
 """Training the classifier: its heads, then the whole net, then its temperature and thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.bundle import ClassifierEntry
-from haulwatch.formats.taxonomy import Taxonomy
+from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.system.progress import say
 from haulwatch_model.data.bad_days import without_colour
@@ -26,6 +26,8 @@ from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackCrops, classifier_figures, fit_all_thresholds
 
 SMOOTHING = 0.03
+# At 1, every species would be as likely as any other before its picture is seen.
+EVENNESS = 0.75
 # From this many fish on, a small net that is trained boldly does better than a large one that is barely touched.
 MANY_TRACKS = 800
 SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
@@ -56,6 +58,20 @@ def scheme_loss(
     return (group_term + torch.where(named, own_product if scheme == "2" else all_products, group_term)).mean()
 
 
+def leads_of(label_shares: Mapping[Label, float], kinds: int) -> torch.Tensor:
+    """How far each kind is put ahead in training, where common ones lead. A rare one must then win by a wide margin.
+
+    So afterwards, with no leads, it is not passed over for being rare (Menon et al.'s logit adjustment).
+    """
+    shares, leads = torch.zeros(kinds), torch.zeros(kinds)
+    for label, share in label_shares.items():
+        if label.species is not None:
+            shares[label.species] = share
+    logs = shares[seen := shares > 0].log()
+    leads[seen] = EVENNESS * (logs - shares[seen] @ logs / shares.sum())
+    return leads
+
+
 def classifier_loss(
     net: HierarchicalNet, sampler: CropSampler, batch_size: int, rng: np.random.Generator, _done: float
 ) -> torch.Tensor:
@@ -63,7 +79,8 @@ def classifier_loss(
     device = net.species_heads.weight.device
     rows = [(label.group, label.species or 0, label.species is not None) for label in labels]
     groups, species, named = torch.tensor(rows, device=device).T
-    scores = net.log_scores(net.features(torch.from_numpy(crops).to(device)))
+    leads = leads_of(sampler.label_shares, len(net.group_of_kind)).to(device)
+    scores = net.log_scores(net.features(torch.from_numpy(crops).to(device)), leads=leads)
     # A little of each label is spread over the other classes, which keeps scores short of false certainty.
     return scheme_loss(net.scheme, scores, groups, species, named.bool()) - SMOOTHING * scores.products.mean()
 

@@ -94,6 +94,7 @@ export function told(each) {
     thresholds: "new thresholds",
     names: "a wider list of names",
     audit: "an audit's draw",
+    length: each.length_cm ? `${each.length_cm} cm` : "a new length",
     outcome: "",
     note: "",
   }[each.action];

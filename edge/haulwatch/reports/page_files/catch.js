@@ -12,9 +12,14 @@ onChange(() => {
 
 function revised(fish, row) {
   const { label, level, group, catch: isCatch } = trip.named.get(row.label) ?? fish;
-  const isRemark = ["outcome", "note"].includes(row.action);
+  const isRemark = ["outcome", "note", "length"].includes(row.action);
+  // Only the log can work these out again.
+  const remeasured = row.spine ? { length_cm: null, length_error_cm: null, length_method: "reviewer" } : {};
+  const outdated = row.spine || label !== fish.label ? { weight_kg: null, weight_method: null, flag: null } : {};
   return {
     ...fish,
+    ...remeasured,
+    ...outdated,
     label,
     level,
     group,
@@ -85,7 +90,7 @@ export function offered(fish) {
 
 /** The higher, the likelier it is that its label is wrong. */
 export function oddness(fish) {
-  return Number(fish.level !== "species") + 1 - (fish.best?.[1] ?? 0) + fish.unlikeness;
+  return Number(Boolean(fish.flag)) + Number(fish.level !== "species") + 1 - (fish.best?.[1] ?? 0) + fish.unlikeness;
 }
 
 export const naming = (fish, label) => ({

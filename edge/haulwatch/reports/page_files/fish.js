@@ -6,6 +6,7 @@ import { detailsOf, loadDetails } from "./details.js";
 import { button, labelled, link, make, notify } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
 import { answersTo, withdrawButton } from "./keeping.js";
+import { lengthOf, measure, weightOf, withSpines } from "./lengths.js";
 import { firstStill, stillOf } from "./pictures.js";
 import { addressOf, asTime, isServed, trip } from "./trip.js";
 import { asClock, asLink, asPercent, asPlace } from "./words.js";
@@ -67,6 +68,13 @@ function verdicts(fish, verdict) {
   ];
 }
 
+function measurer(fish, stills, verdict) {
+  const fit = stills.filter(([, , spine]) => spine);
+  const open = verdict((revision) => measure(fish, fit, revision), false);
+  const text = `${fish.length_cm ? `${fish.length_cm} cm. Measure it again` : "Measure it"}`;
+  return fit.length > 0 && !isRemoved(fish) && button(text, open, { key: "M", verdict: true });
+}
+
 /** The new fish has no name, so that it is checked in its turn. */
 function split(fish, observation, verdict) {
   return verdict((revision) => {
@@ -110,6 +118,9 @@ function facts(fish) {
   const place = video && `${video.source} at ${asClock(fish.start_s ?? 0)}`;
   const isTimed = fish.trip_s !== null;
   const rows = [
+    ["Flagged as", fish.flag],
+    ["Length", lengthOf(fish)],
+    ["Weight", weightOf(fish)],
     ["Haul", fish.haul],
     ["Camera", fish.camera],
     ["Position", asPlace(fish.latitude, fish.longitude)],
@@ -213,7 +224,7 @@ function subjectOf(id) {
     id,
     title: `Fish ${id}: ${fish.label}`,
     state: stateOf(fish),
-    stills: [stillOf(fish), ...stills].filter(Boolean),
+    stills: withSpines(fish, [stillOf(fish), ...stills].filter(Boolean)),
     clip,
     runners_up: [fish.best, ...runnersUp].filter(Boolean),
     ...(fish.seen.length ? { seen: fish.seen } : { seen: moment, marked: [id] }),
@@ -222,7 +233,7 @@ function subjectOf(id) {
   return {
     ...shown,
     name: (label, revision) => answer([naming(fish, label)], revision),
-    verdicts: (verdict) => verdicts(fish, verdict),
+    verdicts: (verdict) => [verdicts(fish, verdict), measurer(fish, shown.stills, verdict)],
     details: (verdict) => details(fish, verdict),
     form: (revision) => noteForm(fish, revision),
   };

@@ -27,6 +27,7 @@ const SHOWS = {
   catch: ["The whole catch", isCaught],
   nameless: ["The catch with no species", (fish) => isCaught(fish) && fish.level !== "species"],
   unfamiliar: ["In an unfamiliar picture", (fish) => isCaught(fish) && fish.doubt === "unfamiliar picture"],
+  flagged: ["Protected, or outside a size limit", (fish) => fish.flag && !isRemoved(fish)],
   others: ["Birds and others", (fish) => !fish.catch && !isRemoved(fish)],
   checked: ["Checked", (fish) => isChecked(fish) && !isRemoved(fish)],
   removed: ["Removed", isRemoved],
@@ -57,13 +58,16 @@ function caption(id, before) {
   if (isRemoved(fish)) return { lines: [fish.review, id], look: "removed" };
   const label = offered(fish);
   const look = [
-    isChecked(fish) ? "done" : label !== fish.label || fish.level !== "species" || fish.doubt ? "odd" : "",
+    isChecked(fish) ? "done" : label !== fish.label || fish.level !== "species" || fish.doubt || fish.flag ? "odd" : "",
     last && offered(last) === label ? "" : "first",
     fish.outcome === "aboard" ? "" : "lost",
   ];
   const outcome = fish.outcome === "unknown" ? "outcome unknown" : fish.outcome;
   return {
-    lines: [label === fish.label ? label : `${label}?`, `${id} · ${needsItsVideo(fish) ? "watch it" : outcome}`],
+    lines: [
+      label === fish.label ? label : `${label}?`,
+      `${id} · ${needsItsVideo(fish) ? "watch it" : (fish.flag ?? outcome)}`,
+    ],
     look: look.join(" "),
   };
 }

@@ -78,9 +78,18 @@ export function judge(subjects, place = 0, { series = false } = {}) {
   if (!first) return go(series ? place + 1 : -1);
   const name = (label) => verdict((revision) => subjects[place]().name(label, revision))();
   const [heading, choices, details] = ["heading", "choices", "details"].map((id) => make("div", { id }));
+  const stills = make("div", { class: "stills" });
+  let drawnStills = "";
   redraw = () => {
     const subject = subjects[place]();
     if (!subject) return dialog.close();
+    if (drawnStills !== JSON.stringify(subject.stills)) {
+      drawnStills = JSON.stringify(subject.stills);
+      fill(
+        stills,
+        subject.stills.slice(0, 6).map((each) => still(each, first.title, { withSpine: true })),
+      );
+    }
     fill(heading, make("h2", { id: "name" }, subject.title), make("p", { id: "state" }, subject.state));
     fill(
       choices,
@@ -114,16 +123,7 @@ export function judge(subjects, place = 0, { series = false } = {}) {
         button("Close", () => dialog.close()),
       ),
     ),
-    make(
-      "div",
-      { id: "pictures" },
-      make(
-        "div",
-        { class: "stills" },
-        first.stills.slice(0, 6).map((each) => still(each, first.title)),
-      ),
-      video(first),
-    ),
+    make("div", { id: "pictures" }, stills, video(first)),
     make("div", { id: "verdict" }, choices, first.name && namePicker(name), first.form?.(seenRevision)),
     details,
   );

@@ -28,6 +28,8 @@ const COLUMNS = [
   "box",
   "stretch",
   "marks_s",
+  "still",
+  "spine",
 ];
 
 // The heading, and the words for giving way and for going on.

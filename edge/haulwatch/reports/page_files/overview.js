@@ -2,6 +2,7 @@
 import { findings } from "./audit.js";
 import { allFish, isCaught, isChecked, isRemoved } from "./catch.js";
 import { faint, fill, link, make, section, table } from "./dom.js";
+import { histogram, kilosOf } from "./lengths.js";
 import { trackMap } from "./map.js";
 import { aboutProposals } from "./proposals.js";
 import { Timeline } from "./timeline.js";
@@ -50,10 +51,51 @@ function tiles(caught) {
   );
 }
 
+/** Headings, and a function that gives a row's cells. There are none for a catch with no weights. */
+function weights(caught) {
+  if (!caught.some((each) => each.weight_kg)) return [[], () => []];
+  const isLost = (each) => ["dropped", "discarded"].includes(each.outcome);
+  return [
+    ["#Kept, kg", "#Not kept, kg"],
+    (fish) => [kilosOf(withOutcome(fish, "aboard")), kilosOf(fish.filter(isLost))],
+  ];
+}
+
+function warnings() {
+  const warning = (...text) => make("p", { class: "warning" }, text);
+  const flagged = allFish().filter((each) => each.flag && !isRemoved(each));
+  return [
+    Object.entries(trip.unfamiliar).map(([camera, count]) =>
+      warning(
+        `The picture from ${camera} was unlike the model's training for `,
+        link(`${asCount(count)} fish`, toFish({ show: "unfamiliar", camera })),
+        ". Their species are left to review, and the count may be wrong.",
+      ),
+    ),
+    Object.entries(trip.moved).map(([camera, count]) =>
+      warning(`The view from ${camera} was not the calibrated one, so ${asCount(count)} fish have no length.`),
+    ),
+    [...Map.groupBy(flagged, (each) => `${each.label}, ${each.flag}`)].map(([what, own]) =>
+      warning(`${what}: `, link(asCount(own.length), toFish({ show: "flagged", label: own[0].label }))),
+    ),
+  ];
+}
+
+function histograms(caught) {
+  const measured = byLabel(caught).filter(([, own]) => own.some((each) => each.length_cm));
+  const figures = make(
+    "div",
+    { id: "histograms" },
+    measured.map(([label, own]) => histogram(label, own)),
+  );
+  return measured.length > 0 && section("Lengths in cm", figures, faint("The darker part of a bar was kept."));
+}
+
 function totals(id, fish, filter) {
+  const [weightHeadings, weightCells] = weights(fish);
   return table(
     id,
-    ["Label", "Group", "#Fish", ...OUTCOME_HEADINGS],
+    ["Label", "Group", "#Fish", ...OUTCOME_HEADINGS, ...weightHeadings],
     byLabel(fish).map(([label, own]) => [
       [
         link(label, toFish({ ...filter, label })),
@@ -62,6 +104,7 @@ function totals(id, fish, filter) {
       ],
       own[0].level === "species" ? own[0].group : make("span", { class: "faint" }, "no species"),
       ...figures(own, { ...filter, label }),
+      ...weightCells(own),
     ]),
   );
 }
@@ -69,7 +112,17 @@ function totals(id, fish, filter) {
 function hauls(caught) {
   const members = Map.groupBy(caught, (each) => each.haul ?? "none");
   const all = [...trip.hauls, ...(members.has("none") ? [{ haul: "none", start_trip_s: null }] : [])];
-  const headings = ["Haul", "When and where", "#Watched", "#Hooks", "#Fish", ...OUTCOME_HEADINGS, "By label"];
+  const [weightHeadings, weightCells] = weights(caught);
+  const headings = [
+    "Haul",
+    "When and where",
+    "#Watched",
+    "#Hooks",
+    "#Fish",
+    ...OUTCOME_HEADINGS,
+    ...weightHeadings,
+    "By label",
+  ];
   return table(
     "hauls",
     headings,
@@ -85,6 +138,7 @@ function hauls(caught) {
         asShare(more.watched),
         more.hooks && asCount(more.hooks),
         ...figures(fish, { haul }),
+        ...weightCells(fish),
         byLabel(fish).map(([label, own], n) => [
           n ? ", " : "",
           link(`${asCount(own.length)}\u00a0${label}`, toFish({ haul, label })),
@@ -147,19 +201,10 @@ export function overviewView(main) {
   const draw = () => {
     const caught = allFish().filter(isCaught);
     const others = allFish().filter((each) => !each.catch && !isRemoved(each));
-    const strange = Object.entries(trip.unfamiliar).map(([camera, count]) =>
-      make(
-        "p",
-        { class: "warning" },
-        `The picture from ${camera} was unlike the model's training for `,
-        link(`${asCount(count)} fish`, toFish({ show: "unfamiliar", camera })),
-        ". Their species are left to review, and the count may be wrong.",
-      ),
-    );
     fill(
       main,
       tiles(caught),
-      strange,
+      warnings(),
       section("Timeline", timeline.node),
       make(
         "div",
@@ -172,6 +217,7 @@ export function overviewView(main) {
         section("Vessel's track", map),
       ),
       section("Hauls", trip.hauls.length || caught.length ? hauls(caught) : faint("No hauls.")),
+      histograms(caught),
       section(
         "Audit",
         findings() ??

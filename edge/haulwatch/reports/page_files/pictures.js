@@ -10,10 +10,21 @@ function place(mark, box) {
   }
 }
 
-/** Fitted into a square. */
-export function still([path, box], alt) {
+function drawn(spine) {
+  const line = (points) => make("polyline", { points: points.join(" ") });
+  const ends = spine.map((point) => line([point, point]));
+  return make(
+    "svg",
+    { viewBox: "0 0 1 1", preserveAspectRatio: "none", class: "spine" },
+    line(spine),
+    make("g", {}, ends),
+  );
+}
+
+/** Fitted into a square. Only one that can be measured has a `spine`, which may be empty. */
+export function still([path, box, spine], alt, { withSpine = false } = {}) {
   const [mark, image] = [make("i"), make("img", { src: asLink(path), alt })];
-  const framed = make("span", { class: "framed" }, image, mark);
+  const framed = make("span", { class: "framed" }, image, mark, withSpine && spine?.length > 0 && drawn(spine));
   image.onload = () => framed.style.setProperty("--shape", image.naturalWidth / image.naturalHeight);
   image.onerror = () => framed.replaceChildren("No picture");
   place(mark, box);

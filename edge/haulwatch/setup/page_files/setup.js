@@ -4,6 +4,8 @@ const ASK_INTERVAL_MS = 1500;
 // A corner this near to the picture's edge is put on it.
 const SNAP = 0.012,
   STEP = 0.004;
+// What is chosen while the marks for lengths are being placed.
+const MARKS = -1;
 const OUTCOMES = {
   aboard: "came aboard",
   dropped: "dropped off",
@@ -13,7 +15,14 @@ const OUTCOMES = {
 };
 
 const start = await (await fetch("cameras")).json();
-const cameras = start.cameras.map(({ name, deck, privacy }) => ({ name, areas: [deck ?? [], ...privacy], before: [] }));
+const cameras = start.cameras.map(({ name, deck, privacy, calibration }) => ({
+  name,
+  areas: [deck ?? [], ...privacy],
+  marks: [],
+  spacings: { first_cm: "", second_cm: "" },
+  method: calibration?.method,
+  before: [],
+}));
 let shown = 0,
   chosen = 0,
   paths = [],
@@ -22,7 +31,7 @@ let shown = 0,
   isEdited = false,
   isOver = false;
 const camera = () => cameras[shown];
-const kindOf = (number) => (number ? "private" : "deck");
+const kindOf = (number) => (number === MARKS ? "ruler" : number ? "private" : "deck");
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -86,6 +95,7 @@ async function ask() {
 function drawShapes() {
   $("shapes").replaceChildren(
     ...camera().areas.map((area, number) => shape("polygon", kindOf(number), area)),
+    ...(camera().marks.length ? [shape("polygon", "ruler", camera().marks)] : []),
     ...paths.map(({ points, kind }) => shape("polyline", kind, points)),
   );
   for (const end of $("marks").querySelectorAll("i")) end.remove();
@@ -99,7 +109,7 @@ function drawShapes() {
 }
 
 function draw() {
-  const { areas, before } = camera();
+  const { areas, marks, spacings, method, before } = camera();
   const choice = (text, isChosen, onclick) => element("button", { ariaPressed: String(isChosen), onclick }, text);
   $("cameras").replaceChildren(
     ...cameras.map((each, number) => choice(each.name, number === shown, () => show(number))),
@@ -119,16 +129,37 @@ function draw() {
       );
     }),
   );
-  $("hint").textContent = chosen
-    ? "Click around what must stay private. It is black in every stored picture."
-    : "Click around the deck: all that is inboard of the rail, and none of the sea or the hull's side.";
+  $("ruler").replaceChildren(
+    choice(
+      `${method ? `Replace the calibration by ${method}` : "Marks on the hull"}: ${marks.length} of 4`,
+      chosen === MARKS,
+      () => {
+        chosen = MARKS;
+        draw();
+      },
+    ),
+  );
+  $("spacings").hidden = chosen !== MARKS && !marks.length;
+  for (const name of Object.keys(spacings)) {
+    Object.assign($(name), {
+      value: spacings[name],
+      oninput: () => Object.assign(spacings, { [name]: $(name).value }),
+    });
+  }
+  $("hint").textContent = {
+    deck: "Click around the deck: all that is inboard of the rail, and none of the sea or the hull's side.",
+    private: "Click around what must stay private. It is black in every stored picture.",
+    ruler:
+      "Click four marks in order around a rectangle on the hull, where the fish come up. A chessboard is more exact.",
+  }[kindOf(chosen)];
   $("undo").disabled = !before.length;
-  $("marks").replaceChildren(...areas.flatMap((area, number) => area.map((_, place) => handle(area, number, place))));
+  const handles = (area, number) => area.map((_, place) => handle(area, number, place));
+  $("marks").replaceChildren(...areas.flatMap(handles), ...handles(marks, MARKS));
   drawShapes();
 }
 
 function remember() {
-  camera().before.push(structuredClone(camera().areas));
+  camera().before.push(structuredClone({ areas: camera().areas, marks: camera().marks }));
   isEdited = true;
   tell("");
 }
@@ -150,6 +181,7 @@ function pointOf(event) {
 
 function handle(area, number, place) {
   const mark = placed(element("button", { className: kindOf(number), ariaLabel: `Corner ${place + 1}` }), area[place]);
+  if (number === MARKS) mark.dataset.number = place + 1;
   let hasMoved = false;
   const move = (point) => {
     if (!hasMoved) remember();
@@ -196,7 +228,9 @@ function show(number) {
 $("board").onclick = (event) => {
   const area = camera().areas[chosen],
     point = pointOf(event);
-  if (frame !== null) edit(() => area.splice(placeFor(area, point), 0, point));
+  if (frame === null) return;
+  if (chosen !== MARKS) edit(() => area.splice(placeFor(area, point), 0, point));
+  else if (camera().marks.length < 4) edit(() => camera().marks.push(point));
 };
 $("picture").onload = ({ target }) =>
   $("view").style.setProperty("--aspect", target.naturalWidth / target.naturalHeight);
@@ -206,13 +240,17 @@ $("add").onclick = () =>
   });
 $("undo").onclick = () =>
   edit(() => {
-    camera().areas = camera().before.pop();
+    Object.assign(camera(), camera().before.pop());
   }, true);
 $("save").onclick = async () => {
   const unfinished = cameras.find(({ areas }) => areas.some(({ length }) => length === 1 || length === 2));
   if (unfinished) return tell(`${unfinished.name}: an area needs three corners or more. Finish it, or remove it.`);
   try {
-    await post("save", cameras.map(finished));
+    const marksOf = ({ marks, spacings }) => (marks.length ? { marks: { points: marks, ...spacings } } : {});
+    await post(
+      "save",
+      cameras.map((each) => ({ ...finished(each), ...marksOf(each) })),
+    );
   } catch (error) {
     return tell(error.message);
   }

@@ -1,0 +1,45 @@
+"""One length for a fish, from the many views in which it bends, tilts and swings."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+LEAST_VIEWS = 2
+# Tilt only ever shortens a view, so the longer ones are right. The very longest swung nearest, or took in the line.
+LONG_VIEWS = np.linspace(0.75, 0.97, 7)
+# Standard errors, as shares of the length: what no number of views takes away, and that of one view.
+LEAST_ERROR, VIEW_ERROR = 0.045, 0.15
+# Where a reviewer has picked the view, and seen that it shows the whole fish.
+CLICKED_ERROR = 0.07
+_Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class Length:
+    """With a chance of 95%, the truth is within `error_cm` of it."""
+
+    cm: float
+    error_cm: float
+
+    @classmethod
+    def within(cls, cm: float, *errors: float) -> "Length":
+        """From standard errors, as shares."""
+        return cls(round(cm, 1), round(_Z_95 * math.hypot(*errors) * cm, 1))
+
+
+def _readings(views_cm: np.ndarray) -> tuple[float, float]:
+    return float(np.quantile(views_cm[:, 0], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
+
+
+def keeps_to_the_plane(views_cm: np.ndarray) -> bool:
+    """A fish that hangs still is never square to a camera that looks down on it. The plane is then right."""
+    square_cm, flat_cm = _readings(views_cm)
+    return flat_cm > square_cm
+
+
+def length_of(views_cm: np.ndarray, scale_error: float) -> Length | None:
+    """`views_cm` is (N, 2): each view's length if the fish lay square to the camera, and if it lay in the plane."""
+    if len(views_cm) < LEAST_VIEWS:
+        return None
+    return Length.within(max(_readings(views_cm)), scale_error, LEAST_ERROR, VIEW_ERROR / math.sqrt(len(views_cm)))

@@ -1,0 +1,1 @@
+"""Lengths: calibrating a camera, and measuring fish in its pictures."""

@@ -1,0 +1,81 @@
+"""Many trips, some of them damaged."""
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from haulwatch import open_trip
+from haulwatch.handover.season import SeasonTrip, note_odd_rates
+from haulwatch.trip.digest import read_digest
+from tests.commands import haulwatch, read_csv, write_csv
+from tests.tampering import run_sql
+
+
+def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, copy, proposed, version_1, tmp_path):
+    season = tmp_path / "season"
+    trips = {
+        "a/measured": measured,
+        "a/z copy": measured,
+        "b/torn": measured,
+        "b/=edited": copy,
+        "first": proposed[0],
+        "old": version_1 / "replayed",
+    }
+    for name, trip in trips.items():
+        shutil.copytree(trip, season / name)
+    (season / "b/torn/log.sqlite").write_bytes((measured / "log.sqlite").read_bytes()[:9000])
+    run_sql(season / "b/=edited", "DELETE FROM current_fish WHERE id = 2")
+    haulwatch(
+        "correct",
+        season / "a/measured",
+        write_csv(tmp_path / "a.csv", [{"id": "", "label": "Bird", "utc": "2027-03-01 12:00:08"}]),
+    )
+    (tmp_path / "log.csv").write_text("date,time,Drawn cod\n2027-03-01,12:00,40\n")
+    haulwatch("reconcile", season / "a/measured", tmp_path / "log.csv")
+    assert (
+        "2 trip(s) cannot be read, or fail"
+        in haulwatch("season", season, "--out", out := tmp_path / "out", status=1).stderr
+    )
+    rows = read_csv(out / "trips.csv")
+    assert [(row["trip"], row["in_totals"]) for row in rows] == [
+        ("b/torn", "no"), ("b/=edited", "yes"), ("a/measured", "yes"), ("old", "yes"), ("a/z copy", "no"), ("first", "no")
+    ]  # fmt: skip
+    assert all(cause in rows[2]["attention"] for cause in ("from the logbook", "protected", "not reviewed"))
+    fish = [each for trip in (measured, copy, version_1 / "replayed") for each in open_trip(trip).fish if each.catch]
+    totals = read_csv(out / "season.csv")
+    assert {row["label"]: int(row["count"]) for row in totals} == {**Counter(each.label for each in fish), "Bird": 0}
+    kept_kg = sum(each.weight_kg or 0 for each in fish if each.outcome == "aboard")
+    assert sum(float(row["kept_kg"] or 0) for row in totals) == pytest.approx(kept_kg, abs=0.02)
+    assert f"{len(fish)} fish in 3 trip(s)" in (page := (out / "season.html").read_text()) and "1 Bird" in page
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE fish SET outcome = 'discarded' WHERE id = 1",
+        "DELETE FROM fish WHERE id = 2",
+        "DELETE FROM chain WHERE link = 5",
+        "DELETE FROM observations WHERE id = 1",
+        "UPDATE current_fish SET label = 'Drawn sablefish'",
+        "UPDATE current_fish SET outcome = 'discarded' WHERE id = 1",
+        "INSERT INTO current_fish SELECT * FROM current_fish WHERE id = 1",
+    ],
+)
+def test_the_quick_check_notices_a_changed_count(copy, change):
+    assert read_digest(copy, is_thorough=False).fault is None
+    run_sql(copy, change)
+    assert read_digest(copy, is_thorough=False).fault
+
+
+def test_only_the_thorough_check_looks_at_the_pictures(copy):
+    next(copy.glob("stills/*/*.jpg")).unlink()
+    assert "was removed" in read_digest(copy, is_thorough=True).fault
+
+
+def test_a_rate_far_from_the_vessels_usual_one_is_odd(trip):
+    digest = read_digest(trip, is_thorough=False)
+    trips = [SeasonTrip(str(hours), replace(digest, hauling_s=3600 * hours)) for hours in (1, 1.2, 0.8, 1.1, 0.7, 6)]
+    note_odd_rates(trips)
+    assert [each.name for each in trips if each.reasons] == ["6"]

@@ -1,0 +1,100 @@
+"""Lengths, weights and flags, from replay to the reports."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from haulwatch import count_video, open_trip
+from haulwatch.counting.lengths import length_of
+from haulwatch.demo.showing import BUNDLE
+from haulwatch.errors import HaulwatchError
+from haulwatch.formats.taxonomy import read_taxonomy
+from haulwatch.formats.viame import read_labels
+from haulwatch.measuring.spine import spine_of
+from tests import boards
+from tests.commands import figures, haulwatch, read_csv, write_csv
+from tests.videos import altered
+
+
+def test_each_fish_has_its_length_and_its_weight(measured, haul):
+    fish = open_trip(measured).fish
+    for each, drawn in zip(fish, haul[1], strict=True):
+        assert each.length_cm == pytest.approx(boards.length_of(drawn), rel=0.06)
+        assert abs(each.length_cm - boards.length_of(drawn)) <= each.length_error_cm < 0.25 * each.length_cm
+    weighed = {(each.label, each.weight_method): each for each in fish}
+    assert weighed.keys() == {
+        ("Drawn halibut", "from length"), ("Drawn flounder", "mean weight"), ("Drawn yelloweye", None), ("Drawn cod", None)
+    }  # fmt: skip
+    halibut = weighed["Drawn halibut", "from length"]
+    assert halibut.weight_kg == pytest.approx(1e-5 * halibut.length_cm**3, abs=0.001)
+    assert {(e.label, e.flag) for e in fish if e.flag} == {
+        ("Drawn yelloweye", "protected"),
+        ("Drawn halibut", "undersize"),
+    }
+
+
+def test_the_files_agree_on_weights_and_say_what_has_none(measured):
+    fish, whole = open_trip(measured).fish, json.loads((measured / "trip.json").read_text())
+    for name, outcome in (("kept_kg", "aboard"), ("not_kept_kg", "dropped")):
+        true = pytest.approx(sum(each.weight_kg or 0 for each in fish if each.outcome == outcome), abs=0.02)
+        assert (whole[name] or 0) == (whole["hauls"][0][name] or 0) == true
+        assert sum(float(row[name] or 0) for row in read_csv(measured / "hauls.csv")) == true
+    assert whole["unweighed"] == sum(each.weight_kg is None for each in fish) > 0
+    tracks = read_labels(measured / "tracks/rail_20270301_120000.csv").tracks
+    assert [float(each.attributes["length_cm"]) for each in tracks] == [each.length_cm for each in fish]
+
+
+def test_score_gives_the_error_of_lengths(measured, haul, tmp_path):
+    rows = [line.split(",") for line in haul[0].with_suffix(".csv").read_text().splitlines()[1:]]
+    fish = open_trip(measured).fish
+    lines = (",".join([*row[:8], str(fish[int(row[0]) - 1].length_cm / 1.25), *row[9:]]) for row in rows)
+    (tmp_path / "rail_20270301_120000.csv").write_text("\n".join(lines))
+    scores = figures("score", measured, "--truth", tmp_path)
+    wanted = {"with_a_length": 1, "length_error": 0.25, "length_bias": 0.25, "within_the_interval": 0}
+    assert {name: scores[name] for name in wanted} == pytest.approx(wanted)
+
+
+def test_a_camera_that_has_zoomed_still_counts_and_gives_no_length(calibrated, haul, tmp_path):
+    zoomed = altered(haul[0], tmp_path / "zoomed.mp4", lambda picture: picture[14:-14, 24:-24])
+    fish = list(count_video(zoomed, BUNDLE, calibrated[0]))
+    assert [(each.length_cm, each.length_method) for each in fish] == [(None, "camera moved")] * len(haul[1])
+
+
+def test_a_typed_length_and_a_later_taxonomy_change_the_weight_and_the_flag(measured, tmp_path):
+    trip, rows = shutil.copytree(measured, tmp_path / "trip"), read_csv(measured / "catch.csv")
+    halibut, other = [row for row in rows if row["label"] == "Drawn halibut"][0], rows[-1]
+    other["length_cm"], halibut["length_cm"] = str(round(float(other["length_cm"]))), "120,0"
+    (tmp_path / "later.yaml").write_text("groups: [{name: Flatfishes, species: [{name: Drawn halibut, max_cm: 110}]}]")
+    haulwatch(
+        "correct", trip, write_csv(tmp_path / "a.csv", rows, delimiter=";"), "--taxonomy", tmp_path / "later.yaml"
+    )
+    [now] = (each for each in open_trip(trip).fish if each.reviewer)
+    assert (now.id, now.length_cm, now.length_error_cm, now.length_method) == (halibut["id"], 120, None, "reviewer")
+    assert (now.weight_kg, now.flag, now.is_named_by_reviewer) == (17.28, "oversize", False)
+    haulwatch("verify", trip)
+
+
+def test_coefficients_for_grams_are_refused(tmp_path):
+    (tmp_path / "t.yaml").write_text("groups: [{name: Cods, species: [{name: Cod, weight: {a: 0.0069, b: 3.08}}]}]")
+    with pytest.raises(HaulwatchError, match="for kilograms and centimetres"):
+        read_taxonomy(tmp_path / "t.yaml")
+
+
+@given(st.floats(0, 1.6), st.floats(0, 6.28))
+def test_a_bent_fish_is_measured_along_its_spine(bend, angle):
+    along = np.linspace(-0.5, 0.5, 60)
+    headings = angle + bend * along
+    ways = np.column_stack([np.cos(headings), np.sin(headings)])
+    middle, sides = 100 + np.cumsum(ways, axis=0) * 1.5, ways[:, ::-1] * (1, -1) * 9 * np.cos(np.pi * along)[:, None]
+    spine = spine_of(np.vstack([middle + sides, (middle - sides)[::-1]]).round().astype(np.int32))
+    assert np.hypot(*np.diff(spine, axis=0).T).sum() == pytest.approx(90, rel=0.04)
+
+
+@pytest.mark.parametrize("tilt", [0, 0.7])
+def test_a_camera_that_looks_down_gives_the_length_whether_or_not_the_fish_tilts(tilt):
+    square_cm = 80 * np.cos(0.45 - tilt * np.sin(np.linspace(0, 4 * np.pi, 40)))
+    assert length_of(np.column_stack([square_cm, square_cm / np.cos(0.45)]), 0).cm == pytest.approx(80, rel=0.02)
