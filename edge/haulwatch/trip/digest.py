@@ -13,7 +13,8 @@ from haulwatch.trip.current import FISH, GAPS, News, write_current
 from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.log import Log
 from haulwatch.trip.quick_check import faults_in_the_counts, was_begun_in_this_version
-from haulwatch.trip.reading import in_this_version, read_as_stored, require_counts, scratch_log
+from haulwatch.trip.reading import read_as_stored, require_counts, scratch_log
+from haulwatch.trip.schema import VERSION
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.verify import verify
 
@@ -55,18 +56,18 @@ class Digest:
 
 def read_digest(trip: Path, is_thorough: bool) -> Digest:
     """If it `is_thorough`, all that `verify` checks is checked. Raises HaulwatchError if it cannot be read."""
-    with read_as_stored(trip) as stored, in_this_version(stored) as log:
-        require_counts(log, trip)
+    with read_as_stored(trip) as stored:
+        is_current = stored.version == VERSION
         # Records from before a migration are hashed in their old form.
-        is_quick = log is stored and not is_thorough and was_begun_in_this_version(log)
-        fault = next(faults_in_the_counts(log), None) if is_quick else _first_fault(trip)
-        if log is stored and not fault:
-            return _read(log, None)
+        is_quick = is_current and not is_thorough and was_begun_in_this_version(stored)
+        fault = next(faults_in_the_counts(stored), None) if is_quick else _first_fault(trip)
+        if is_current and not fault:
+            return _read(stored, trip, None)
         # Its tables are not to be trusted, or are not there yet.
-        with scratch_log(log) as copy:
+        with scratch_log(stored) as copy:
             reader = CatchReader(copy)
             write_current(copy, News(reader.read_all(), True, read_gaps(copy, reader.clock)))
-            return _read(copy, fault)
+            return _read(copy, trip, fault)
 
 
 def _first_fault(trip: Path) -> str | None:
@@ -77,7 +78,8 @@ def _first_fault(trip: Path) -> str | None:
     return None
 
 
-def _read(log: Log, fault: str | None) -> Digest:
+def _read(log: Log, trip: Path, fault: str | None) -> Digest:
+    require_counts(log, trip)
     query = f"""SELECT min(trip_s), max(trip_s + coalesce(end_s - start_s, 0)), min(utc), max(utc) FROM {FISH}
         WHERE catch AND haul AND trip_s IS NOT NULL GROUP BY haul"""
     hauls = log.sql.execute(query).fetchall()

@@ -11,11 +11,25 @@ from haulwatch import open_trip
 from tests.commands import haulwatch, write_csv
 
 TRIP = dict.fromkeys(("isEFPTrip", "isObserved", "resubmission"), "no") | {
-    "tripNum": 100123, "fisherySector": "Fixed Gear", "vesselName": "Test", "vesselNumber": "012345", "permitNumber": "GF0000",
-    "crewSize": 3, "departureDateTime": "2027-02-28 06:00 -08:00", "departureState": "OR", "departurePortCode": "NEW",
-    "returnDateTime": "2027-03-02 18:00", "returnPortState": "OR", "returnPortCode": "NEW", "buyers": "A buyer",
-    "isSigned": "yes", "skipperName": "A skipper", "provider": "A provider", "reviewerName": "A reviewer", "totalReviewTime": 20,
-}  # fmt: skip
+    "tripNum": 100123,
+    "fisherySector": "Fixed Gear",
+    "vesselName": "Test",
+    "vesselNumber": "012345",
+    "permitNumber": "GF0000",
+    "crewSize": 3,
+    "departureDateTime": "2027-02-28 06:00 -08:00",
+    "departureState": "OR",
+    "departurePortCode": "NEW",
+    "returnDateTime": "2027-03-02 18:00",
+    "returnPortState": "OR",
+    "returnPortCode": "NEW",
+    "buyers": "A buyer",
+    "isSigned": "yes",
+    "skipperName": "A skipper",
+    "provider": "A provider",
+    "reviewerName": "A reviewer",
+    "totalReviewTime": 20,
+}
 SET = {"DateTime": "2027-03-01 06:00", "Depth": 200, "Latitude": 44.6, "Longitude": -124.9}
 
 

@@ -38,9 +38,14 @@ def test_it_gives_the_differences_and_a_sheet_in_local_time(measured, tmp_path):
     done = haulwatch("reconcile", trip, tmp_path / "log.csv", "--timezone", "America/Anchorage")
     assert "2 figure(s) differ" in done.stdout and "2027-04-01" in done.stderr
     rows = read_csv(trip / "reconciliation.csv")
-    assert [(row["haul"], row["label"], float(row["logbook"]) - float(row["camera"])) for row in rows if row["verdict"] == "differs"] == [
-        ("1", "Drawn cod", 3), ("", "Drawn cod", 7)
-    ]  # fmt: skip
+    assert [
+        (row["haul"], row["label"], float(row["logbook"]) - float(row["camera"]))
+        for row in rows
+        if row["verdict"] == "differs"
+    ] == [
+        ("1", "Drawn cod", 3),
+        ("", "Drawn cod", 7),
+    ]
     assert [row["label"] for row in rows if row["not_catch"]] == ["Bird"]
     assert json.loads((trip / "reconciliation.json").read_text())["differences"] == 2
     sheet = (trip / "skipper.html").read_text()
@@ -50,11 +55,12 @@ def test_it_gives_the_differences_and_a_sheet_in_local_time(measured, tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        'F/V Test logbook\n\nSet #;Date;Haul Time;Species;No. of fish;Remarks\n1;1/3/27;0300;DRAWN HALIBUT;2;calm\n;";;drawn_flounders;5;\n;;;Total;7;\n'.replace(
-            ';";', ';"""";'
-        ),
-        "Date\tStart\tDepth\tDrawn halibut\tDrawn Flounder\tDrawn cod\tTotal\nMon 1st March\t3:05 am\t120\t2\t5\t-\t7\n",
-        "date,species,pieces,fate\n03/01/2027 3.10am,Drawn halibut,1,kept\n,Drawn halibut,1 pcs,K\n,Drawn flounder,5,Retained\n",
+        "F/V Test logbook\n\nSet #;Date;Haul Time;Species;No. of fish;Remarks\n1;1/3/27;0300;DRAWN HALIBUT;2;calm\n"
+        ";ditto;;drawn_flounders;5;\n;;;Total;7;\n",
+        "Date\tStart\tDepth\tDrawn halibut\tDrawn Flounder\tDrawn cod\tTotal\n"
+        "Mon 1st March\t3:05 am\t120\t2\t5\t-\t7\n",
+        "date,species,pieces,fate\n03/01/2027 3.10am,Drawn halibut,1,kept\n,Drawn halibut,1 pcs,K\n"
+        ",Drawn flounder,5,Retained\n",
         "Time (UTC),Species,Qty\n2027-03-01T12:00:00Z,Drawn halibut,2\n2027-03-01T12:00:00Z,Drawn flounder,5\n",
         "day,drawn halibut kept,drawn flounder kept\n1.3.2027,2,5\n",
     ],

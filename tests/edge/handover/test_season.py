@@ -14,7 +14,7 @@ from tests.tampering import run_sql
 
 
 def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, copy, proposed, version_1, tmp_path):
-    season = tmp_path / "season"
+    season, out = tmp_path / "season", tmp_path / "out"
     trips = {
         "a/measured": measured,
         "a/z copy": measured,
@@ -34,14 +34,16 @@ def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, c
     )
     (tmp_path / "log.csv").write_text("date,time,Drawn cod\n2027-03-01,12:00,40\n")
     haulwatch("reconcile", season / "a/measured", tmp_path / "log.csv")
-    assert (
-        "2 trip(s) cannot be read, or fail"
-        in haulwatch("season", season, "--out", out := tmp_path / "out", status=1).stderr
-    )
+    assert "2 trip(s) cannot be read, or fail" in haulwatch("season", season, "--out", out, status=1).stderr
     rows = read_csv(out / "trips.csv")
     assert [(row["trip"], row["in_totals"]) for row in rows] == [
-        ("b/torn", "no"), ("b/=edited", "yes"), ("a/measured", "yes"), ("old", "yes"), ("a/z copy", "no"), ("first", "no")
-    ]  # fmt: skip
+        ("b/torn", "no"),
+        ("b/=edited", "yes"),
+        ("a/measured", "yes"),
+        ("old", "yes"),
+        ("a/z copy", "no"),
+        ("first", "no"),
+    ]
     assert all(cause in rows[2]["attention"] for cause in ("from the logbook", "protected", "not reviewed"))
     fish = [each for trip in (measured, copy, version_1 / "replayed") for each in open_trip(trip).fish if each.catch]
     totals = read_csv(out / "season.csv")

@@ -63,6 +63,6 @@ def test_it_writes_over_nothing_but_a_calibration(calibrated):
 )
 def test_a_move_or_a_zoom_is_noticed_and_a_change_of_light_is_not(haul, zoom, shift_px, light, is_the_same):
     picture = next(pictures_in(haul[0]))
-    warp = cv2.getRotationMatrix2D((320, 180), 0, zoom) + [0, 0, shift_px]
+    warp = cv2.getRotationMatrix2D((320, 180), 0, zoom) + np.array([0, 0, shift_px])
     now = cv2.convertScaleAbs(cv2.warpAffine(picture, warp, (640, 360), borderMode=cv2.BORDER_REFLECT), alpha=light)
     assert scene.is_the_same(scene.edges_of(picture), scene.edges_of(now)) == is_the_same

@@ -27,8 +27,11 @@ def test_each_fish_has_its_length_and_its_weight(measured, haul):
         assert abs(each.length_cm - boards.length_of(drawn)) <= each.length_error_cm < 0.25 * each.length_cm
     weighed = {(each.label, each.weight_method): each for each in fish}
     assert weighed.keys() == {
-        ("Drawn halibut", "from length"), ("Drawn flounder", "mean weight"), ("Drawn yelloweye", None), ("Drawn cod", None)
-    }  # fmt: skip
+        ("Drawn halibut", "from length"),
+        ("Drawn flounder", "mean weight"),
+        ("Drawn yelloweye", None),
+        ("Drawn cod", None),
+    }
     halibut = weighed["Drawn halibut", "from length"]
     assert halibut.weight_kg == pytest.approx(1e-5 * halibut.length_cm**3, abs=0.001)
     assert {(e.label, e.flag) for e in fish if e.flag} == {
@@ -66,7 +69,7 @@ def test_a_camera_that_has_zoomed_still_counts_and_gives_no_length(calibrated, h
 
 def test_a_typed_length_and_a_later_taxonomy_change_the_weight_and_the_flag(measured, tmp_path):
     trip, rows = shutil.copytree(measured, tmp_path / "trip"), read_csv(measured / "catch.csv")
-    halibut, other = [row for row in rows if row["label"] == "Drawn halibut"][0], rows[-1]
+    halibut, other = next(row for row in rows if row["label"] == "Drawn halibut"), rows[-1]
     other["length_cm"], halibut["length_cm"] = str(round(float(other["length_cm"]))), "120,0"
     (tmp_path / "later.yaml").write_text("groups: [{name: Flatfishes, species: [{name: Drawn halibut, max_cm: 110}]}]")
     haulwatch(
