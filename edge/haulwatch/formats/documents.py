@@ -3,7 +3,7 @@
 import os.path
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar, get_origin
+from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
@@ -28,7 +28,8 @@ def _tidied(value: Any, kind: Any) -> Any:
     if get_origin(kind) is dict and isinstance(value, dict):
         # Pydantic 2.7 matches no subclass of str against a Literal.
         return {str(key): each for key, each in value.items()}
-    return value.lower() if get_origin(kind) is Literal and isinstance(value, str) else value
+    is_a_choice = Literal in map(get_origin, (kind, *get_args(kind)))
+    return value.lower() if is_a_choice and isinstance(value, str) else value
 
 
 class Document(BaseModel):

@@ -31,7 +31,7 @@ def test_it_gives_the_differences_and_a_sheet_in_local_time(measured, tmp_path):
     bird = {"id": "", "label": "Bird", "utc": "2027-03-01 12:00:08"}
     haulwatch("correct", trip, write_csv(tmp_path / "bird.csv", [bird]))
     kept = Counter(each.label for each in open_trip(trip).fish if each.outcome == "aboard" and each.catch)
-    rows = [f"2027-03-01 02:50,{label},{count + 3 * (label == 'Drawn cod')}" for label, count in kept.items()]
+    rows = [f"2027-03-01 02:50,{label},{count + 3 * (label == 'Drawn flounder')}" for label, count in kept.items()]
     (tmp_path / "log.csv").write_text(
         "\n".join(["When,Fish,Kept", *rows, "2027-03-01 18:00,Drawn cod,7", "2027-04-01 18:00,Drawn cod,1"])
     )
@@ -43,7 +43,7 @@ def test_it_gives_the_differences_and_a_sheet_in_local_time(measured, tmp_path):
         for row in rows
         if row["verdict"] == "differs"
     ] == [
-        ("1", "Drawn cod", 3),
+        ("1", "Drawn flounder", 3),
         ("", "Drawn cod", 7),
     ]
     assert [row["label"] for row in rows if row["not_catch"]] == ["Bird"]
@@ -88,10 +88,10 @@ def test_what_cannot_be_read_names_its_cause(measured, tmp_path, text, cause):
 
 
 def test_pounds_are_held_against_kilograms_and_what_has_no_weight_is_unclear(measured, tmp_path):
-    text = 'date,time,species,lbs\n1 Mar,12:00,Drawn flounder,"1,000"\n,,Drawn cod,9\n'
+    text = 'date,time,species,lbs\n1 Mar,12:00,Drawn flounder,"1,000"\n,,Drawn yelloweye,9\n'
     lines = {label: rest for _, label, unit, *rest in lines_of(measured, tmp_path, text, timezone.utc) if unit == "kg"}
     assert lines["Drawn flounder"][::2] == [453.6, "differs"]
-    assert lines["Drawn cod"] == [4.1, 0, "unclear"]
+    assert lines["Drawn yelloweye"] == [4.1, 0, "unclear"]
 
 
 @given(
