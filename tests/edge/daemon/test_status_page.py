@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from haulwatch import open_trip
 from haulwatch.demo.haul import draw_haul
 from tests.rtsp import free_port
 from tests.videos import altered, drawn
@@ -95,3 +96,13 @@ def test_it_shows_the_masked_picture_and_this_hauls_catch_and_a_fault_fits_a_pho
     page.goto((vessel.data / "status.html").as_uri())
     expect(page.locator("h1:visible, .figure")).to_have_text(["Stopped: not counting", "1 kept", "1 lost"])
     assert vessel.catch(private["name"]) == [("Drawn cod", fate) for fate in fates.values()]
+
+
+def test_it_shows_flagged_fish_and_a_camera_that_has_moved(vessel, page, haul, calibrated, tmp_path):
+    zoomed = altered(haul[0], tmp_path / "zoomed.mp4", lambda picture: picture[14:-14, 24:-24])
+    camera = {"calibration": str(calibrated[0].with_name("rail.yaml"))}
+    page.goto(serve(vessel, haul[0], zoomed, camera=camera, taxonomy=str(calibrated[0].with_name("limits.yaml"))))
+    expect(page.locator(".faults li", has_text="not the calibrated one")).to_contain_text(["cam2"])
+    expect(page.locator(".flagged", has_text="Drawn halibut, undersize")).to_be_visible()
+    vessel.stop()
+    assert {each.camera for each in open_trip(vessel.data).fish if each.length_cm} == {"cam1"}

@@ -14,9 +14,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from haulwatch import count_video
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.formats.config import Camera, read_config
 from haulwatch.setup.config_file import save_areas
+from tests import boards
 from tests.commands import as_drawn, catch, command_line, haulwatch, replay
 from tests.rtsp import PASSWORD, RtspCamera
 
@@ -188,3 +190,19 @@ def test_all_but_the_areas_stays_byte_for_byte(tmp_path):
     )
     save_areas([Camera(name="fore", deck=SQUARE, privacy=[SQUARE])], path, path)
     assert path.read_bytes().decode() == text.format(f" {SQUARE}", f"\r\n  privacy: [{SQUARE}]")
+
+
+def test_four_marks_give_a_config_that_measures(setup, haul, tmp_path):
+    setup.start(haul[0])
+    page = setup.open()
+    setup.draw(DECK)
+    page.get_by_text("Marks on the hull").click()
+    setup.draw([(0.2, 0.35), (0.65, 0.35), (0.65, 0.85), (0.2, 0.85)])
+    page.click("#save")
+    expect(page.locator("#notice")).to_contain_text("both spacings")
+    page.fill("#first_cm", str(0.45 * boards.HEIGHT_CM * 16 / 9))
+    page.fill("#second_cm", str(0.5 * boards.HEIGHT_CM))
+    page.click("#save")
+    assert setup.process.wait(30) == 0
+    lengths = [each.length_cm for each in count_video(haul[0], BUNDLE, tmp_path / "config.yaml")]
+    assert lengths == pytest.approx([boards.length_of(each) for each in haul[1]], rel=0.07)

@@ -4,7 +4,7 @@ import { button, choice, faint, fill, labelled, make } from "./dom.js";
 import { addressOf, asTime, dateOffsetAt, trip } from "./trip.js";
 import { asCount, asLength, ticks } from "./words.js";
 
-const [TOP_PX, LANE_PX, NAME_PX, BAR_PX, LEAST_S] = [20, 54, 16, 8, 10];
+const [TOP_PX, LANE_PX, NAME_PX, BAR_PX, LEAST_WIDTH_PX, LEAST_S] = [20, 54, 16, 8, 125, 10];
 const STEPS_S = [1, 5, 15, 60, 300, 900, 3600, 10800, 43200, 86400, 604800];
 
 /** With `onSeek`, a click gives that its camera and time. Without, each bar leads to its fish. */
@@ -110,7 +110,8 @@ export class Timeline {
 
   draw() {
     if (!(this.last > this.first)) return fill(this.#chart, faint("Nothing has been watched yet."));
-    this.width = this.#chart.clientWidth;
+    // One that is not in view has no width.
+    this.width = Math.max(this.#chart.clientWidth, LEAST_WIDTH_PX);
     const step = (this.last - this.first) / Math.floor(this.width / BAR_PX);
     const shown = allFish().filter(
       (each) => isCaught(each) && each.trip_s !== null && each.trip_s >= this.first && each.trip_s <= this.last,
