@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.big_trips import enlarge
 from benchmarks.commands import run
 from haulwatch.cli.tables import print_table
-from haulwatch.trip.folder import LOG_FILE
+from haulwatch.trip.folder import AS_WRITTEN, CATCH_FILE, LOG_FILE
 
 FISH_A_TRIP = 1250
 
@@ -21,11 +21,13 @@ FISH_A_TRIP = 1250
 def main() -> None:
     small, scratch = map(Path, sys.argv[1:])
     enlarge(small, scratch / "trip", FISH_A_TRIP)
+    run("haulwatch", "report", scratch / "trip")
     rows = []
     for count in (80, 800):
         for number in range(count):
             (trip := scratch / "trips" / str(number)).mkdir(parents=True, exist_ok=True)
-            shutil.copy(scratch / "trip" / LOG_FILE, trip)
+            for name in (LOG_FILE, CATCH_FILE, AS_WRITTEN):
+                shutil.copy(scratch / "trip" / name, trip)
         done = run("haulwatch", "season", scratch / "trips", "--out", scratch / "season")
         rows.append([count, count * FISH_A_TRIP, done.seconds, done.peak_mb])
     print_table(["Trips", "Fish", "Seconds", "Peak MB of one process"], rows)

@@ -24,13 +24,15 @@ def noaa(
     import json
 
     from haulwatch.formats.documents import read_document
-    from haulwatch.handover.noaa import submission_of
+    from haulwatch.handover.noaa import is_a_submission, submission_of
     from haulwatch.handover.noaa_details import Details
     from haulwatch.system.disk import replacing
     from haulwatch.system.progress import say
     from haulwatch.trip.folder import NOAA_FILE
 
-    is_new = not details.exists()
+    out, is_new = out or trip / NOAA_FILE, not details.exists()
+    if out.exists() and not is_a_submission(out):
+        raise HaulwatchError(f"{out}: exists already, and is no trip file for NOAA. Give --out a new name")
     made = submission_of(trip, Details() if is_new else read_document(details, Details))
     if is_new:
         with replacing(details) as scratch:
@@ -38,7 +40,7 @@ def noaa(
     if made.missing:
         opening = f"{details} has been made, for you to fill in" if is_new else f"fill in {details}"
         raise HaulwatchError("\n  ".join([f"nothing was written: {opening}. Missing:", *made.missing]), exit_status=1)
-    with replacing(out := out or trip / NOAA_FILE) as scratch:
+    with replacing(out) as scratch:
         scratch.write_text(json.dumps(made.content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     for note in made.notes:
         say(f"Note that {note}")
@@ -65,11 +67,14 @@ def reconcile(
     from haulwatch.formats.times import zone_named
     from haulwatch.handover import reconciling
     from haulwatch.handover.reconciliation_files import write_reconciliation
+    from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
     from haulwatch.trip.folder import SKIPPERS_SHEET
 
     zone, share = zone_named(timezone), _share_in(tolerance)
-    keep_names(trip, taxonomy)
+    if taxonomy:
+        keep_names(trip, taxonomy)
+        write_reports(trip)
     found = reconciling.reconcile(trip, logbook, zone, share)
     write_reconciliation(found, trip)
     if found.other_days:

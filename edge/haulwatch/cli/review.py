@@ -50,6 +50,16 @@ def review(
         invite(address, "Each answer is logged as you give it. Ctrl-C ends the review.")
         while True:
             signal.pause()
+    _name_what_is_outdated(trip)
+
+
+def _name_what_is_outdated(trip: Path) -> None:
+    from haulwatch.handover.noaa import is_outdated
+    from haulwatch.system.progress import say
+    from haulwatch.trip.folder import NOAA_FILE
+
+    if is_outdated(trip):
+        say(f"{trip / NOAA_FILE} is from before the latest change. Run `haulwatch noaa` again")
 
 
 def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
@@ -91,6 +101,7 @@ def report(trip: TripArgument, taxonomy: Wider = None) -> None:
     keep_names(trip, taxonomy)
     catch = write_reports(trip)
     (print_proposals if catch.is_of_proposals else print_totals)(catch.fish)
+    _name_what_is_outdated(trip)
     say(f"Open {trip / 'report.html'}, or run: haulwatch review {shlex.quote(str(trip))}")
 
 

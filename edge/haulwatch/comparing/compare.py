@@ -97,47 +97,81 @@ def _findings(trip: ReviewedTrip, model: Model) -> Findings:
     known = {thing for film in set(trip.films) - set(films) for thing, _ in _timed(film)}
     unfit, left_out = known | trip.cut, sum(each.said != Said.NOTHING for each in known)
     places = {thing: (film, time_s) for film in films[::-1] for thing, time_s in _timed(film) if thing not in unfit}
-    reviewed = [each for each in places if each.said != Said.NOTHING]
-    if not reviewed:
+    if all(each.said == Said.NOTHING for each in places):
         return Findings([], [], 0, 0, left_out)
-    counts = recount({each: surveys[each] for each in films}, model)
-    old, new = match(films, Counts(trip.logged, {each: each.counted for each in films})), match(films, counts)
-    # The new model's species are found in its own list where the trip lacks them.
-    names = replace(trip.names, models={-1: model.bundle.manifest.taxonomy, **trip.names.models})
+    trial = _Trial(trip, model, films, places, recount({each: surveys[each] for each in films}, model))
+    outcomes, additions, changes = list(trial.other_outcomes()), list(trial.additions()), trial.changes()
+    doubt = len(outcomes) + trial.share_reviewed() * len(additions)
+    risk = min(len(changes), len(trial.passed) * trial.chance_of_spoiling())
+    return Findings(list(trial.cases()), outcomes + additions + changes, doubt, risk, left_out)
 
-    def case(film: ReviewedFilm, time_s: float, fish: Fish | None, true: str, *faults: str | None) -> Case:
-        return Case(str(trip.folder), fish.id if fish else None, film.film.source, round(time_s, 1), true, *faults)
 
-    cases, unchecked = [], []
-    for thing in reviewed:
-        before, now = (each.logged.get(thing, []) for each in (old, new))
-        # Of the countless sights that are no fish, only those that either model counted can tell them apart.
-        if thing.fish or before or now:
-            faults = (fault_in(thing, each, names) for each in (before, now))
-            cases.append(case(*places[thing], thing.fish, _told(thing), *faults))
-            is_right_in_both = thing.said == Said.FISH and not (cases[-1].old or cases[-1].new)
-            if is_right_in_both and before[0].outcome != now[0].outcome:
-                unchecked.append(replace(cases[-1], old=before[0].outcome, new=now[0].outcome))
-    outcomes, others = len(unchecked), {each.id: each for each in new.others}
-    for film in films:
-        for name in [each for each in counts.paths[film] if each in others]:
-            time_s = min(path[0, 1] for path in counts.paths[film][name])
-            unchecked.append(case(film, time_s, None, "not reviewed", "not counted", others.pop(name).label))
-    share = sum(bool(each.fish) for each in reviewed) / max(sum(bool(each.fish) for each in places), 1)
-    doubt = outcomes + share * (len(unchecked) - outcomes)
-    passed = {thing: thing.fish for thing in places if thing.said == Said.NOTHING and thing.fish and thing.fish.catch}
-    changes = [
-        case(*places[thing], fish, "not reviewed", _gist([fish]), _gist(new.logged.get(thing, [])))
-        for thing, fish in passed.items()
-    ]
-    changes = [each for each in changes if each.old != each.new]
-    # Only fish that the old model had right can show how often the new one spoils such a fish.
-    right = [
-        each for each in reviewed if each.said == Said.FISH and not fault_in(each, old.logged.get(each, []), names)
-    ]
-    spoilt = sum(bool(fault_in(each, new.logged.get(each, []), names)) for each in right)
-    risk = min(len(changes), len(passed) * (spoilt + 2) / (len(right) + 2))
-    return Findings(cases, unchecked + changes, doubt, risk, left_out)
+class _Trial:
+    """Both models on the films that neither has learnt. `places` has where each thing first shows."""
+
+    def __init__(
+        self,
+        trip: ReviewedTrip,
+        model: Model,
+        films: list[ReviewedFilm],
+        places: dict[Thing, tuple[ReviewedFilm, float]],
+        counts: Counts,
+    ) -> None:
+        self._folder, self._films, self._places, self._counts = trip.folder, films, places, counts
+        self._old = match(films, Counts(trip.logged, {each: each.counted for each in films}))
+        self._new = match(films, counts)
+        # The new model's species are found in its own list where the trip lacks them.
+        names = replace(trip.names, models={-1: model.bundle.manifest.taxonomy, **trip.names.models})
+        self._faults = {
+            thing: [fault_in(thing, each.logged.get(thing, []), names) for each in (self._old, self._new)]
+            for thing in places
+            if thing.said != Said.NOTHING
+        }
+        self.passed = {
+            each: each.fish for each in places if each.said == Said.NOTHING and each.fish and each.fish.catch
+        }
+
+    def _case(self, film: ReviewedFilm, time_s: float, fish: Fish | None, true: str, *faults: str | None) -> Case:
+        return Case(str(self._folder), fish.id if fish else None, film.film.source, round(time_s, 1), true, *faults)
+
+    def cases(self) -> Iterator[Case]:
+        for thing, faults in self._faults.items():
+            # Of the countless sights that are no fish, only those that either model counted can tell them apart.
+            if thing.fish or self._old.logged.get(thing) or self._new.logged.get(thing):
+                yield self._case(*self._places[thing], thing.fish, _told(thing), *faults)
+
+    def other_outcomes(self) -> Iterator[Case]:
+        """Of fish that both have right in all that was reviewed."""
+        for thing, faults in self._faults.items():
+            if thing.said == Said.FISH and not any(faults):
+                before, now = (each.logged[thing][0].outcome for each in (self._old, self._new))
+                if before != now:
+                    yield self._case(*self._places[thing], thing.fish, _told(thing), before, now)
+
+    def additions(self) -> Iterator[Case]:
+        """What only the new model counts, where no reviewer has looked."""
+        others = {each.id: each for each in self._new.others}
+        for film in self._films:
+            for name in [each for each in self._counts.paths[film] if each in others]:
+                time_s = min(path[0, 1] for path in self._counts.paths[film][name])
+                yield self._case(film, time_s, None, "not reviewed", "not counted", others.pop(name).label)
+
+    def changes(self) -> list[Case]:
+        """To fish that the reviewer passed over."""
+        gists = {thing: (_gist([fish]), _gist(self._new.logged.get(thing, []))) for thing, fish in self.passed.items()}
+        return [
+            self._case(*self._places[thing], thing.fish, "not reviewed", old, new)
+            for thing, (old, new) in gists.items()
+            if old != new
+        ]
+
+    def share_reviewed(self) -> float:
+        return sum(bool(each.fish) for each in self._faults) / max(sum(bool(each.fish) for each in self._places), 1)
+
+    def chance_of_spoiling(self) -> float:
+        """Only fish that the old model had right can show how often the new one spoils such a fish."""
+        spoilt = [bool(new) for thing, (old, new) in self._faults.items() if thing.said == Said.FISH and not old]
+        return (sum(spoilt) + 2) / (len(spoilt) + 2)
 
 
 def _gist(logged: Sequence[Fish]) -> str:

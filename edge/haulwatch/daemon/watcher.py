@@ -18,6 +18,7 @@ from haulwatch.inference.model import Model
 from haulwatch.inference.runtimes import Choice
 from haulwatch.pipeline import Pipeline, counter_for
 from haulwatch.system.process import is_a_service
+from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.records import Setup
 from haulwatch.video.batches import Inbox
 from haulwatch.video.frames import Batch, Frame
@@ -102,6 +103,7 @@ class Watcher:
         if to_beat is not None and model.rank >= to_beat and is_a_service():
             raise _NeedsRestart
         setup = Setup.of(model.bundle, self._config, model.description, model.reason)
+        warn_of_misspellings(self._config.taxonomy, model.bundle.manifest.taxonomy)
         if self._pipeline and self.setup and self.setup.bundle_sha256 == setup.bundle_sha256:
             self._pipeline.switch(model)
         else:

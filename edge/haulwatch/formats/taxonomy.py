@@ -45,6 +45,12 @@ class Taxon(Document):
     max_cm: Positive | None = None
     protected: bool | None = None
 
+    @model_validator(mode="after")
+    def _check_limits(self) -> "Taxon":
+        if self.min_cm and self.max_cm and self.min_cm > self.max_cm:
+            raise ValueError("min_cm is above max_cm")
+        return self
+
 
 def _named(entries: Any) -> Any:
     """Let a bare name stand for `{name: ...}`."""
@@ -135,6 +141,9 @@ class Taxonomy(VersionedDocument):
         label = self.find(name)
         species = [taxon for group in self.groups for taxon in group.species]
         return None if label is None or label.species is None else species[label.species]
+
+    def group_of(self, species: str) -> Group | None:
+        return self.groups[label.group] if (label := self.find(species)) else None
 
     def group_named(self, name: str) -> Group | None:
         spellings = ((group, map(_spelling, (group.name, *group.aliases))) for group in self.groups)

@@ -30,22 +30,39 @@ class Line:
 
 @dataclass(frozen=True)
 class Scales:
-    """`used` is all that the logbook gives in any haul. So a species that it only weighs is not also counted."""
+    """`used` is all that the logbook gives in any of the trip's hauls. `sighted` are the labels that are no catch."""
 
     used: Collection[Key]
+    sighted: Collection[str]
     tolerance: float
 
     def lines(self, logged: Mapping[Key, float], fish: Sequence[Fish]) -> list[Line]:
-        """Fish that were not kept are compared only if the logbook has some."""
-        fates = sorted({True, *(is_kept for _, is_kept, _ in self.used)}, reverse=True)
-        return [line for is_kept in fates for line in self._of_one_fate(is_kept, logged, fish)]
+        """Fish that were not kept, and birds and the like, are compared only if the logbook has some."""
+        fates = sorted({True, *(is_kept for label, is_kept, _ in self.used if label not in self.sighted)}, reverse=True)
+        caught = [each for each in fish if each.catch]
+        lines = [line for is_kept in fates for line in self._of_one_fate(is_kept, logged, caught)]
+        for label in sorted({label for label, _, _ in self.used if label in self.sighted}):
+            theirs = sum(amount for (name, _, unit), amount in logged.items() if (name, unit) == (label, "count"))
+            ours = sum(each.label == label for each in fish)
+            if theirs or ours:
+                lines.append(Line(label, False, "count", theirs, ours, 0, "agrees" if theirs == ours else "differs"))
+        return lines
+
+    def _units(self, keys: Collection[Key], is_kept: bool) -> set[tuple[str, str]]:
+        return {(label, unit) for label, fate, unit in keys if fate == is_kept and label not in self.sighted}
 
     def _of_one_fate(self, is_kept: bool, logged: Mapping[Key, float], fish: Sequence[Fish]) -> list[Line]:
-        used = {(label, unit) for label, fate, unit in self.used if fate == is_kept}
+        """What this haul's rows leave out is compared as the logbook has it in the others."""
+        used = self._units(logged, is_kept)
+        here = {label for label, _ in used}
+        used |= dict(sorted((e for e in self._units(self.used, is_kept) if e[0] not in here), reverse=True)).items()
         known = {label for label, _ in used}
         may_be = [e for e in fish if e.outcome == Outcome.UNKNOWN or (e.outcome == Outcome.ABOARD) == is_kept]
         # A skipper may log a whole group as one.
-        labels = {e.id: e.group if e.label not in known and e.group in known else e.label for e in may_be}
+        labels = {
+            e.id: next((name for names in (here, known) for name in (e.label, e.group) if name in names), e.label)
+            for e in may_be
+        }
         nameless = [each for each in may_be if each.level != "species" and labels[each.id] not in known]
         seen = {labels[each.id] or "" for each in may_be if each not in nameless}
         groups = {labels[each.id]: each.group for each in may_be}
@@ -57,7 +74,7 @@ class Scales:
                 lines.append(self._line(label, is_kept, unit, logged.get((label, is_kept, unit), 0), own, maybe))
         shared = next((each for each in ("count", "kg") if all((label, each) in used for label in known)), None)
         if nameless and shared:
-            whole = sum(amount for (_, *kind), amount in logged.items() if kind == [is_kept, shared])
+            whole = sum(logged.get((label, is_kept, shared), 0) for label in known)
             lines.append(self._line(ALL_FISH, is_kept, shared, whole, may_be, []))
         elif nameless:
             lines.append(Line("No species", is_kept, "count", 0, len(nameless), None, "unclear"))

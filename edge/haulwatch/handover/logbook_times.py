@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, time, timedelta
+from datetime import date, timedelta
 
 # Day, month and year, in the orders in which people write them.
 ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
@@ -25,15 +25,14 @@ def split_moment(cell: str) -> tuple[str, str]:
     return cell, ""
 
 
-def time_of_day(cell: str) -> tuple[time, bool]:
-    """With whether it says that it is UTC."""
+def time_of_day(cell: str) -> tuple[timedelta, bool]:
+    """From midnight, as the clock shows it, with whether it says that it is UTC."""
     plain, zones = re.subn(r"\s*(?:z|utc|gmt)$", "", cell.casefold())
     if found := re.fullmatch(_CLOCK, {"noon": "12:00", "midnight": "0:00"}.get(plain, plain)):
-        hour = int(found["hour"])
-        with suppress(ValueError):
-            if not (found["half"] and hour > 12):
-                hour = hour % 12 + 12 * (found["half"] == "p") if found["half"] else hour
-                return time(hour, int(found["minute"] or 0)), bool(zones)
+        hour, minute = int(found["hour"]), int(found["minute"] or 0)
+        if minute < 60 and (hour, minute) <= ((12, 59) if found["half"] else (24, 0)):
+            hour = hour % 12 + 12 * (found["half"] == "p") if found["half"] else hour
+            return timedelta(hours=hour, minutes=minute), bool(zones)
     raise ValueError(f"the time should be such as 14:05, 1405 or 2:05 pm, not {cell!r}")
 
 

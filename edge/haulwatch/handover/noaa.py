@@ -5,24 +5,28 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from haulwatch.formats.terms import Cause, Doubt, Outcome, Weighing
 from haulwatch.formats.times import text_of, utc_text
-from haulwatch.handover.logbook import KG_A_POUND
+from haulwatch.handover.logbook_columns import KG_A_POUND
 from haulwatch.handover.noaa_details import Details, HaulDetails
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.fish import Fish, Haul
+from haulwatch.trip.folder import NOAA_FILE
 from haulwatch.trip.gaps import Gap, read_gaps
+from haulwatch.trip.log import Log
 from haulwatch.trip.names import Names
-from haulwatch.trip.reading import read_counts
+from haulwatch.trip.reading import read_as_stored, read_counts
 from haulwatch.trip.watching import Watching
 
 # The taxonomy's list of codes. Alaska's observers have other numbers, so those are not taken.
 CODES = "noaa"
 HALIBUT = 101
+SOURCE, MAX_BYTES = "thirdParty", 100_000_000
 FATES = {Outcome.DROPPED: "1", Outcome.DISCARDED: "3"}
 WEIGHT_TYPES = {Weighing.FROM_LENGTH: "FromLength", Weighing.MEAN: "FromAverageWt"}
 NO_ISSUES, VIDEO_GAPS, POOR_VIDEO = 1, 2, 3
@@ -40,12 +44,37 @@ class Submission:
     form: str = ""
 
 
+def _state_of(log: Log) -> str:
+    return f"From Haulwatch trip {log.trip_id}, at record {log.head.link}."
+
+
+def _submission_in(path: Path) -> dict[str, Any] | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if path.stat().st_size < MAX_BYTES and (content := json.loads(path.read_bytes()))["source"] == SOURCE:
+            return content
+    return None
+
+
+def is_a_submission(path: Path) -> bool:
+    return _submission_in(path) is not None
+
+
+def is_outdated(trip: Path) -> bool:
+    """Whether the trip has such a file, and has changed since."""
+    if not (content := _submission_in(trip / NOAA_FILE)):
+        return False
+    with read_as_stored(trip) as log:
+        return _state_of(log) not in str(content.get("comment"))
+
+
 def submission_of(trip: Path, details: Details) -> Submission:
     with read_counts(trip) as log:
         reader = CatchReader(log)
         catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
         hauls, vessel = Watching(log, reader.clock, gaps, catch).hauls, log.vessel
-    made, codes = Submission(), _codes(catch.fish, Names.of(catch), details)
+        state = _state_of(log)
+    made, codes = Submission(), _codes(catch.fish, names := Names.of(catch), details)
+    made.missing += [f"species_codes: {name} is no label" for name in details.species_codes if not names.find(name)]
     given = details.model_dump(exclude=_OURS) | {"vesselName": details.vesselName or vessel or None}
     made.missing += [name for name, value in given.items() if value in (None, "")]
     made.missing += [f"species_codes: {label}" for label, code in codes.items() if code is None and label != "unknown"]
@@ -55,13 +84,14 @@ def submission_of(trip: Path, details: Details) -> Submission:
     ids = itertools.count(1)
     listed = [_haul(haul, fish, details, codes, gaps, ids, made) for haul, fish in hauls if haul.haul]
     made.content = given | {
-        "source": "thirdParty",
+        "source": SOURCE,
         "year": (details.departureDateTime or "")[:4],
         "submissionDatetime": utc_text(time.time())[:19] + "Z",
+        "comment": state,
         "hauls": listed,
     }
     if strays := [each for haul, fish in hauls if not haul.haul for each in fish if not each.catch]:
-        made.content["comment"] = f"Outside any haul: {_sighted(strays)}"
+        made.content["comment"] += f" Outside any haul: {_sighted(strays)}"
     if waiting := sum(each.catch and not each.is_named_by_reviewer for each in catch.fish):
         made.notes.append(f"{waiting} fish have the model's name, which no reviewer has confirmed")
     made.form = _form(vessel, codes, [haul for haul, _ in hauls if haul.haul])

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from haulwatch.formats.documents import Document
 from haulwatch.formats.times import typed_time, utc_text, zone_named
@@ -68,3 +68,9 @@ class Details(Document):
     species_codes: dict[str, Amount | None] = {}
     every_haul: HaulDetails = HaulDetails()
     hauls: dict[int, HaulDetails | None] = {}
+
+    @model_validator(mode="after")
+    def _check_times(self) -> "Details":
+        if self.departureDateTime and self.returnDateTime and self.departureDateTime > self.returnDateTime:
+            raise ValueError("departureDateTime is after returnDateTime")
+        return self

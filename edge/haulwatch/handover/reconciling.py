@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 
@@ -73,8 +73,10 @@ def reconcile(trip: Path, logbook: Path, zone: tzinfo, tolerance: float) -> Reco
     # One logbook may hold many trips.
     near = [each for each in rest if min(days) - timedelta(1) <= each.day <= max(days) + timedelta(1)]
     sides: list[tuple[Haul | None, list[Fish], list[LoggedHaul]]] = [(None, [], [each]) for each in near]
-    sides += [(haul, fish, [logged[n] for n in sorted(haul_of) if haul_of[n] is haul]) for haul, fish in hauls]
-    scales = Scales({key for each in logged for key in each.amounts}, tolerance)
+    for haul, fish in hauls:
+        sides.append((haul, _renamed(fish, names), [logged[n] for n in sorted(haul_of) if haul_of[n] is haul]))
+    used = {key for *_, own in sides for each in own for key in each.amounts}
+    scales = Scales(used, {each.label for each in names.all if not each.catch}, tolerance)
     matched = sorted((_matched(*each, scales, zone) for each in sides), key=lambda e: e.start or e.logbook_start or "~")
     verdicts = Counter(line.verdict for each in matched for line in each.lines)
     return Reconciliation(
@@ -90,22 +92,21 @@ def reconcile(trip: Path, logbook: Path, zone: tzinfo, tolerance: float) -> Reco
     )
 
 
+def _renamed(fish: Sequence[Fish], names: Names) -> list[Fish]:
+    """As the logbook's names are: a wider list may have the model's name as an alias."""
+    now = {label: names.find(label) for label in {each.label for each in fish}}
+    return [replace(each, label=new.label, group=new.group) if (new := now[each.label]) else each for each in fish]
+
+
 def _paired(hauls: Sequence[Haul], logged: Sequence[LoggedHaul], zone: tzinfo) -> dict[int, Haul]:
     """By position in the logbook. Raises ValueError with a message for the user."""
     spans_s = np.array([[end.timestamp() for end in (haul.start_utc, haul.end_utc) if end] for haul in hauls])
     times_s = np.array([np.nan if each.unix_s is None else each.unix_s for each in logged])
     pairs = _by_time(spans_s, times_s)
-    # With the wrong zone, hauls that follow each other all day would still pair up, and wrongly.
-    fits = {
-        hours: len(set(_by_time(spans_s, times_s + 3600 * hours).values())) for hours in sorted(range(-14, 15), key=abs)
-    }
-    if fits[best := max(fits, key=fits.__getitem__)] > fits[0] and 2 * fits[best] > len(hauls):
-        raise ValueError(
-            f"its times were taken as {zone}, and {fits[0]} of the trip's {len(hauls)} hauls fit them. "
-            f"{fits[best]} would fit some {abs(best)} hours {'later' if best > 0 else 'earlier'}: give --timezone"
-        )
+    require_the_right_zone(spans_s, times_s, zone)
     for day in {each.day for each in logged if each.unix_s is None}:
         theirs = [n for n, each in enumerate(logged) if each.day == day and each.unix_s is None]
+        theirs.sort(key=lambda n: int(logged[n].name) if logged[n].name.isdecimal() else 0)
         starts = {n: datetime.fromtimestamp(span[0], zone) for n, span in enumerate(spans_s) if n not in pairs.values()}
         ours = [n for n in starts if starts[n].date() == day]
         if ours and len(ours) != len(theirs):
@@ -120,10 +121,28 @@ def _paired(hauls: Sequence[Haul], logged: Sequence[LoggedHaul], zone: tzinfo) -
     return {theirs: hauls[ours] for theirs, ours in pairs.items()}
 
 
+def require_the_right_zone(spans_s: np.ndarray, times_s: np.ndarray, zone: tzinfo) -> None:
+    """With the wrong one, hauls that follow each other all day would still pair up, and wrongly."""
+    shifted = {hours: times_s + 3600 * hours for hours in sorted(range(-14, 15), key=abs)}
+    fits = {hours: len(set(_by_time(spans_s, each).values())) for hours, each in shifted.items()}
+    usual_s = {hours: np.median(_apart_s(spans_s, each).min(0)) for hours, each in shifted.items()}
+    best = max(shifted, key=lambda hours: (fits[hours], -usual_s[hours]))
+    if fits[best] > max(fits[0], len(spans_s) / 2) and usual_s[best] <= usual_s[0] + SLACK_S / 4:
+        raise ValueError(
+            f"its times were taken as {zone}, and {fits[0]} of the trip's {len(spans_s)} hauls fit them. "
+            f"{fits[best]} would fit some {abs(best)} hours {'later' if best > 0 else 'earlier'}: give --timezone"
+        )
+
+
+def _apart_s(spans_s: np.ndarray, times_s: np.ndarray) -> np.ndarray:
+    """(times, spans)."""
+    outside_s = np.maximum(spans_s[:, 0] - times_s[:, None], times_s[:, None] - spans_s[:, 1])
+    return np.nan_to_num(outside_s.clip(0), nan=np.inf)
+
+
 def _by_time(spans_s: np.ndarray, times_s: np.ndarray) -> dict[int, int]:
     """One to one, and then any other that lies within a haul: two strings with no long pause are one haul to us."""
-    early_s, late_s = spans_s[:, 0] - times_s[:, None], times_s[:, None] - spans_s[:, 1]
-    apart_s = np.nan_to_num(np.maximum(early_s, late_s).clip(0), nan=np.inf)
+    early_s, apart_s = spans_s[:, 0] - times_s[:, None], _apart_s(spans_s, times_s)
     gains = np.where(
         apart_s <= SLACK_S,
         3 - apart_s.clip(max=SLACK_S) / SLACK_S - np.tanh(np.abs(np.nan_to_num(early_s)) / SLACK_S),
@@ -150,6 +169,6 @@ def _matched(
         logbook_haul=", ".join(dict.fromkeys(each.name for each in logged if each.name)) or None,
         logbook_start=when or None,
         watched=haul.watched if haul else None,
-        lines=scales.lines(amounts, [each for each in fish if each.catch]),
+        lines=scales.lines(amounts, fish),
         others=dict(Counter(each.label for each in fish if not each.catch)),
     )

@@ -9,21 +9,24 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import combinations
 from pathlib import Path
+
+import numpy as np
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.system.disk import walk
 from haulwatch.system.process import usable_cores
 from haulwatch.system.progress import progress
-from haulwatch.trip.digest import Digest, read_digest
+from haulwatch.trip.digest import Digest, has_passed, read_digest
 from haulwatch.trip.folder import CATCH_FILE, LOG_FILE, RECONCILIATION
 from haulwatch.trip.reading import ProposalsError
+from haulwatch.video.fingerprint import MARK_BYTES
 
 # What each reason weighs at its worst, and so their order.
 WEIGHTS = {
-    "unreadable": 1000, "verify": 500, "overlap": 100, "logbook": 60, "unwatched": 50, "flagged": 30, "unfamiliar": 30,
-    "catch rate": 20, "unreviewed": 10,
+    "unreadable": 1000, "verify": 500, "overlap": 100, "forked": 100, "logbook": 60, "unwatched": 50, "flagged": 30,
+    "unfamiliar": 30, "catch rate": 20, "unreviewed": 10,
 }  # fmt: skip
 # A rate is odd if it is this many times the usual one, either way, and so many robust deviations from it.
 ODD_RATIO, ODD_DEVIATIONS, TRIPS_TO_TELL = 2, 3, 5
@@ -71,9 +74,10 @@ def read_season(folder: Path, is_thorough: bool) -> list[SeasonTrip]:
     for error in closed:
         trips.append(SeasonTrip(str(Path(error.filename).relative_to(folder))))
         trips[-1].note("unreadable", f"it cannot be read: {error.strerror}")
-    _leave_out_copies(trips)
+    _leave_out_copies(trips, folder)
     counted = [each for each in trips if each.digest and not each.left_out]
     _note_overlaps(counted)
+    _note_shared_footage(counted)
     note_odd_rates(counted)
     return sorted(trips, key=lambda each: (-each.urgency, each.name))
 
@@ -117,7 +121,7 @@ def _note_the_logbook(trip: SeasonTrip, digest: Digest, path: Path) -> None:
         checked = json.loads(path.read_bytes())
         differences, is_stale = (
             int(checked["differences"]),
-            (checked["trip"], checked["link"]) != (digest.id, digest.link),
+            (checked["trip"], checked["link"]) != (digest.id, digest.head.link),
         )
     except FileNotFoundError:
         return
@@ -129,15 +133,19 @@ def _note_the_logbook(trip: SeasonTrip, digest: Digest, path: Path) -> None:
         trip.note("unreviewed", "it has changed since it was held against the logbook: run reconcile again")
 
 
-def _leave_out_copies(trips: Sequence[SeasonTrip]) -> None:
-    """Of one trip, the sound copy with the longest log is counted."""
-    first: dict[str, SeasonTrip] = {}
+def _leave_out_copies(trips: Sequence[SeasonTrip], folder: Path) -> None:
+    """Of one trip, the sound copy with the longest log is counted. Of equals, that which has most to tell."""
+    first: dict[str, tuple[Digest, SeasonTrip]] = {}
     read = [(each.digest, each) for each in trips if each.digest and each.digest.id]
-    for digest, trip in sorted(read, key=lambda each: (bool(each[0].fault), -each[0].link, each[1].name)):
-        if (kept := first.setdefault(digest.id, trip)) is not trip:
-            trip.left_out = f"it is a copy of {kept.name}"
-            if not digest.fault:
-                trip.reasons, trip.urgency = [], 0
+    for digest, trip in sorted(read, key=lambda e: (bool(e[0].fault), -e[0].head.link, -e[1].urgency, e[1].name)):
+        counted, kept = first.setdefault(digest.id, (digest, trip))
+        if kept is trip:
+            continue
+        trip.left_out = f"it is a copy of {kept.name}"
+        if not digest.fault:
+            trip.reasons, trip.urgency = [], 0
+            if digest.head != counted.head and not has_passed(folder / kept.name, digest.head):
+                kept.note("forked", f"its copy {trip.name} has records of its own, which are not counted")
 
 
 def _by_vessel(trips: Sequence[SeasonTrip]) -> list[list[SeasonTrip]]:
@@ -152,17 +160,28 @@ def vessel_key(trip: SeasonTrip) -> str:
 
 
 def _note_overlaps(trips: Sequence[SeasonTrip]) -> None:
-    """Such as one trip that was counted aboard, and also replayed."""
-    for own in _by_vessel([each for each in trips if vessel_key(each)]):
-        spans = sorted(
-            (e.digest.start_utc, e.digest.end_utc or "", n)
-            for n, e in enumerate(own)
-            if e.digest and e.digest.start_utc
-        )
-        for (_, end_utc, earlier), (start_utc, _, later) in pairwise(spans):
-            if start_utc <= end_utc:
-                for one, other in ((earlier, later), (later, earlier)):
-                    own[one].note("overlap", f"it overlaps {own[other].name} in time, so fish may be counted twice")
+    """Such as one trip that was counted aboard, and also replayed. Those with no vessel may be of one."""
+    for own in _by_vessel(trips):
+        spans = [(e.digest.start_utc, e.digest.end_utc or "", e) for e in own if e.digest and e.digest.start_utc]
+        for (start, end, one), (other_start, other_end, other) in combinations(spans, 2):
+            if start <= other_end and other_start <= end:
+                _note_doubling(one, other)
+
+
+def _note_shared_footage(trips: Sequence[SeasonTrip]) -> None:
+    own = [np.frombuffer(each.digest.footage if each.digest else b"", f"V{MARK_BYTES}") for each in trips]
+    marks = np.concatenate([np.empty(0, f"V{MARK_BYTES}"), *own])
+    order = marks.argsort(kind="stable")
+    owners, is_shared = np.repeat(range(len(own)), list(map(len, own)))[order], marks[order][1:] == marks[order][:-1]
+    for one, other in sorted({*zip(owners[:-1][is_shared], owners[1:][is_shared], strict=True)}):
+        if one != other:
+            _note_doubling(trips[one], trips[other])
+
+
+def _note_doubling(*pair: SeasonTrip) -> None:
+    for one, other in (pair, pair[::-1]):
+        if (text := f"it overlaps {other.name}, so fish may be counted twice") not in one.reasons:
+            one.note("overlap", text)
 
 
 def note_odd_rates(trips: Sequence[SeasonTrip]) -> None:

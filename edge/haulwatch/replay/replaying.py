@@ -26,6 +26,7 @@ from haulwatch.replay.workers import Played, played_elsewhere
 from haulwatch.reports.all_reports import write_reports
 from haulwatch.system.process import Stopwatch
 from haulwatch.system.progress import progress, say
+from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.folder import delete_unlogged_pictures
 from haulwatch.trip.footage import add_fixes, add_unreadable, current_videos
@@ -199,5 +200,6 @@ def _played(
                 yield played
         else:
             setup = Setup.of(model.bundle, config, model.description, model.reason)
+            warn_of_misspellings(config.taxonomy, model.bundle.manifest.taxonomy)
             yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
             advance(sum(frames) % FRAMES_A_STEP)

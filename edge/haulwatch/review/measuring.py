@@ -10,13 +10,16 @@ from haulwatch.measuring.plane import lengths_cm
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import LoggedObservation, Setup, StoredFile
 
-MAX_POINTS, MAX_CM = 50, 2000
+MAX_POINTS, MIN_CM, MAX_CM = 50, 3, 700
+# No camera is this many times out, and a length in millimetres is.
+MOST_TIMES_LONGER = 6
 
 
-def typed_length(cell: str) -> dict[str, Any]:
+def typed_length(cell: str, camera_cm: float | None = None) -> dict[str, Any]:
     """A revision's details. Raises ValueError with a message for the user, as does the next."""
-    if not 1 <= (cm := number_in(cell, "length_cm")) <= MAX_CM:
-        raise ValueError(f"the length should be in centimetres, from 1 to {MAX_CM:,}, not {cell!r}")
+    most = min(MAX_CM, round(MOST_TIMES_LONGER * (camera_cm or MAX_CM)))
+    if not MIN_CM <= (cm := number_in(cell, "length_cm")) <= most:
+        raise ValueError(f"the length should be in centimetres, from {MIN_CM} to {most}, not {cell!r}")
     return {"length_cm": cm}
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from haulwatch.errors import did_you_mean
 from haulwatch.formats.sheets import number_in, seconds_in, shows_number, whole_number_in
-from haulwatch.formats.terms import Outcome
+from haulwatch.formats.terms import Measuring, Outcome
 from haulwatch.review.measuring import clicked_length, typed_length
 from haulwatch.review.whereabouts import Locator
 from haulwatch.species.decision import Naming
@@ -120,7 +120,8 @@ class RowReader:
             held = holders(owners(log), self._standing.revisions)
             return clicked_length(log, row.get("still", ""), row["spine"], {n for n in held if held[n] == was.id})
         cell = row.get("length_cm")
-        return typed_length(cell) if cell and not shows_number(cell, was.length_cm) else {}
+        camera_cm = was.length_cm if was.length_method == Measuring.CAMERA else None
+        return typed_length(cell, camera_cm) if cell and not shows_number(cell, was.length_cm) else {}
 
     def _changed_names(self, row: Row, was: Fish) -> list[str]:
         """A species that has been rubbed out means its group."""

@@ -10,13 +10,15 @@ from haulwatch.formats.terms import Doubt, Outcome
 from haulwatch.species.decision import Level
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.current import FISH, GAPS, News, write_current
+from haulwatch.trip.folder import Traces
 from haulwatch.trip.gaps import read_gaps
-from haulwatch.trip.log import Log
+from haulwatch.trip.log import Head, Log
 from haulwatch.trip.quick_check import faults_in_the_counts, was_begun_in_this_version
 from haulwatch.trip.reading import read_as_stored, require_counts, scratch_log
 from haulwatch.trip.schema import VERSION
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.verify import verify
+from haulwatch.video.fingerprint import MARK_BYTES
 
 # A haul's first fish may come this long after its first hook, and a camera that is down sees none.
 AROUND_A_HAUL_S = 120
@@ -40,10 +42,14 @@ class Lot(NamedTuple):
 
 @dataclass(frozen=True)
 class Digest:
-    """`fault` is the first that its check found. `unwatched_s` is of the worst camera, in and around the hauls."""
+    """`fault` is the first that its check found. `unwatched_s` is of the worst camera, in and around the hauls.
+
+    `footage` has the last mark of each video's fingerprint.
+    """
 
     id: str
-    link: int
+    head: Head
+    footage: bytes
     vessel: str
     fault: str | None
     start_utc: str | None
@@ -56,10 +62,12 @@ class Digest:
 
 def read_digest(trip: Path, is_thorough: bool) -> Digest:
     """If it `is_thorough`, all that `verify` checks is checked. Raises HaulwatchError if it cannot be read."""
+    traces = Traces.of(trip, with_media=False)
     with read_as_stored(trip) as stored:
         is_current = stored.version == VERSION
         # Records from before a migration are hashed in their old form.
         is_quick = is_current and not is_thorough and was_begun_in_this_version(stored)
+        is_quick = is_quick and not traces.beyond(stored)
         fault = next(faults_in_the_counts(stored), None) if is_quick else _first_fault(trip)
         if is_current and not fault:
             return _read(stored, trip, None)
@@ -68,6 +76,12 @@ def read_digest(trip: Path, is_thorough: bool) -> Digest:
             reader = CatchReader(copy)
             write_current(copy, News(reader.read_all(), True, read_gaps(copy, reader.clock)))
             return _read(copy, trip, fault)
+
+
+def has_passed(trip: Path, head: Head) -> bool:
+    """Whether its log was once in that state."""
+    with read_as_stored(trip) as log:
+        return head.link <= log.head.link and log.head_at(head.link) == head
 
 
 def _first_fault(trip: Path) -> str | None:
@@ -86,7 +100,13 @@ def _read(log: Log, trip: Path, fault: str | None) -> Digest:
     times = [utc for haul in hauls for utc in haul[2:] if utc]
     return Digest(
         id=log.trip_id,
-        link=log.head.link,
+        head=log.head,
+        footage=b"".join(
+            mark
+            for (mark,) in log.sql.execute(
+                f"SELECT substr(fingerprint, -{MARK_BYTES}) FROM videos WHERE length(fingerprint) > 0"
+            )
+        ),
         vessel=log.vessel,
         fault=fault,
         start_utc=min(times, default=None),

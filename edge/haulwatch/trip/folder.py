@@ -55,11 +55,12 @@ class Traces:
     revision: int
 
     @classmethod
-    def of(cls, trip: Path) -> "Traces":
+    def of(cls, trip: Path, with_media: bool = True) -> "Traces":
         catch = b"" if _was_edited(trip) else _rows_of(trip / CATCH_FILE)
         stated = re.match(rb".*,revision\r\n.*,(\d{1,9})\r\n", catch)
         ids = _ids_in(catch), _ids_in(_rows_of(trip / GAPS_FILE))
-        return cls(trip, media_in(trip), reels_in(trip), under_way(trip), *ids, int(stated[1]) if stated else 0)
+        media, reels = (media_in(trip), reels_in(trip)) if with_media else ([], [])
+        return cls(trip, media, reels, under_way(trip), *ids, int(stated[1]) if stated else 0)
 
     def strays(self, paths: Iterable[str], last_fish: int) -> list[str]:
         """Of pictures that the log lacks, those that no open or killed transaction accounts for."""

@@ -6,8 +6,9 @@ from functools import cached_property
 from haulwatch.formats.taxonomy import NO_FISH, Taxonomy
 from haulwatch.species.decision import UNKNOWN, Naming, naming_of
 from haulwatch.trip.catch import Catch
+from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import Revision
+from haulwatch.trip.records import Revision, Setup
 from haulwatch.trip.revisions import Revisions
 
 _SIGHTED = {name.casefold(): Naming("group", name, name, catch=False) for name in ("Bird", "Mammal")}
@@ -49,5 +50,7 @@ class Names:
 def add_names(log: Log, wider: Taxonomy, reviewer: str) -> None:
     """The trip keeps the list, so that its page and every later file can use it."""
     details = wider.model_dump(mode="json")
-    if all(each.details != details for each in Revisions(log.find(Revision)).standing("names")):
+    if details not in [each.details for each in Revisions(log.find(Revision)).standing("names")[-1:]]:
+        for setup in filter(None, [log.last(Setup)]):
+            warn_of_misspellings(wider, setup.read_taxonomy())
         log.add(Revision(action="names", reviewer=reviewer, details=details))

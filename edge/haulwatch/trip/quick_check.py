@@ -5,13 +5,33 @@ It passes over the pictures, the paths and scores of each observation, the posit
 
 from collections.abc import Iterator
 from itertools import chain
+from sqlite3 import Cursor
+from typing import Any
 
+from haulwatch.formats.terms import Outcome
+from haulwatch.species.decision import UNKNOWN
 from haulwatch.trip.current import FISH
+from haulwatch.trip.facts import Facts
+from haulwatch.trip.footage import replaced_videos
 from haulwatch.trip.log import Log, digest_of, next_hash
-from haulwatch.trip.records import KINDS, LoggedObservation, Position, Seal, StoredFile, StoredSignature
-from haulwatch.trip.verify import seal_faults
+from haulwatch.trip.members import survivors
+from haulwatch.trip.records import (
+    KINDS,
+    REMARKS,
+    REMOVALS,
+    LoggedObservation,
+    Position,
+    Revision,
+    Seal,
+    Setup,
+    StoredFile,
+    StoredSignature,
+)
+from haulwatch.trip.revisions import Revisions
+from haulwatch.trip.verify import seal_faults, table_faults
 
 _BULKY = (LoggedObservation, StoredFile, StoredSignature, Position)
+_SAID = "label, catch, outcome, length_cm"
 
 
 def was_begun_in_this_version(log: Log) -> bool:
@@ -45,18 +65,40 @@ def _chain_faults(log: Log) -> Iterator[str]:
 
 
 def _table_faults(log: Log) -> Iterator[str]:
-    """Whether the catch has each fish once, and those that nobody has corrected as they were last decided."""
-    query = f"""WITH corrected AS (SELECT DISTINCT fish FROM revisions WHERE fish IS NOT NULL),
-        said AS (SELECT id, label, outcome, catch FROM fish WHERE id NOT IN (SELECT fish FROM amendments)
-            UNION ALL SELECT fish, label, outcome, catch FROM amendments
-            WHERE id IN (SELECT max(id) FROM amendments GROUP BY fish))
-        SELECT 1 FROM said LEFT JOIN {FISH} AS now USING (id)
-        WHERE CAST(id AS TEXT) NOT IN corrected AND id NOT IN (SELECT fish FROM merges)
-            AND NOT EXISTS (SELECT 1 FROM videos WHERE replaces IS NOT NULL)
-            AND (now.outcome IS NOT said.outcome OR ((now.label, now.catch) IS NOT (said.label, said.catch)
-                AND NOT EXISTS (SELECT 1 FROM revisions WHERE action = 'thresholds')))
-        UNION ALL SELECT 1 FROM {FISH} WHERE id NOT IN (SELECT id FROM fish WHERE id NOT IN (SELECT fish FROM merges))
-            AND id NOT IN (SELECT 'M' || row_number() OVER () FROM revisions WHERE action = 'missed')
-        UNION ALL SELECT 1 FROM {FISH} GROUP BY id HAVING count(*) > 1"""
-    if log.sql.execute(query).fetchone():
-        yield f"the table {FISH} was changed: it does not say what the records do"
+    """Only the whole check can accuse a table."""
+    revisions = Revisions(log.find(Revision))
+    if revisions.thresholds or replaced_videos(log) or not _is_plainly_right(log, revisions):
+        yield from table_faults(log)
+
+
+def _is_plainly_right(log: Log, revisions: Revisions) -> bool:
+    """Whether the catch has each fish once, with the last word on its label, outcome and length, and so its weight."""
+    rows, facts = log.sql.cursor(), Facts(log.find(Setup), revisions)
+    rows.row_factory = None
+    wanted = _last_words(rows, revisions)
+    for merged in survivors(log):
+        wanted.pop(str(merged), None)
+    query = f'SELECT id, species, "group", weight_kg, weight_method, flag, {_SAID} FROM {FISH}'
+    for name, species, group, weight_kg, method, flag, *said in rows.execute(query):
+        if wanted.pop(str(name), None) != said or facts.of(species, group, said[-1]) != (weight_kg, method, flag):
+            return False
+    return not wanted
+
+
+def _last_words(rows: Cursor, revisions: Revisions) -> dict[str, list[Any]]:
+    query = f"SELECT id, {_SAID} FROM fish UNION ALL SELECT * FROM (SELECT fish, {_SAID} FROM amendments ORDER BY id)"
+    last = {str(number): said for number, *said in rows.execute(query)}
+    last |= {
+        name: [UNKNOWN.label, UNKNOWN.catch, Outcome.UNKNOWN, None]
+        for name, each in revisions.missed.items()
+        if revisions.stands(each)
+    }
+    for name in last.keys() & revisions.fish:
+        (label, is_catch, outcome, length_cm), is_removed = last.pop(name), False
+        for each in revisions.standing_for(name):
+            label, is_catch = (each.naming.label, each.naming.catch) if each.naming else (label, is_catch)
+            outcome, length_cm = each.outcome or outcome, each.details.get("length_cm", length_cm)
+            is_removed = is_removed if each.action in REMARKS else each.action in REMOVALS
+        if not is_removed:
+            last[name] = [label, is_catch, outcome, length_cm]
+    return last

@@ -59,7 +59,7 @@ def verify(trip: Path, sent: Sequence[Path] = (), key: PublicKey | None = None, 
                     _chain_faults(log, trip),
                     _unlinked_records(log),
                     _unlisted_files(log, traces),
-                    _table_faults(log) if log is stored else (),
+                    table_faults(log) if log is stored else (),
                     seal_faults(log, seal, key) if seal else _lack_of_a_seal(key, unsealed, received),
                     *(_summary_faults(log, path, summary, key) for path, summary in received.items()),
                 ),
@@ -184,7 +184,7 @@ def _unlisted_files(log: Log, traces: Traces) -> Iterator[str]:
         yield f"the log does not have {traces.describe(strays, log)}: added by hand, or left by a lost record"
 
 
-def _table_faults(log: Log) -> Iterator[str]:
+def table_faults(log: Log) -> Iterator[str]:
     return (f"the table {table} was changed: it does not say what the records do" for table in altered_tables(log))
 
 

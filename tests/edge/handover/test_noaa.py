@@ -54,11 +54,11 @@ def handed_over(measured, tmp_path_factory):
     haul = {end + name: value for end in ("start", "end") for name, value in SET.items()}
     details.write_text(yaml.safe_dump(form | TRIP | {"species_codes": codes, "every_haul": shared, "hauls": {1: haul}}))
     haulwatch("noaa", trip, "--details", details)
-    return json.loads((trip / "noaa.json").read_text()), [each for each in open_trip(trip).fish if each.catch]
+    return json.loads((trip / "noaa.json").read_text()), [e for e in open_trip(trip).fish if e.catch], trip, details
 
 
 def test_it_has_each_fish_once_and_a_row_for_each_halibut(handed_over):
-    content, fish = handed_over
+    content, fish, *_ = handed_over
     [haul], halibut = content["hauls"], [each for each in fish if "halibut" in each.label]
     assert (content["departureDateTime"], content["vesselNumber"]) == ("2027-02-28T14:00:00Z", "012345")
     assert (haul["comments"], haul["systemPerformance"]) == ("Seen, and no catch: 1 Mammal", 1)
@@ -84,3 +84,12 @@ def test_it_fits_noaas_schema_and_has_no_key_of_its_own(handed_over, shared):
     for name in ("TripCatch", "Haul", "Catch"):
         components["schemas"][name]["additionalProperties"] = False
     jsonschema.validate(handed_over[0], {"$ref": "#/components/schemas/TripCatch", "components": components})
+
+
+def test_it_replaces_only_its_own_file_and_a_later_change_is_named(handed_over):
+    *_, trip, details = handed_over
+    assert (
+        "exists already" in haulwatch("noaa", trip, "--details", details, "--out", trip / "log.sqlite", status=2).stderr
+    )
+    assert "noaa" not in haulwatch("report", trip).stderr.replace(str(trip), "")
+    assert "Run `haulwatch noaa` again" in haulwatch("withdraw", trip, 1).stderr

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from haulwatch import open_trip
-from haulwatch.handover.season import SeasonTrip, note_odd_rates
+from haulwatch.handover.season import SeasonTrip, note_odd_rates, read_season
 from haulwatch.trip.digest import read_digest
 from tests.commands import haulwatch, read_csv, write_csv
 from tests.tampering import run_sql
@@ -62,6 +62,8 @@ def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, c
         "DELETE FROM observations WHERE id = 1",
         "UPDATE current_fish SET label = 'Drawn sablefish'",
         "UPDATE current_fish SET outcome = 'discarded' WHERE id = 1",
+        "UPDATE current_fish SET weight_kg = 70",
+        "UPDATE current_fish SET flag = 'protected'",
         "INSERT INTO current_fish SELECT * FROM current_fish WHERE id = 1",
     ],
 )
@@ -69,6 +71,30 @@ def test_the_quick_check_notices_a_changed_count(copy, change):
     assert read_digest(copy, is_thorough=False).fault is None
     run_sql(copy, change)
     assert read_digest(copy, is_thorough=False).fault
+
+
+def test_the_quick_check_follows_a_review_and_notices_a_log_that_is_behind(measured, tmp_path, monkeypatch):
+    trip = shutil.copytree(measured, tmp_path / "trip")
+    rows = read_csv(trip / "catch.csv")
+    rows[0]["review"], rows[1]["review"], rows[2]["length_cm"] = "confirm", "duplicate", "60"
+    rows.append(dict.fromkeys(rows[0], "") | {"label": "Drawn cod", "utc": "2027-03-01 12:00:08"})
+    haulwatch("correct", trip, write_csv(tmp_path / "a.csv", rows))
+    with monkeypatch.context() as patch:
+        patch.delattr("haulwatch.trip.quick_check.table_faults")
+        assert read_digest(trip, is_thorough=False).fault is None
+    run_sql(trip, "DELETE FROM current_fish WHERE id = 1")
+    assert "current_fish was changed" in read_digest(trip, is_thorough=False).fault
+    shutil.copy(measured / "log.sqlite", trip)
+    assert "the log lacks" in read_digest(trip, is_thorough=False).fault
+
+
+def test_footage_in_two_trips_and_copies_that_have_parted_are_named(measured, trip, tmp_path):
+    for name, source in {"a": measured, "b": measured, "undated": trip}.items():
+        shutil.copytree(source, tmp_path / "season" / name)
+    for name in "ab":
+        haulwatch("correct", tmp_path / "season" / name, write_csv(tmp_path / "a.csv", [{"id": 1, "note": name}]))
+    told = {each.name: " ".join(each.reasons) for each in read_season(tmp_path / "season", is_thorough=False)}
+    assert "its copy b has records of its own" in told["a"] and "overlaps a" in told["undated"]
 
 
 def test_only_the_thorough_check_looks_at_the_pictures(copy):

@@ -101,3 +101,10 @@ def test_a_bent_fish_is_measured_along_its_spine(bend, angle):
 def test_a_camera_that_looks_down_gives_the_length_whether_or_not_the_fish_tilts(tilt):
     square_cm = 80 * np.cos(0.45 - tilt * np.sin(np.linspace(0, 4 * np.pi, 40)))
     assert length_of(np.column_stack([square_cm, square_cm / np.cos(0.45)]), 0).cm == pytest.approx(80, rel=0.02)
+
+
+@pytest.mark.parametrize("cell", ["320", "1,200"])
+def test_a_length_in_millimetres_is_refused(measured, tmp_path, cell):
+    trip = shutil.copytree(measured, tmp_path / "trip")
+    done = haulwatch("correct", trip, write_csv(tmp_path / "a.csv", [{"id": 1, "length_cm": cell}]), status=2)
+    assert "should be in centimetres" in done.stderr

@@ -24,11 +24,15 @@ export const keep = (key, value) =>
 export const kept = (key) => withStorage((storage, prefix) => JSON.parse(storage.getItem(prefix + key)));
 export const onChange = (listener) => listeners.push(listener);
 
+export function redraw() {
+  for (const listener of listeners) listener();
+}
+
 /** Drops what the log has by now. */
 export function setPending(rows) {
   const logged = new Set(rows.length ? trip.history.map((each) => each.correction) : []);
   pending = rows.filter((row) => !logged.has(row.correction));
-  for (const listener of listeners) listener();
+  redraw();
   keep("pending", pending);
 }
 

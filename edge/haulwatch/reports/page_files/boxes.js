@@ -1,5 +1,5 @@
 // The boxes over the video: the fish in question, those that were counted, and what else was seen.
-import { answer } from "./answers.js";
+import { redraw } from "./answers.js";
 import { allFish, fishSeenIn, isRemoved } from "./catch.js";
 import { isAdded, NEAR_S } from "./cautions.js";
 import { notify } from "./dom.js";
@@ -20,7 +20,7 @@ function pathOf(fish) {
     const take = (path) => {
       followed.set(fish.id, path);
       if (!path.length) notify(`Fish ${fish.id} is logged, but cannot be followed from there, so it will not teach.`);
-      answer([]);
+      redraw();
     };
     ask(`followed/${fish.id}`).then(take, () => {});
   }

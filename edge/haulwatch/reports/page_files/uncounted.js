@@ -1,5 +1,5 @@
 // What was seen and not counted, likeliest to be a fish first.
-import { allAnswers, answer } from "./answers.js";
+import { allAnswers, answer, redraw } from "./answers.js";
 import { addFish } from "./cautions.js";
 import { button, faint, link, make } from "./dom.js";
 import { judge, outcomeButtons } from "./judging.js";
@@ -45,7 +45,7 @@ function subjectOf(sight) {
   };
   if (said?.action === "missed")
     return { ...shown, runners_up: [], verdicts: () => faint("It is among the fish now.") };
-  const choose = (verdict) => (outcome) => verdict(() => Object.assign(sight, { outcome }) && answer([]), false);
+  const choose = (verdict) => (outcome) => verdict(() => Object.assign(sight, { outcome }) && redraw(), false);
   return {
     ...shown,
     runners_up: sight.runners_up,
