@@ -9,7 +9,7 @@ LEAST_VIEWS = 2
 # Tilt only ever shortens a view, so the longer ones are right. The very longest swung nearest, or took in the line.
 LONG_VIEWS = np.linspace(0.75, 0.97, 7)
 # Standard errors, as shares of the length: what no number of views takes away, and that of one view.
-LEAST_ERROR, VIEW_ERROR = 0.045, 0.15
+LEAST_ERROR, VIEW_ERROR = 0.055, 0.3
 # Where a reviewer has picked the view, and seen that it shows the whole fish.
 CLICKED_ERROR = 0.07
 _Z_95 = 1.96

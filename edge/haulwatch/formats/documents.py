@@ -28,7 +28,7 @@ def _tidied(value: Any, kind: Any) -> Any:
     if get_origin(kind) is dict and isinstance(value, dict):
         # Pydantic 2.7 matches no subclass of str against a Literal.
         return {str(key): each for key, each in value.items()}
-    is_a_choice = Literal in map(get_origin, (kind, *get_args(kind)))
+    is_a_choice = any(get_origin(each) is Literal for each in (kind, *get_args(kind)))
     return value.lower() if is_a_choice and isinstance(value, str) else value
 
 

@@ -112,15 +112,15 @@ class Header:
         for each in list(self.figures):
             if re.fullmatch(_GEAR, self._words[each.place]):
                 raise ValueError(f"is {self.cells[each.place]!r} gear or fish? Add set or kept to its heading")
-            kind = each.label, each.kg_a_unit is None
-            fates = {other.is_kept for other in self.figures if (other.label, other.kg_a_unit is None) == kind}
+            what = each.label, each.kg_a_unit is None
+            fates = {other.is_kept for other in self.figures if (other.label, other.kg_a_unit is None) == what}
             is_a_total = each.is_kept is None and "total" in self._words[each.place].split()
             if is_a_total and True in fates:
                 self.figures.remove(each)
             elif is_a_total and False in fates:
                 raise ValueError(f"does {self.cells[each.place]!r} have the fish that were not kept? Head it Kept")
             else:
-                alike[kind, each.is_kept is not False].append(each.place)
+                alike[what, each.is_kept is not False].append(each.place)
         if doubled := next((own for own in alike.values() if len(own) > 1), None):
             raise ValueError(f"{self._both(doubled)} would be the same figure. Remove one")
 

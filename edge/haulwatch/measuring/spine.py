@@ -12,9 +12,9 @@ BINS, FEW_PIXELS = 14, 1e-3
 # The most that its colour and its motion each say of a pixel, in log odds.
 MOST_FOR_COLOUR, MOST_FOR_MOTION, MOST_AGAINST = 3.0, 1.5, -3.0
 # A pixel that has changed by this share of what the fish's middle has is as likely on the fish as not.
-USUAL_CHANGE = 0.35
+USUAL_CHANGE = 0.25
 # An outline with a side this far from its box's, in longer sides, is of a part of the fish or of more than it.
-MOST_MISFIT = 0.14
+MOST_MISFIT = 0.17
 # An arm across a fish leaves a notch. A whole one fills this share of its convex hull.
 LEAST_SOLIDITY = 0.78
 # A rounder outline has no spine to follow. Its bend is taken in full from the second ratio of length to width on.
