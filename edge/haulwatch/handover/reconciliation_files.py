@@ -13,7 +13,7 @@ from haulwatch.system.disk import replacing
 from haulwatch.trip.folder import RECONCILIATION, SKIPPERS_SHEET
 
 # So many fit one printed page.
-MOST_TOTALS, MOST_HAULS, MOST_LINES_A_HAUL = 12, 16, 3
+MOST_TOTALS, MOST_HAULS, MOST_LINES_A_HAUL = 10, 10, 2
 _OF_A_HAUL = ("haul", "start", "logbook_haul", "logbook_start", "watched")
 
 
