@@ -3,7 +3,7 @@
 It passes over the pictures, the paths and scores of each observation, the positions, and the indexes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from sqlite3 import Cursor
 from typing import Any
@@ -67,7 +67,7 @@ def _chain_faults(log: Log) -> Iterator[str]:
 def _table_faults(log: Log) -> Iterator[str]:
     """Only the whole check can accuse a table."""
     revisions = Revisions(log.find(Revision))
-    if revisions.thresholds or replaced_videos(log) or not _is_plainly_right(log, revisions):
+    if revisions.thresholds or not _is_plainly_right(log, revisions):
         yield from table_faults(log)
 
 
@@ -75,7 +75,7 @@ def _is_plainly_right(log: Log, revisions: Revisions) -> bool:
     """Whether the catch has each fish once, with the last word on its label, outcome and length, and so its weight."""
     rows, facts = log.sql.cursor(), Facts(log.find(Setup), revisions)
     rows.row_factory = None
-    wanted = _last_words(rows, revisions)
+    wanted = _last_words(rows, revisions, replaced_videos(log))
     for merged in survivors(log):
         wanted.pop(str(merged), None)
     query = f'SELECT id, species, "group", weight_kg, weight_method, flag, {_SAID} FROM {FISH}'
@@ -85,9 +85,13 @@ def _is_plainly_right(log: Log, revisions: Revisions) -> bool:
     return not wanted
 
 
-def _last_words(rows: Cursor, revisions: Revisions) -> dict[str, list[Any]]:
-    query = f"SELECT id, {_SAID} FROM fish UNION ALL SELECT * FROM (SELECT fish, {_SAID} FROM amendments ORDER BY id)"
-    last = {str(number): said for number, *said in rows.execute(query)}
+def _last_words(rows: Cursor, revisions: Revisions, replaced: Collection[int]) -> dict[str, list[Any]]:
+    query = f"SELECT id FROM observations WHERE video IN ({', '.join(map(str, replaced))})"
+    gone = {observation for (observation,) in rows.execute(query)}
+    query = f"""SELECT id, observation, {_SAID} FROM fish
+        UNION ALL SELECT * FROM (SELECT fish, observation, {_SAID} FROM amendments ORDER BY id)"""
+    latest = {str(number): row for number, *row in rows.execute(query)}
+    last = {name: said for name, (observation, *said) in latest.items() if observation not in gone}
     last |= {
         name: [UNKNOWN.label, UNKNOWN.catch, Outcome.UNKNOWN, None]
         for name, each in revisions.missed.items()
