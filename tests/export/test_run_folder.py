@@ -19,6 +19,8 @@ def test_the_released_run_opens_whole():
     rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
     stored["detector"]["steps_back"] = False
     stored["classifier"] |= {"grey_thresholds": None, "gives_markings": False}
+    for taxon in (taxon for group in stored["taxonomy"]["groups"] for taxon in (group, *group["species"])):
+        taxon |= dict.fromkeys(("weight", "mean_kg", "min_cm", "max_cm", "protected"))
     assert RunFolder(RELEASED).read().model_dump(mode="json") == stored | {"version": 2, "trained_on": None}
 
 

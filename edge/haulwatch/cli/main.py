@@ -41,7 +41,7 @@ JOBS: Jobs = {
     },
     "Run aboard": {
         installing.setup: ["setup --config vessel.yaml", "setup haul.mp4 --bundle bundle/ --out vessel.yaml"],
-        calibrating.calibrate: ["calibrate board.mp4 --board 9x6 --square-cm 8 --out rail-calibration.yaml"],
+        calibrating.calibrate: ["calibrate board.mp4 --board 9x6 --square-cm 8 --out rail-lens.yaml"],
         aboard.check: ["check --config vessel.yaml"],
         aboard.run: ["run --config vessel.yaml"],
         aboard.status: ["status --config vessel.yaml"],
