@@ -43,6 +43,7 @@ def test_systemd_accepts_the_unit_and_would_catch_a_slip(tmp_path, key, status):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the installer is for Linux")
+@pytest.mark.thorough
 def test_install_offline_upgrade_and_uninstall(tmp_path):
     root, offline = tmp_path / "root", ["--root", tmp_path / "root", "--wheels", tmp_path / "wheels"]
     installer("--make-wheels", tmp_path / "wheels")

@@ -17,6 +17,7 @@ from tests.commands import as_drawn, catch, figures, haulwatch, read_csv, replay
 from tests.tampering import run_sql
 from tests.videos import BAD_DAY, altered, drawn, pieces, remuxed, without_colour
 
+pytestmark = pytest.mark.sampled
 DECK = [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
 
 
@@ -40,7 +41,6 @@ def test_a_discard_is_one_fish_with_no_boxes_while_it_is_out_of_sight(bad_day, t
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
 @pytest.mark.parametrize("cuts", [[(0, 30), (30, 150)], [(0, 75), (75, 150)], [(0, 60), (105, 150)]])
-@pytest.mark.sampled
 def test_files_that_are_replayed_apart_are_linked_in_either_order_and_across_a_hole(bad_day, tmp_path, cuts, order):
     files = pieces(bad_day, [tmp_path / f"20270301_1200{first // 15:02}.mp4" for first, _ in cuts], cuts)
     for place in order:
@@ -151,7 +151,6 @@ def test_a_longer_copy_keeps_what_the_other_camera_saw(bad_day, tmp_path):
 
 @pytest.mark.parametrize("length", [0.5, 0.7, 0.95])
 @pytest.mark.parametrize("species", ["Drawn halibut", "Drawn cod"])
-@pytest.mark.sampled
 def test_a_fish_that_fills_half_the_picture_is_counted_once(tmp_path, species, length):
     large = replace(drawn(species, "aboard", [2, 5, 6, 9], (0.95, 0.45, 0.45, -0.4)), length=length)
     fish = [large, drawn("Drawn yelloweye", "aboard", [10, 11.5, 13], (0.85, 0.42, -0.1))]

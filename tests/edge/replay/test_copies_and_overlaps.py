@@ -22,6 +22,7 @@ from haulwatch.trip.verify import verify
 from tests.commands import as_drawn, catch, haulwatch, read_csv, replay, write_csv
 from tests.videos import altered, drawn, pieces, remuxed
 
+pytestmark = pytest.mark.sampled
 NOON = datetime(2027, 3, 1, 12, tzinfo=timezone.utc)
 FRAMES, FPS = 240, 15
 
@@ -51,7 +52,6 @@ def in_any_order(files):
 @pytest.mark.parametrize("order", ["together", "apart", "backwards"])
 @pytest.mark.parametrize("dated", [True, False])
 @pytest.mark.parametrize("cuts", [[(0, 165), (75, 240)], [(0, 120), (105, 240)], [(0, 75), (150, 240), (45, 180)]])
-@pytest.mark.sampled
 def test_files_that_overlap(haul, count, tmp_path, cuts, dated, order):
     files = pieces(haul[0], [tmp_path / (at(first) if dated else f"{first}.mp4") for first, _ in cuts], cuts)
     trip = count(tmp_path / "trip", *in_any_order(files)[order])
@@ -86,7 +86,6 @@ COPIES = {
 
 @pytest.mark.parametrize("order", ["together", "apart", "backwards"])
 @pytest.mark.parametrize("kind", COPIES)
-@pytest.mark.sampled
 def test_a_copy_adds_no_fish_and_leaves_no_gap(haul, count, tmp_path, kind, order):
     files = [shutil.copy(haul[0], tmp_path / at(0)), COPIES[kind](haul[0], tmp_path)]
     trip = count(tmp_path / "trip", *in_any_order(files)[order])
@@ -130,7 +129,6 @@ MOTIONS = {
 
 
 @pytest.mark.parametrize("motion", MOTIONS)
-@pytest.mark.sampled
 def test_undated_files_from_a_moving_camera_join_only_where_they_do(count, tmp_path, motion):
     draw_haul(tmp_path / "haul.mp4", seed=7, seconds=36, size=(480, 270))
     video, cuts = moved(tmp_path / "haul.mp4", tmp_path / "moved.mp4", MOTIONS[motion]), pairwise(range(0, 541, 180))
@@ -241,7 +239,6 @@ def untidy_trip(video, folder, rng):
 
 
 @pytest.mark.parametrize("seed", range(16))
-@pytest.mark.sampled
 def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_quietly(haul, count, tmp_path, seed):
     commands, whole = untidy_trip(haul[0], tmp_path, random.Random(seed))
     trip, drawn = count(tmp_path / "trip", *commands), haul[1]
@@ -262,7 +259,6 @@ def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_qui
 
 
 @pytest.mark.parametrize("hole", [(30, 60), (60, 90), (75, 105), (105, 135), (120, 165), (165, 195)])
-@pytest.mark.sampled
 def test_a_short_file_that_comes_late_gives_the_same_fish(haul, count, tmp_path, hole):
     cuts = list(pairwise((0, *hole, FRAMES)))
     first, middle, last = pieces(haul[0], [tmp_path / at(start) for start, _ in cuts], cuts)

@@ -22,6 +22,7 @@ from haulwatch.video.files import VideoFile
 from tests.commands import as_drawn, catch, command_line, figures, haulwatch, read_csv, replay
 from tests.videos import nmea_log, pieces
 
+pytestmark = pytest.mark.sampled
 NOON = datetime(2027, 3, 1, 12, tzinfo=timezone.utc)
 CUTS = list(pairwise([0, 30, 45, 105, 150, 240]))
 

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from haulwatch import open_trip
 from tests.commands import haulwatch
 
+pytestmark = pytest.mark.sampled
+
 
 @pytest.fixture
 def voyage(measured, tmp_path):

@@ -13,6 +13,7 @@ from haulwatch import open_trip
 from tests.commands import haulwatch, read_csv
 from tests.reviewing import MARKUP, Reviewer, Server
 
+pytestmark = pytest.mark.sampled
 EVERY_WAY = pytest.mark.parametrize(("served", "browser"), [(True, "chromium"), (True, "firefox"), (False, "chromium")])
 
 

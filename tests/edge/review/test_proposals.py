@@ -18,6 +18,8 @@ from haulwatch.video.boxes import centres, iou
 from tests.commands import haulwatch, replay, write_csv
 from tests.reviewing import Reviewer, Server
 
+pytestmark = pytest.mark.sampled
+
 
 @pytest.fixture
 def proposals(proposed, tmp_path):

@@ -18,6 +18,7 @@ from tests.commands import haulwatch, read_csv, replay
 from tests.reviewing import MASK, Reviewer, Server
 from tests.videos import numbered_video, remuxed
 
+pytestmark = pytest.mark.sampled
 SECOND_HAUL_S = 7200
 
 

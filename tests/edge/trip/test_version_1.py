@@ -23,7 +23,9 @@ from tests.tampering import run_sql
 TRIPS = ["replayed", "aboard"]
 ADDED = {"count_confidence", "outcome_confidence", "doubt", "discarded", "unfamiliar"}
 ADDED |= {"against", "withdrawn", "hooks", "not_catch", "others", "audit"}
-DERIVED = {"watched", "cameras", "correction"}
+ADDED |= {"length_cm", "length_error_cm", "length_method", "weight_kg", "weight_method", "flag", "moved"}
+ADDED |= {"kept_kg", "not_kept_kg", "outcome_unknown_kg"}
+DERIVED = {"watched", "cameras", "correction", "unweighed"}
 
 
 def reports_in(*folders):
