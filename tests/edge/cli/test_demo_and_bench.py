@@ -28,6 +28,7 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "av", "cv2", "onnxruntime", "pydantic"} & set(loaded)
 
 
+@pytest.mark.thorough
 def test_bench_reports_each_stage_and_names_the_machine(haul):
     report = figures("bench", haul[0], "--bundle", BUNDLE)
     assert report["frames"] == 240

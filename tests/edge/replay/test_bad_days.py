@@ -119,6 +119,7 @@ def test_cameras_that_the_config_does_not_name_are_one_catch_when_replayed_apart
     assert run_sql(tmp_path, "SELECT camera FROM videos") == [("rail",), ("rail aft",)]
 
 
+@pytest.mark.thorough
 def test_a_copy_of_the_sheet_from_before_merges_and_amendments_changes_only_what_was_edited(two_cameras, tmp_path):
     *videos, config, fish = two_cameras
     parts = [

@@ -137,6 +137,7 @@ def test_undated_files_from_a_moving_camera_join_only_where_they_do(count, tmp_p
     assert len(trip.fish) == len(count(tmp_path / "whole", [video]).fish)
 
 
+@pytest.mark.thorough
 def test_the_same_point_of_a_roll_moves_no_file_from_its_time(count, tmp_path):
     draw_haul(tmp_path / "haul.mp4", seed=7, seconds=42, size=(480, 270))
     video = moved(tmp_path / "haul.mp4", tmp_path / "moved.mp4", MOTIONS["rolling"])

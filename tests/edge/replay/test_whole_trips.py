@@ -211,6 +211,7 @@ def test_fish_across_the_seams_of_a_long_trip_are_counted_once(long_drive):
     assert catch(long_drive[2]) == as_drawn(long_drive[1])
 
 
+@pytest.mark.thorough
 def test_more_jobs_and_an_interruption_give_the_same_trip(long_drive, tmp_path):
     arguments = ["replay", long_drive[0], "--bundle", BUNDLE, "--config", CONFIG, "--out", tmp_path, "--jobs", 1]
     with subprocess.Popen(command_line("haulwatch", *arguments), stdout=subprocess.DEVNULL) as process:

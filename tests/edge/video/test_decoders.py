@@ -103,6 +103,7 @@ def test_a_decoder_that_fails_costs_no_fish_and_is_named(haul, trip, jetson, tmp
     assert decoder == "software" and reason in logged
 
 
+@pytest.mark.thorough
 def test_replay_bench_and_the_summary_name_the_jetsons_decoder(haul, trip, jetson, tmp_path):
     replay(haul[0], out=tmp_path / "trip")
     assert outcome(tmp_path / "trip") == outcome(trip)
