@@ -62,7 +62,8 @@ class Totals:
         """Its `catch` has each label's fish by outcome, commonest first."""
         counts, last = Counter[_Kind](), self._latest
         for kind, count in self._counts.items():
-            counts += Counter({kind._replace(flag=None): count * kind.is_catch})
+            if kind.is_catch and count > 0:
+                counts[kind._replace(flag=None)] += count
         if not (last and (number := max((kind.haul for kind in counts), default=0))):
             return None
         labels = {kind.label for kind in counts if kind.haul == number}

@@ -64,7 +64,7 @@ class Scales:
             for e in may_be
         }
         nameless = [each for each in may_be if each.level != "species" and labels[each.id] not in known]
-        seen = {labels[each.id] or "" for each in may_be if each not in nameless}
+        seen = {labels[each.id] or "" for each in may_be if each.level == "species"}
         groups = {labels[each.id]: each.group for each in may_be}
         lines = []
         for label, unit in sorted(used | {(label, "count") for label in seen - known}):

@@ -87,7 +87,7 @@ def reconcile(trip: Path, logbook: Path, zone: tzinfo, tolerance: float) -> Reco
         tolerance=tolerance,
         differences=verdicts["differs"],
         unclear=verdicts["unclear"],
-        other_days=sorted({str(each.day) for each in rest if each not in near}),
+        other_days=sorted(map(str, {each.day for each in rest} - {each.day for each in near})),
         hauls=matched,
     )
 

@@ -51,6 +51,6 @@ def add_names(log: Log, wider: Taxonomy, reviewer: str) -> None:
     """The trip keeps the list, so that its page and every later file can use it."""
     details = wider.model_dump(mode="json")
     if details not in [each.details for each in Revisions(log.find(Revision)).standing("names")[-1:]]:
-        for setup in filter(None, [log.last(Setup)]):
+        if setup := log.last(Setup):
             warn_of_misspellings(wider, setup.read_taxonomy())
         log.add(Revision(action="names", reviewer=reviewer, details=details))
