@@ -134,8 +134,6 @@ if works:
     av.VideoCodecContext, av.CodecContext = InNv12, types.SimpleNamespace(create=lambda name, *_, **__: InNv12(name))
 from pathlib import Path
 from haulwatch.video.files import VideoFile
-
-pytestmark = pytest.mark.sampled
 with VideoFile(Path(sys.argv[1])) as file:
     frames = list(file.frames(decoder="auto"))
 print(len(frames), round(frames[-1].time_s, 2), frames[-1].image.format.name, file.decoding)
