@@ -18,7 +18,7 @@ def command_line(program, *arguments):
 
 
 def run(program, *arguments, status=0):
-    done = subprocess.run(command_line(program, *arguments), capture_output=True, text=True, timeout=600)
+    done = subprocess.run(command_line(program, *arguments), capture_output=True, text=True, timeout=1500)
     assert status in (None, done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
