@@ -8,7 +8,6 @@ from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Cause, Doubt, Outcome
-from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.current import Follower
 from haulwatch.trip.fish import Fish, Haul
@@ -56,11 +55,9 @@ def _file_errors() -> Iterator[None]:
 def open_trip(folder: AnyPath) -> Trip:
     """Read a trip from any release, also while the daemon writes to it. Raises HaulwatchError if it cannot be read."""
     with _file_errors(), read_counts(Path(folder)) as log:
-        reader = CatchReader(log)
-        catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
-        watching = Watching(log, reader.clock, gaps, catch)
+        watching = Watching.of(log)
         hauls = [haul for haul, _ in watching.hauls if haul.haul or haul.count]
-        return Trip(Path(folder), log.vessel, catch.fish, hauls, gaps, watching.cameras)
+        return Trip(Path(folder), log.vessel, watching.catch.fish, hauls, watching.gaps, watching.cameras)
 
 
 def count_video(

@@ -14,10 +14,9 @@ from haulwatch.formats.terms import Cause, Doubt, Outcome, Weighing
 from haulwatch.formats.times import text_of, utc_text
 from haulwatch.handover.logbook_columns import KG_A_POUND
 from haulwatch.handover.noaa_details import Details, HaulDetails
-from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.fish import Fish, Haul
 from haulwatch.trip.folder import NOAA_FILE
-from haulwatch.trip.gaps import Gap, read_gaps
+from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.names import Names
 from haulwatch.trip.reading import read_as_stored, read_counts
@@ -69,10 +68,8 @@ def is_outdated(trip: Path) -> bool:
 
 def submission_of(trip: Path, details: Details) -> Submission:
     with read_counts(trip) as log:
-        reader = CatchReader(log)
-        catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
-        hauls, vessel = Watching(log, reader.clock, gaps, catch).hauls, log.vessel
-        state = _state_of(log)
+        watching, vessel, state = Watching.of(log), log.vessel, _state_of(log)
+    catch, gaps, hauls = watching.catch, watching.gaps, watching.hauls
     made, codes = Submission(), _codes(catch.fish, names := Names.of(catch), details)
     made.missing += [f"species_codes: {name} is no label" for name in details.species_codes if not names.find(name)]
     given = details.model_dump(exclude=_OURS) | {"vesselName": details.vesselName or vessel or None}

@@ -12,9 +12,7 @@ import numpy as np
 from haulwatch.errors import HaulwatchError
 from haulwatch.handover.differences import Line, Scales
 from haulwatch.handover.logbook import Key, LoggedHaul, read_logbook
-from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.fish import Fish, Haul
-from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.names import Names
 from haulwatch.trip.reading import read_counts
 from haulwatch.trip.watching import Watching
@@ -56,10 +54,8 @@ class Reconciliation:
 
 def reconcile(trip: Path, logbook: Path, zone: tzinfo, tolerance: float) -> Reconciliation:
     with read_counts(trip) as log:
-        reader = CatchReader(log)
-        catch = reader.read_all()
-        hauls = Watching(log, reader.clock, read_gaps(log, reader.clock), catch).hauls
-        about = log.trip_id, log.vessel, log.head.link
+        watching, about = Watching.of(log), (log.trip_id, log.vessel, log.head.link)
+    catch, hauls = watching.catch, watching.hauls
     names, timed = Names.of(catch), [haul for haul, _ in hauls if haul.haul and haul.start_utc and haul.end_utc]
     if not timed:
         raise HaulwatchError(f"{trip}: has no haul with a time to match by. For undated video, give replay --start")
@@ -136,18 +132,18 @@ def require_the_right_zone(spans_s: np.ndarray, times_s: np.ndarray, zone: tzinf
 
 def _apart_s(spans_s: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     """(times, spans)."""
-    outside_s = np.maximum(spans_s[:, 0] - times_s[:, None], times_s[:, None] - spans_s[:, 1])
-    return np.nan_to_num(outside_s.clip(0), nan=np.inf)
+    early_s, late_s = spans_s[:, 0] - times_s[:, None], times_s[:, None] - spans_s[:, 1]
+    apart_s: np.ndarray = early_s.clip(0) + late_s.clip(0)
+    apart_s[np.isnan(times_s)] = np.inf
+    return apart_s
 
 
 def _by_time(spans_s: np.ndarray, times_s: np.ndarray) -> dict[int, int]:
     """One to one, and then any other that lies within a haul: two strings with no long pause are one haul to us."""
     early_s, apart_s = spans_s[:, 0] - times_s[:, None], _apart_s(spans_s, times_s)
-    gains = np.where(
-        apart_s <= SLACK_S,
-        3 - apart_s.clip(max=SLACK_S) / SLACK_S - np.tanh(np.abs(np.nan_to_num(early_s)) / SLACK_S),
-        0,
-    )
+    lateness: np.ndarray = np.tanh(abs(early_s) / SLACK_S)
+    gains: np.ndarray = 3 - apart_s / SLACK_S - lateness
+    gains[apart_s > SLACK_S] = 0
     return {int(row): int(column) for row, column in (*np.argwhere(apart_s == 0), *best_pairs(gains))}
 
 

@@ -9,9 +9,8 @@ from haulwatch.reports.page_data import outline
 from haulwatch.reports.track_files import write_track_files
 from haulwatch.reports.trip_json import trip_outline, write_trip_json
 from haulwatch.system.disk import clear_scratch, locked
-from haulwatch.trip.catch import Catch, CatchReader
+from haulwatch.trip.catch import Catch
 from haulwatch.trip.folder import REPORTS_LOCK
-from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.reading import read_log, require_log
 from haulwatch.trip.watching import Watching
 
@@ -23,16 +22,15 @@ def write_reports(trip: Path) -> Catch:
     require_log(trip)
     with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), read_log(trip) as log:
         clear_scratch(trip)
-        reader = CatchReader(log)
-        catch, gaps = reader.read_all(), read_gaps(log, reader.clock)
-        watching = Watching(log, reader.clock, gaps, catch)
+        watching = Watching.of(log)
+        catch = watching.catch
         if not catch.is_of_proposals:
             CatchSheet(trip).write(catch, log)
             spreadsheets.write_hauls(catch, watching.hauls, trip)
-            write_trip_json(trip_outline(log, catch, gaps, watching), watching, trip)
+            write_trip_json(trip_outline(log, watching), watching, trip)
             write_track_files(log, catch, trip)
-        spreadsheets.write_gaps(gaps, trip)
+        spreadsheets.write_gaps(watching.gaps, trip)
         if catch.revision:
             spreadsheets.write_history(catch.revisions, trip)
-        write_page(log, reader.clock, outline(log, reader.clock, catch, gaps, watching, trip), catch, trip)
+        write_page(log, watching.clock, outline(log, watching, trip), catch, trip)
     return catch

@@ -11,11 +11,9 @@ import numpy as np
 from haulwatch.formats.terms import Outcome
 from haulwatch.reports.fish_rows import COLUMNS, as_json
 from haulwatch.trip.audit import Audit
-from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import moved_cameras, unfamiliar_cameras
 from haulwatch.trip.footage import current_videos, vessel_track
-from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.names import Names
 from haulwatch.trip.privacy import Privacy
@@ -30,9 +28,8 @@ _HISTORY_COLUMNS = (
 )  # fmt: skip
 
 
-def outline(
-    log: Log, clock: TripClock, catch: Catch, gaps: Sequence[Gap], watching: Watching, trip: Path
-) -> dict[str, Any]:
+def outline(log: Log, watching: Watching, trip: Path) -> dict[str, Any]:
+    clock, catch, gaps = watching.clock, watching.catch, watching.gaps
     track = np.reshape([(time_s, *place) for time_s, place in vessel_track(log)], (-1, 3))
     track[:, 2] = np.unwrap(track[:, 2], period=360)
     privacy = Privacy(log)

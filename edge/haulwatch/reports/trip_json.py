@@ -1,7 +1,6 @@
 """trip.json: the trip, its hauls, and the catch of each."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,9 +8,7 @@ from typing import Any
 from haulwatch.reports.spreadsheets import Row, row_of, total_row
 from haulwatch.system.disk import replacing
 from haulwatch.trip.audit import Audit
-from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish, Haul, Weights, moved_cameras, totals, unfamiliar_cameras
-from haulwatch.trip.gaps import Gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.watching import Watching
 
@@ -23,7 +20,7 @@ def _without(name: str, row: Row) -> Row:
     return {key: value for key, value in row.items() if key != name}
 
 
-def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching) -> dict[str, Any]:
+def trip_outline(log: Log, watching: Watching) -> dict[str, Any]:
     """All but the fish themselves."""
 
     def counted(fish: list[Fish]) -> dict[str, Any]:
@@ -34,6 +31,7 @@ def trip_outline(log: Log, catch: Catch, gaps: Sequence[Gap], watching: Watching
         kinds = {name: [row for is_catch, row in rows if is_catch == wanted] for name, wanted in _KINDS.items()}
         return kinds | vars(Weights.of([each for each in fish if each.catch]))
 
+    catch, gaps = watching.catch, watching.gaps
     caught, head = [each for each in catch.fish if each.catch], log.head
     findings = Audit(catch.revisions).findings()
     return {

@@ -41,8 +41,7 @@ class View:
             Footage(trip, log, clock, finder),
             *map(self.rows.paths, ("still", "clip")),
         )
-        gaps = read_gaps(log, clock)
-        self.outline = outline(log, clock, catch, gaps, Watching(log, clock, gaps, catch), trip)
+        self.outline = outline(log, Watching(log, clock, read_gaps(log, clock), catch), trip)
         for lane in self.outline["cameras"]:
             seen = (each for each in self.rows.sightings.values() if each.camera == lane["camera"])
             busy = Spans((round(each.start_s - BUSY_S, 1), round(each.end_s + BUSY_S, 1)) for each in seen)

@@ -1,16 +1,15 @@
 """Each camera's time, from the trip's start to its end: what was watched, and the cause of all the rest."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from haulwatch.formats.terms import Cause
-from haulwatch.trip.catch import Catch
+from haulwatch.trip.catch import Catch, CatchReader
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish, Haul, by_haul
 from haulwatch.trip.footage import current_videos
-from haulwatch.trip.gaps import Gap, cameras_of
+from haulwatch.trip.gaps import Gap, cameras_of, read_gaps
 from haulwatch.trip.log import Log
 from haulwatch.trip.spans import Spans
 
@@ -29,8 +28,8 @@ class CameraTime:
 class Watching:
     """Where two gaps overlap, the first one's cause stands. One that is still open runs to the last record."""
 
-    def __init__(self, log: Log, clock: TripClock, gaps: Sequence[Gap], catch: Catch) -> None:
-        self._catch = catch
+    def __init__(self, log: Log, clock: TripClock, gaps: list[Gap], catch: Catch) -> None:
+        self.clock, self.gaps, self.catch = clock, gaps, catch
         self.end_s = end_s = max([clock.end_s, *(each.trip_s or 0 for each in catch.fish if each.boot_id)])
         videos, own_gaps = defaultdict(list), defaultdict(list)
         for video in current_videos(log):
@@ -59,12 +58,18 @@ class Watching:
             self.watched[camera] = watched
             self._wholes.append(whole)
 
+    @classmethod
+    def of(cls, log: Log) -> "Watching":
+        reader = CatchReader(log)
+        catch = reader.read_all()
+        return cls(log, reader.clock, read_gaps(log, reader.clock), catch)
+
     @cached_property
     def hauls(self) -> list[tuple[Haul, list[Fish]]]:
         """As `by_haul` gives them, with the share of each that was watched."""
         return [
             (haul if haul.haul is None else replace(haul, watched=self._share(haul)), fish)
-            for haul, fish in by_haul(self._catch.fish, self._catch.bounds)
+            for haul, fish in by_haul(self.catch.fish, self.catch.bounds)
         ]
 
     def _share(self, haul: Haul) -> float | None:

@@ -131,6 +131,7 @@ def test_the_report_survives_a_wrong_config(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["admin:{}@cam:554", "rtsp:/admin:{}@cam", "rtsp//cam/user=admin&password={}"])
+@pytest.mark.sampled
 def test_the_report_does_not_quote_a_mistyped_source(tmp_path, source):
     # The benchmark is left out for want of a precision.
     config = {"cameras": [{"source": source.format(PASSWORD)}], "inference": {"runtime": "cpu", "precision": "fp16"}}

@@ -30,6 +30,7 @@ def assert_clean_shutdown(doubles):
     assert {(note["contexts"], note["allocations"]) for note in doubles.notes("exit")} == {(0, 0)}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(("version", "integrated"), [("10.3.0", 1), ("10.13.3.9", 0), ("11.4.0.106", 1)])
 def test_replay_chooses_tensorrt_and_counts_as_the_cpu_does(doubles, haul, trip, tmp_path, version, integrated):
     doubles.play(tensorrt=version, integrated=integrated)
@@ -52,6 +53,7 @@ def test_replay_chooses_tensorrt_and_counts_as_the_cpu_does(doubles, haul, trip,
         assert (classifier["strong"], classifier["halves"], classifier["flags"]) == (True, True, [])
 
 
+@pytest.mark.thorough
 def test_engines_are_cached_and_rebuilt_when_damaged_or_stale(doubles):
     def builds_after_engine_command():
         before = len(doubles.notes("build")) if doubles.engines.exists() else 0
@@ -95,6 +97,7 @@ def test_fp16_that_is_wrong_only_in_large_batches_is_not_trusted(doubles, haul, 
     ],
 )
 @pytest.mark.parametrize("integrated", [0, 1])
+@pytest.mark.sampled
 def test_a_gpu_that_fails_at_work_logs_nothing(doubles, haul, tmp_path, fault, message, integrated):
     doubles.play(fault=fault, integrated=integrated)
     assert message in replay(haul, tmp_path / "trip", status=1).stderr
@@ -138,6 +141,7 @@ def test_however_tensorrt_fails_to_start_the_cpu_takes_over(doubles, haul, trip,
     assert cause in recorded_runtime(tmp_path / "trip")[1]
 
 
+@pytest.mark.thorough
 def test_workers_leave_no_context_to_abort_on(doubles, haul, tmp_path):
     files = pieces(haul[0], [tmp_path / f"20270301_{hour}0000.mp4" for hour in (12, 13)], [(0, 60), (120, 180)])
     said = replay(files, tmp_path / "trip", files[1], "--jobs", "2").stderr
