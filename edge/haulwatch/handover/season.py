@@ -5,7 +5,7 @@ import math
 import multiprocessing
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -54,6 +54,10 @@ class SeasonTrip:
         return sum(each.fish for each in self.digest.lots if each.catch) if self.digest else 0
 
     @property
+    def reviewed(self) -> int:
+        return sum(each.fish - each.unreviewed for each in self.digest.lots) if self.digest else 0
+
+    @property
     def fish_an_hour(self) -> float | None:
         return 3600 * self.fish / self.digest.hauling_s if self.digest and self.digest.hauling_s else None
 
@@ -75,9 +79,9 @@ def read_season(folder: Path, is_thorough: bool) -> list[SeasonTrip]:
         trips.append(SeasonTrip(str(Path(error.filename).relative_to(folder))))
         trips[-1].note("unreadable", f"it cannot be read: {error.strerror}")
     _leave_out_copies(trips, folder)
+    _count_shared_footage_once(trips, folder, is_thorough)
     counted = [each for each in trips if each.digest and not each.left_out]
     _note_overlaps(counted)
-    _note_shared_footage(counted)
     note_odd_rates(counted)
     return sorted(trips, key=lambda each: (-each.urgency, each.name))
 
@@ -90,10 +94,10 @@ def _read_each(paths: Sequence[Path], folder: Path, is_thorough: bool) -> Iterat
             yield trip
 
 
-def _read_one(path: Path, folder: Path, is_thorough: bool) -> SeasonTrip:
+def _read_one(path: Path, folder: Path, is_thorough: bool, without: Collection[bytes] = ()) -> SeasonTrip:
     trip = SeasonTrip(str(path.relative_to(folder)) if path != folder else path.resolve().name)
     try:
-        trip.digest = digest = read_digest(path, is_thorough)
+        trip.digest = digest = read_digest(path, is_thorough, without)
     except ProposalsError:
         trip.left_out = "it holds proposals, not counts"
         return trip
@@ -165,23 +169,28 @@ def _note_overlaps(trips: Sequence[SeasonTrip]) -> None:
         spans = [(e.digest.start_utc, e.digest.end_utc or "", e) for e in own if e.digest and e.digest.start_utc]
         for (start, end, one), (other_start, other_end, other) in combinations(spans, 2):
             if start <= other_end and other_start <= end:
-                _note_doubling(one, other)
+                one.note("overlap", f"it overlaps {other.name}, so fish may be counted twice")
+                other.note("overlap", f"it overlaps {one.name}, so fish may be counted twice")
 
 
-def _note_shared_footage(trips: Sequence[SeasonTrip]) -> None:
-    own = [np.frombuffer(each.digest.footage if each.digest else b"", f"V{MARK_BYTES}") for each in trips]
-    marks = np.concatenate([np.empty(0, f"V{MARK_BYTES}"), *own])
-    order = marks.argsort(kind="stable")
-    owners, is_shared = np.repeat(range(len(own)), list(map(len, own)))[order], marks[order][1:] == marks[order][:-1]
-    for one, other in sorted({*zip(owners[:-1][is_shared], owners[1:][is_shared], strict=True)}):
-        if one != other:
-            _note_doubling(trips[one], trips[other])
-
-
-def _note_doubling(*pair: SeasonTrip) -> None:
-    for one, other in (pair, pair[::-1]):
-        if (text := f"it overlaps {other.name}, so fish may be counted twice") not in one.reasons:
-            one.note("overlap", text)
+def _count_shared_footage_once(trips: Sequence[SeasonTrip], folder: Path, is_thorough: bool) -> None:
+    """A video that was replayed into two trips is counted in the sound one, and else in the better reviewed."""
+    read = [(each.digest, each) for each in trips if each.digest and not each.left_out]
+    read.sort(key=lambda e: (bool(e[0].fault), -e[1].reviewed, -len(e[0].footage), e[1].name))
+    # A season has a million videos, which as Python's objects would take most of its memory.
+    own = [np.frombuffer(digest.footage, f"V{MARK_BYTES}") for digest, _ in read]
+    marks, owners = np.concatenate([np.empty(0, f"V{MARK_BYTES}"), *own]), np.repeat(range(len(own)), [*map(len, own)])
+    _, firsts, which = np.unique(marks, return_index=True, return_inverse=True)
+    keepers = owners[firsts[which]]
+    for place in np.unique(owners[keepers != owners]):
+        shared, trip = (owners == place) & (keepers != place), read[place][1]
+        others = ", ".join(read[each][1].name for each in np.unique(keepers[shared]))
+        rest = _read_one(folder / trip.name, folder, is_thorough, {*marks[shared].tolist()})
+        if shared.sum() == len(own[place]) and not rest.fish:
+            trip.left_out = f"all of its footage is counted in {others}"
+        else:
+            trip.note("overlap", f"{trip.fish - rest.fish:,} fish are left out, as their video is counted in {others}")
+            trip.digest = rest.digest
 
 
 def note_odd_rates(trips: Sequence[SeasonTrip]) -> None:

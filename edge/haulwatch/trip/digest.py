@@ -1,6 +1,6 @@
 """A trip's totals, read and checked in SQL. That is many times quicker than reading each fish, which a season needs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -60,8 +60,11 @@ class Digest:
     lots: list[Lot]
 
 
-def read_digest(trip: Path, is_thorough: bool) -> Digest:
-    """If it `is_thorough`, all that `verify` checks is checked. Raises HaulwatchError if it cannot be read."""
+def read_digest(trip: Path, is_thorough: bool, without: Collection[bytes] = ()) -> Digest:
+    """If it `is_thorough`, all that `verify` checks is checked. Raises HaulwatchError if it cannot be read.
+
+    It leaves out the fish of the videos whose marks it is to do `without`.
+    """
     traces = Traces.of(trip, with_media=False)
     with read_as_stored(trip) as stored:
         is_current = stored.version == VERSION
@@ -70,12 +73,12 @@ def read_digest(trip: Path, is_thorough: bool) -> Digest:
         is_quick = is_quick and not traces.beyond(stored)
         fault = next(faults_in_the_counts(stored), None) if is_quick else _first_fault(trip)
         if is_current and not fault:
-            return _read(stored, trip, None)
+            return _read(stored, trip, None, without)
         # Its tables are not to be trusted, or are not there yet.
         with scratch_log(stored) as copy:
             reader = CatchReader(copy)
             write_current(copy, News(reader.read_all(), True, read_gaps(copy, reader.clock)))
-            return _read(copy, trip, fault)
+            return _read(copy, trip, fault, without)
 
 
 def has_passed(trip: Path, head: Head) -> bool:
@@ -92,21 +95,20 @@ def _first_fault(trip: Path) -> str | None:
     return None
 
 
-def _read(log: Log, trip: Path, fault: str | None) -> Digest:
+def _read(log: Log, trip: Path, fault: str | None, without: Collection[bytes]) -> Digest:
     require_counts(log, trip)
-    query = f"""SELECT min(trip_s), max(trip_s + coalesce(end_s - start_s, 0)), min(utc), max(utc) FROM {FISH}
+    query = f"SELECT id, substr(fingerprint, -{MARK_BYTES}) FROM videos WHERE length(fingerprint) > 0"
+    marks: dict[int, bytes] = dict(log.sql.execute(query).fetchall())
+    elsewhere = ", ".join(str(video) for video, mark in marks.items() if mark in without)
+    fish = f"(SELECT * FROM {FISH} WHERE video IS NULL OR video NOT IN ({elsewhere}))"
+    query = f"""SELECT min(trip_s), max(trip_s + coalesce(end_s - start_s, 0)), min(utc), max(utc) FROM {fish}
         WHERE catch AND haul AND trip_s IS NOT NULL GROUP BY haul"""
     hauls = log.sql.execute(query).fetchall()
     times = [utc for haul in hauls for utc in haul[2:] if utc]
     return Digest(
         id=log.trip_id,
         head=log.head,
-        footage=b"".join(
-            mark
-            for (mark,) in log.sql.execute(
-                f"SELECT substr(fingerprint, -{MARK_BYTES}) FROM videos WHERE length(fingerprint) > 0"
-            )
-        ),
+        footage=b"".join(set(marks.values())),
         vessel=log.vessel,
         fault=fault,
         start_utc=min(times, default=None),
@@ -116,7 +118,7 @@ def _read(log: Log, trip: Path, fault: str | None) -> Digest:
         unwatched_s=max(
             _unwatched_s(log, Spans((e[0] - AROUND_A_HAUL_S, e[1] + AROUND_A_HAUL_S) for e in hauls)), default=0
         ),
-        lots=list(_lots(log)),
+        lots=list(_lots(log, fish)),
     )
 
 
@@ -129,9 +131,9 @@ def _unwatched_s(log: Log, hauling: Spans) -> Iterator[float]:
         yield (Spans(tuple(each[1:]) for each in gaps if each[0] == camera) & hauling).seconds
 
 
-def _lots(log: Log) -> Iterator[Lot]:
+def _lots(log: Log, fish: str) -> Iterator[Lot]:
     query = f"""SELECT label, level, "group", catch, outcome, count(*), count(weight_kg), total(weight_kg),
         sum(NOT is_named_by_reviewer), sum(doubt IS ? AND NOT is_named_by_reviewer), count(flag)
-        FROM {FISH} GROUP BY 1, 2, 3, 4, 5"""
+        FROM {fish} GROUP BY 1, 2, 3, 4, 5"""
     for label, level, group, is_catch, outcome, *figures in log.sql.execute(query, (str(Doubt.UNFAMILIAR),)):
         yield Lot(label, level, group, bool(is_catch), Outcome(outcome), *figures)

@@ -9,8 +9,9 @@ import pytest
 from haulwatch import open_trip
 from haulwatch.handover.season import SeasonTrip, note_odd_rates, read_season
 from haulwatch.trip.digest import read_digest
-from tests.commands import haulwatch, read_csv, write_csv
+from tests.commands import haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
+from tests.videos import pieces
 
 
 def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, copy, proposed, version_1, tmp_path):
@@ -38,19 +39,19 @@ def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, c
     rows = read_csv(out / "trips.csv")
     assert [(row["trip"], row["in_totals"]) for row in rows] == [
         ("b/torn", "no"),
-        ("b/=edited", "yes"),
+        ("b/=edited", "no"),
         ("a/measured", "yes"),
         ("old", "yes"),
         ("a/z copy", "no"),
         ("first", "no"),
     ]
     assert all(cause in rows[2]["attention"] for cause in ("from the logbook", "protected", "not reviewed"))
-    fish = [each for trip in (measured, copy, version_1 / "replayed") for each in open_trip(trip).fish if each.catch]
+    fish = [each for trip in (measured, version_1 / "replayed") for each in open_trip(trip).fish if each.catch]
     totals = read_csv(out / "season.csv")
     assert {row["label"]: int(row["count"]) for row in totals} == {**Counter(each.label for each in fish), "Bird": 0}
     kept_kg = sum(each.weight_kg or 0 for each in fish if each.outcome == "aboard")
     assert sum(float(row["kept_kg"] or 0) for row in totals) == pytest.approx(kept_kg, abs=0.02)
-    assert f"{len(fish)} fish in 3 trip(s)" in (page := (out / "season.html").read_text()) and "1 Bird" in page
+    assert f"{len(fish)} fish in 2 trip(s)" in (page := (out / "season.html").read_text()) and "1 Bird" in page
 
 
 @pytest.mark.parametrize(
@@ -88,13 +89,30 @@ def test_the_quick_check_follows_a_review_and_notices_a_log_that_is_behind(measu
     assert "the log lacks" in read_digest(trip, is_thorough=False).fault
 
 
-def test_footage_in_two_trips_and_copies_that_have_parted_are_named(measured, trip, tmp_path):
+def test_a_second_replay_and_copies_that_have_parted_are_named(measured, trip, tmp_path):
     for name, source in {"a": measured, "b": measured, "undated": trip}.items():
         shutil.copytree(source, tmp_path / "season" / name)
     for name in "ab":
         haulwatch("correct", tmp_path / "season" / name, write_csv(tmp_path / "a.csv", [{"id": 1, "note": name}]))
-    told = {each.name: " ".join(each.reasons) for each in read_season(tmp_path / "season", is_thorough=False)}
-    assert "its copy b has records of its own" in told["a"] and "overlaps a" in told["undated"]
+    told = {
+        each.name: " ".join([each.left_out, *each.reasons])
+        for each in read_season(tmp_path / "season", is_thorough=False)
+    }
+    assert "its copy b has records of its own" in told["a"] and "footage is counted in a" in told["undated"]
+
+
+def test_a_video_in_two_trips_is_counted_once_and_where_it_was_reviewed(haul, tmp_path):
+    names = [tmp_path / f"rail_2027030{day}_120000.mp4" for day in (1, 2, 3)]
+    first, second, third = pieces(haul[0], names, [(0, 90), (60, 160), (130, 240)])
+    replay(first, second, out=(one := tmp_path / "season/a"))
+    replay(second, third, out=(other := tmp_path / "season/b"))
+    haulwatch("correct", other, write_csv(tmp_path / "a.csv", [{"id": 1, "label": "Flatfishes"}]))
+    haulwatch("season", tmp_path / "season", "--out", tmp_path)
+    own = [each for each in open_trip(one).fish if each.source == first.name]
+    counts = Counter(each.label for each in [*own, *open_trip(other).fish])
+    assert {row["label"]: int(row["count"]) for row in read_csv(tmp_path / "season.csv")} == counts
+    left_out = len(open_trip(one).fish) - len(own)
+    assert f"{left_out} fish are left out, as their video" in read_csv(tmp_path / "trips.csv")[0]["attention"]
 
 
 def test_only_the_thorough_check_looks_at_the_pictures(copy):
