@@ -1,7 +1,7 @@
 # Each target sets up the environment that it needs.
 PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 
-.PHONY: demo test test-all lint bench demo-bundle proposer-bundle
+.PHONY: demo test test-all lint bench demo-bundle proposer-bundle outliner
 
 demo: .venv-demo/ready
 	.venv-demo/bin/haulwatch demo
@@ -30,6 +30,9 @@ demo-bundle: .venv/ready
 
 proposer-bundle: .venv/ready
 	.venv/bin/python -m haulwatch_model.proposer_bundle
+
+outliner: .venv/ready
+	.venv/bin/python -m haulwatch_model.outliner
 
 node_modules/.bin/biome: package.json
 	npm install --silent --no-package-lock

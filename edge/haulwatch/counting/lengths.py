@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 LEAST_VIEWS = 2
-# Tilt only ever shortens a view, so the longer ones are right. The very longest swung nearest, or took in the line.
-LONG_VIEWS = np.linspace(0.75, 0.97, 7)
+# Tilt only ever shortens a view, so the longer ones are right.
+LONG_VIEWS = np.linspace(0.85, 1, 7)
+# But views crowd near the true length, and a longer one that stands alone took in an arm or another fish. It does
+# if those within the first share of it are fewer than the second share of the largest such crowd.
+NEAR, LEAST_CROWD = 0.05, 0.25
 # Standard errors, as shares of the length: what no number of views takes away, and that of one view.
 LEAST_ERROR, VIEW_ERROR = 0.055, 0.3
 # Where a reviewer has picked the view, and seen that it shows the whole fish.
@@ -29,7 +32,10 @@ class Length:
 
 
 def _readings(views_cm: np.ndarray) -> tuple[float, float]:
-    return float(np.quantile(views_cm[:, 0], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
+    square_cm = np.sort(views_cm[:, 0])
+    crowds = square_cm.searchsorted(square_cm * (1 + NEAR), "right") - square_cm.searchsorted(square_cm / (1 + NEAR))
+    longest = np.flatnonzero(crowds >= LEAST_CROWD * crowds.max())[-1]
+    return float(np.quantile(square_cm[: longest + 1], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
 
 
 def keeps_to_the_plane(views_cm: np.ndarray) -> bool:

@@ -9,14 +9,16 @@ from haulwatch.counting.deck import Deck
 from haulwatch.formats.calibration import Calibration
 from haulwatch.formats.config import Polygon
 from haulwatch.measuring import scene
+from haulwatch.measuring.outline import SIDE_PX, Outliner, around
 from haulwatch.measuring.plane import lengths_cm, suits
-from haulwatch.measuring.spine import MARGIN, SIDE_PX, outline_in, spine_of
+from haulwatch.measuring.spine import spine_of
 from haulwatch.video.boxes import areas, centres, shared_areas
 from haulwatch.video.frames import Frame
 
 CHECK_INTERVAL_S = 4.0
 # As shares of a fish's box: how near it may come to the picture's edge, and how much of it another's may cover.
 BORDER, MOST_COVERED = 0.04, 0.25
+_VIEW = SIDE_PX, SIDE_PX
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Gauge:
 
     def __init__(self, calibration: Calibration, deck: Polygon | None) -> None:
         self._calibration, self._deck = calibration, Deck(deck, (1, 1)) if deck else None
-        self._checked_s = -np.inf
+        self._outliner, self._checked_s = Outliner(), -np.inf
         self.has_moved = False
 
     def read(self, frame: Frame, background: np.ndarray, box: np.ndarray, boxes: np.ndarray) -> Reading | None:
@@ -43,16 +45,12 @@ class Gauge:
             self.has_moved = not (is_same and suits(self._calibration, frame.size))
         if self.has_moved or not self._stands_clear(frame, box, boxes):
             return None
-        longer = (box[2:] - box[:2]).max()
-        around = box + MARGIN * longer * np.array([-1, -1, 1, 1])
-        first, last = np.reshape(frame.bounds(around), (2, 2))
-        picture = frame.window(around, SIDE_PX).rgb()
-        step = (last - first) / picture.shape[1::-1]
-        behind = _part_of(background, first / frame.size, step / frame.size, picture.shape[1::-1])
-        outline = outline_in(picture, behind, ((box.reshape(2, 2) - first) / step).ravel())
+        first, last = np.reshape(frame.bounds(around(box)), (2, 2))
+        picture = cv2.resize(frame.window(around(box), 2 * SIDE_PX - 1).rgb(), _VIEW)
+        outline = self._outliner.outline(picture, _part_of(background, first / frame.size, last / frame.size))
         if outline is None:
             return None
-        spine = (spine_of(outline) * step + first) / frame.size
+        spine = spine_of(first + outline * (last - first)) / frame.size
         return Reading(spine, lengths_cm(spine, self._calibration))
 
     def _stands_clear(self, frame: Frame, box: np.ndarray, boxes: np.ndarray) -> bool:
@@ -63,12 +61,13 @@ class Gauge:
         return bool(room >= BORDER and covered <= MOST_COVERED and not is_aboard)
 
 
-def _part_of(picture: np.ndarray, corner: np.ndarray, step: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """From `corner`, with pixels `step` apart. Both are in fractions."""
-    corner, step = corner * picture.shape[1::-1], step * picture.shape[1::-1]
-    (left, top), (right, bottom) = (corner - 1).clip(0).astype(int), (corner + step * size + 2).astype(int)
-    warp = np.column_stack([np.diag(step), corner - (left, top) + (step - 1) / 2])
+def _part_of(picture: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """The view between two corners, which are in fractions."""
+    first, last = first * picture.shape[1::-1], last * picture.shape[1::-1]
+    (left, top), (right, bottom) = (first - 1).clip(0).astype(int), (last + 2).astype(int)
+    step = (last - first) / SIDE_PX
+    warp = np.column_stack([np.diag(step), first - (left, top) + (step - 1) / 2])
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     return cv2.warpAffine(
-        picture[top:bottom, left:right].copy(), warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+        picture[top:bottom, left:right].copy(), warp, _VIEW, flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

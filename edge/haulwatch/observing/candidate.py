@@ -36,7 +36,7 @@ class Candidate:
     stills: list[Still] = field(default_factory=list)
     cut_short: bool = False
     others_since_s: float = np.inf
-    _views_cm: list[tuple[float, float]] | None = None
+    _views_cm: list[tuple[float, float]] = field(default_factory=list)
     _has_camera_moved: bool | None = None
     _markings: np.ndarray | None = None
     _closeness: float | None = None
@@ -60,8 +60,10 @@ class Candidate:
     def add_length(self, lengths_cm: tuple[float, float] | None, has_camera_moved: bool) -> None:
         """A move shows only after a few seconds, so the views from just before it go too."""
         self._has_camera_moved = bool(self._has_camera_moved or has_camera_moved)
-        earlier = self._views_cm or []
-        self._views_cm = [] if self._has_camera_moved else [*earlier, lengths_cm] if lengths_cm else earlier
+        if self._has_camera_moved:
+            self._views_cm.clear()
+        elif lengths_cm:
+            self._views_cm.append(lengths_cm)
 
     def add_scores(self, views: list[View], outputs: Outputs) -> None:
         group_scores, species_scores, *likeness = outputs
@@ -96,7 +98,7 @@ class Candidate:
             votes=self.scores.votes if self.scored and method == "vote" else None,
             running=self._running_best(),
             given_track=track.given_id,
-            views_cm=None if self._views_cm is None else np.reshape(self._views_cm, (-1, 2)).round(1),
+            views_cm=None if self._has_camera_moved is None else np.reshape(self._views_cm, (-1, 2)).round(1),
             has_camera_moved=self._has_camera_moved,
         )
 

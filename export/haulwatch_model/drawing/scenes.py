@@ -127,3 +127,13 @@ def drawn_scenes(video: int, held_back: bool) -> Iterator[Scene]:
         own = np.reshape([*shown.values()], (-1, 4)) / (SIZE * 2)
         view = view.clip(0, 255).astype(np.uint8)
         yield Scene(video, frame, frame * STEP_S, view, own, [tracks[number] for number in shown], held_back)
+
+
+def drawn_place(rng: np.random.Generator) -> np.ndarray:
+    """(H, W, 6): a picture with no fish, and its background."""
+    place = _Place(rng)
+    pictures = []
+    for _ in range(4):
+        crew = place.crew()
+        pictures.append(np.where(crew[..., 3:], crew[..., :3], place.behind_the_fish()))
+    return np.dstack([pictures[0], np.mean(pictures[1:], axis=0).astype(np.uint8)])

@@ -17,13 +17,13 @@ from haulwatch.formats.viame import read_labels
 from haulwatch.measuring.spine import spine_of
 from tests import boards
 from tests.commands import figures, haulwatch, read_csv, write_csv
-from tests.videos import altered
+from tests.videos import altered, without_colour
 
 
 def test_each_fish_has_its_length_and_its_weight(measured, haul):
     fish = open_trip(measured).fish
     for each, drawn in zip(fish, haul[1], strict=True):
-        assert each.length_cm == pytest.approx(boards.length_of(drawn), rel=0.08)
+        assert each.length_cm == pytest.approx(boards.length_of(drawn), rel=0.06)
         assert abs(each.length_cm - boards.length_of(drawn)) <= each.length_error_cm < 0.25 * each.length_cm
     weighed = {(each.label, each.weight_method): each for each in fish}
     assert weighed.keys() == {
@@ -93,14 +93,25 @@ def test_a_bent_fish_is_measured_along_its_spine(bend, angle):
     headings = angle + bend * along
     ways = np.column_stack([np.cos(headings), np.sin(headings)])
     middle, sides = 100 + np.cumsum(ways, axis=0) * 1.5, ways[:, ::-1] * (1, -1) * 9 * np.cos(np.pi * along)[:, None]
-    spine = spine_of(np.vstack([middle + sides, (middle - sides)[::-1]]).round().astype(np.int32))
-    assert np.hypot(*np.diff(spine, axis=0).T).sum() == pytest.approx(90, rel=0.04)
+    spine = spine_of(np.vstack([middle + sides, (middle - sides)[::-1]]))
+    assert np.hypot(*np.diff(spine, axis=0).T).sum() == pytest.approx(59 * 1.5, rel=0.04)
 
 
 @pytest.mark.parametrize("tilt", [0, 0.7])
 def test_a_camera_that_looks_down_gives_the_length_whether_or_not_the_fish_tilts(tilt):
     square_cm = 80 * np.cos(0.45 - tilt * np.sin(np.linspace(0, 4 * np.pi, 40)))
     assert length_of(np.column_stack([square_cm, square_cm / np.cos(0.45)]), 0).cm == pytest.approx(80, rel=0.02)
+
+
+def test_a_few_views_that_took_in_an_arm_do_not_lengthen_a_fish():
+    views_cm = np.array([*np.linspace(79, 81, 20), 88, 93, 100])
+    assert length_of(np.column_stack([views_cm, views_cm]), 0).cm == pytest.approx(80, rel=0.015)
+
+
+def test_a_fish_in_infrared_has_its_length(calibrated, haul, tmp_path):
+    grey = altered(haul[0], tmp_path / "grey.mp4", lambda picture: without_colour(picture) // 2)
+    lengths_cm = [each.length_cm for each in count_video(grey, BUNDLE, calibrated[0])]
+    assert lengths_cm == pytest.approx(list(map(boards.length_of, haul[1])), rel=0.08)
 
 
 @pytest.mark.parametrize("cell", ["320", "1,200"])

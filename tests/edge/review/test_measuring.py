@@ -33,7 +33,7 @@ def test_clicks_along_half_a_spine_halve_its_length(review, voyage, served):
     tab.button("Log this length").click()
     tab.button("Close").click()
     now = tab.logged()[was.id]
-    assert (now.length_cm, now.length_method) == (pytest.approx(was.length_cm / 2, rel=0.08), "reviewer")
+    assert (now.length_cm, now.length_method) == (pytest.approx(was.length_cm / 2, rel=0.06), "reviewer")
     assert (now.weight_kg, now.label) == (pytest.approx(1e-5 * now.length_cm**3, abs=0.001), was.label)
     haulwatch("verify", voyage)
 

@@ -1,0 +1,45 @@
+"""A fish's outline in one picture, from a very small net that has learnt from drawings alone."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+NET = Path(__file__).with_name("outliner.onnx")
+# A view is the fish's box with this share of its longer side all round, stretched to a square of this side.
+MARGIN, SIDE_PX = 0.2, 64
+# A view with less contrast than this, in levels, is mostly noise, and is not amplified further.
+LEAST_SPREAD = 4
+# The net judges how much its outline overlaps the whole fish, hidden parts included.
+LEAST_OVERLAP = 0.8
+# The outline is traced at this many times the size of the net's map, a cell of which is 4% of the fish.
+FINER = 4
+
+
+def around(box: np.ndarray) -> np.ndarray:
+    return box + MARGIN * (box[2:] - box[:2]).max() * np.array([-1, -1, 1, 1])
+
+
+def planes_of(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """The net's input, (6, SIDE_PX, SIDE_PX), from two RGB views. It is the same by day and at night."""
+    mean, spread = cv2.meanStdDev(picture)
+    own = picture.transpose(2, 0, 1).astype(np.float32)
+    planes = np.concatenate([own - mean[..., None].astype(np.float32), own - background.transpose(2, 0, 1)])
+    return planes * np.float32(1 / (spread.mean() + LEAST_SPREAD))
+
+
+class Outliner:
+    """For one thread. OpenCV runs it on the processor, wherever the bundle's nets run."""
+
+    def __init__(self) -> None:
+        self._net = cv2.dnn.readNetFromONNX(np.fromfile(NET, np.uint8))
+
+    def outline(self, picture: np.ndarray, background: np.ndarray) -> np.ndarray | None:
+        """(N, 2) fractions of the view, around the fish in its middle. None unless that stands clear and whole."""
+        self._net.setInput(planes_of(picture, background)[None])
+        odds, overlap = self._net.forward(["odds", "overlap"])
+        if overlap.item() < LEAST_OVERLAP:
+            return None
+        is_fish = cv2.resize(odds[0, 0], None, fx=FINER, fy=FINER) > 0
+        outlines = cv2.findContours(is_fish.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        return (max(outlines, key=cv2.contourArea)[:, 0] + 0.5) / len(is_fish) if outlines else None
