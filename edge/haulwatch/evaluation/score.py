@@ -1,5 +1,7 @@
 """A replayed trip against labelled truth."""
 
+import re
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from haulwatch.system.disk import files_under
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.folder import LOG_FILE
+from haulwatch.trip.footage import current_videos
 from haulwatch.trip.paths import FishInVideo, fish_by_video
 from haulwatch.trip.reading import read_counts
 from haulwatch.trip.records import Video
@@ -35,15 +38,13 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     paths = files_under(truth, frozenset({".csv"})) if truth.is_dir() else [truth]
     if not paths:
         raise HaulwatchError(f"{truth}: no VIAME CSV files in this folder")
-    if len({path.stem.casefold() for path in paths}) < len(paths):
-        raise HaulwatchError(f"{truth}: two truth files have the same name; score their folders one at a time")
     label_files = [read_labels(path) for path in paths]
     with read_counts(trip) as log:
         # It is the model that is scored, so the catch is taken as it stood before any review.
-        catch, by_stem = read_catch(log, revision=0), {each.path.stem.casefold(): each for each in label_files}
-        found, unscored = {}, []
+        catch, found, unscored = read_catch(log, revision=0), {}, []
+        truth_of = _paired(current_videos(log), label_files)
         for video, passages in fish_by_video(log, catch):
-            if labels := by_stem.get(video.stem.casefold()):
+            if labels := truth_of.get(video.id):
                 found[labels.path] = compare(passages, labels, video, catch.taxonomies[video.setup])
             else:
                 unscored.append(video.source)
@@ -64,6 +65,29 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
     counts = count_scores(comparisons) | length_scores(comparisons)
     tables: dict[str, Any] = {name: counts.pop(name) for name in ("by_event", "lengths_by_video") if name in counts}
     return {"videos": len(comparisons), **counts, **box_scores(comparisons), **tables, "wrong_fish": wrong}
+
+
+def _paired(videos: list[Video], label_files: list[LabelFile]) -> dict[int, LabelFile]:
+    """By the video's id. Where cameras give their files the same names, the folders' names tell them apart."""
+    named, alike = defaultdict(list), defaultdict(list)
+    for each in label_files:
+        named[each.path.stem.casefold()].append(each)
+    for video in videos:
+        stem = video.stem if video.stem.casefold() in named else re.sub(r"~\d+$", "", video.stem)
+        alike[stem.casefold()].append(video)
+    pairs = {}
+    for stem in named.keys() & alike.keys():
+        is_plain = len(named[stem]) == len(alike[stem]) == 1
+        for labels in named[stem]:
+            folder = labels.path.resolve().parent.name.casefold()
+            own = [each for each in alike[stem] if is_plain or Path(each.path).parent.name.casefold() == folder]
+            if len(own) != 1 or own[0].id in pairs:
+                raise HaulwatchError(
+                    f"{labels.path}: several videos or truth files have this name. "
+                    "Put each truth file in a folder with the name of its video's"
+                )
+            pairs[own[0].id] = labels
+    return pairs
 
 
 def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxonomy: Taxonomy) -> Comparison:

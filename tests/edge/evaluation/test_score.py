@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 import pytest
 
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.formats.viame import read_labels
-from tests.commands import figures, haulwatch, read_csv
+from tests.commands import figures, haulwatch, read_csv, replay
 
 
 @pytest.fixture
@@ -81,3 +82,13 @@ def test_evaluate_prints_plain_words_and_keeps_its_json_keys(tmp_path):
     report = figures(*arguments)
     assert report["stranger_tracks"] == 1
     assert list(report["table"]["mean"]) == ["level_1", "level_2a", "level_2b", "level_2c", "stopped", "proceeded"]
+
+
+def test_cameras_whose_files_have_one_name_are_told_apart_by_folder(tmp_path):
+    for seed, camera in enumerate(("fore", "aft")):
+        draw_haul(tmp_path / f"all/{camera}/20270301_120000.mp4", seed, 8, (480, 270))
+    replay(tmp_path / "all", out=tmp_path / "trip")
+    for folder in ("all", "all/fore", "all/aft"):
+        assert figures("score", tmp_path / "trip", "--truth", tmp_path / folder)["recall"] == 1
+    truth = (tmp_path / "all/fore").rename(tmp_path / "labels")
+    assert "a folder with the name" in haulwatch("score", tmp_path / "trip", "--truth", truth, status=2).stderr
