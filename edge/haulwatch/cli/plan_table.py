@@ -7,7 +7,7 @@ from haulwatch.formats.times import utc_text
 from haulwatch.replay.ordering import Run
 from haulwatch.replay.plan import Plan
 from haulwatch.system.disk import storable
-from haulwatch.trip.footage import MAX_JOIN_S
+from haulwatch.trip.footage import MAX_ROUNDING_S
 
 
 def print_plan(plan: Plan, cameras: list[str]) -> None:
@@ -30,7 +30,7 @@ def _lines(runs: list[Run]) -> Iterator[str]:
     until_s = None
     for run in runs:
         start_s, seconds = run[0].unix_s, sum(each.seconds for each in run)
-        if start_s is not None and until_s is not None and start_s - until_s > MAX_JOIN_S:
+        if start_s is not None and until_s is not None and start_s - until_s > MAX_ROUNDING_S:
             yield f"{_when(until_s)} {_length(start_s - until_s):>9}  a hole"
         elif start_s is not None and until_s is not None and start_s < until_s:
             yield f"{_when(start_s)} {_length(min(until_s - start_s, seconds)):>9}  an overlap, if the pictures agree"

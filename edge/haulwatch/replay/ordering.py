@@ -13,7 +13,7 @@ from haulwatch.formats.config import is_view_of
 from haulwatch.replay.dating import outline
 from haulwatch.replay.names import read_name
 from haulwatch.replay.survey import Survey
-from haulwatch.trip.footage import MAX_JOIN_S
+from haulwatch.trip.footage import MAX_ROUNDING_S
 from haulwatch.trip.records import Video
 
 # Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
@@ -156,7 +156,7 @@ def _runs_of(lane: list[Survey]) -> list[Run]:
     runs = [lane[:1]]
     for each in lane[1:]:
         overlap_s = runs[-1][-1].end_unix_s - (each.unix_s or 0)
-        if -MAX_JOIN_S <= overlap_s < REPEAT_BOUNDS_S[0]:
+        if -MAX_ROUNDING_S <= overlap_s < REPEAT_BOUNDS_S[0]:
             runs[-1].append(each)
         else:
             runs.append([each])

@@ -16,8 +16,10 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.records import Alignment, GapEnd, GapStart, Position, Video
 from haulwatch.trip.spans import Spans
 
-# Files this close follow one another, since names give whole seconds.
+# Names give whole seconds, so two times this close may be the same.
 MAX_JOIN_S = 1.5
+# But rounding never leaves a whole second between two files that follow one another.
+MAX_ROUNDING_S = 0.995
 FIX_KEPT_EVERY_S = 10.0
 SECOND_STREAM = "has more than one video stream, and only one is counted. Save each as a file of its own"
 
@@ -48,9 +50,10 @@ def current_videos(log: Log, **equal: object) -> list[Video]:
 
 def video_beside(log: Log, camera: str, unix_s: float, earlier: bool, other_than: bytes) -> Video | None:
     """The one that ends, or else begins, at that time. `other_than` is a fingerprint's head."""
-    edge = "unix_s + seconds" if earlier else "unix_s"
-    query = f"SELECT * FROM videos WHERE camera = ? AND abs({edge} - ?) <= ? AND head != ? ORDER BY id"
-    found = (decoded(Video, row) for row in log.sql.execute(query, (camera, unix_s, MAX_JOIN_S, other_than)).fetchall())
+    hole = "? - unix_s - seconds" if earlier else "unix_s - ?"
+    query = f"SELECT * FROM videos WHERE camera = ? AND {hole} BETWEEN ? AND ? AND head != ? ORDER BY id"
+    values = camera, unix_s, -MAX_JOIN_S, MAX_ROUNDING_S, other_than
+    found = (decoded(Video, row) for row in log.sql.execute(query, values).fetchall())
     return next((video for video in found if video.id not in replaced_videos(log)), None)
 
 

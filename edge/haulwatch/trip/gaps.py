@@ -12,7 +12,15 @@ from haulwatch.formats.terms import Cause
 from haulwatch.formats.times import datetime_of
 from haulwatch.trip.clock import FIRST_ERA, TripClock
 from haulwatch.trip.fish import UNLISTED
-from haulwatch.trip.footage import MAX_JOIN_S, current_videos, moment_in, replaced_videos, unread_files, watched_in
+from haulwatch.trip.footage import (
+    MAX_JOIN_S,
+    MAX_ROUNDING_S,
+    current_videos,
+    moment_in,
+    replaced_videos,
+    unread_files,
+    watched_in,
+)
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Alignment, GapEnd, GapStart, Setup, Video
 from haulwatch.trip.spans import Spans
@@ -137,7 +145,7 @@ def _between_files(log: Log, videos: list[Video], clock: TripClock) -> Iterator[
             yield _hole(camera, "", "none of its footage was given", None, None, clock)
         for first_s, last_s in Spans([clock.dated_span_s]) - Spans((e, e + video.seconds) for e, video in own):
             place = bisect_left(own, last_s - 1e-3, key=lambda each: each[0])
-            if last_s - first_s > MAX_JOIN_S and own:
+            if last_s - first_s > (MAX_ROUNDING_S if 0 < place < len(own) else MAX_JOIN_S) and own:
                 detail, (_, video) = (
                     ("before this file", own[place]) if place < len(own) else ("after this file", own[-1])
                 )

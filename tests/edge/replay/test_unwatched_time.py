@@ -116,3 +116,12 @@ def test_zeros_in_a_transport_stream_cost_only_what_they_cover(haul, tmp_path):
     with VideoFile(tmp_path / "zeros.ts") as video:
         assert len(list(video.frames())) > 200
     assert (video.gaps[-1].cause, video.gaps[-1].end_s) == ("damaged file", None)
+
+
+def test_a_second_that_is_lost_between_files_is_a_gap_and_costs_no_fish(haul, tmp_path):
+    names = [tmp_path / f"files/rail_20270301_1200{second:02}.mp4" for second in (0, 5, 10)]
+    pieces(haul[0], names, [(0, 60), (75, 135), (150, 240)])
+    replay(tmp_path / "files", out=tmp_path / "trip")
+    gaps = read_csv(tmp_path / "trip/gaps.csv")
+    assert [(row["cause"], float(row["seconds"])) for row in gaps] == [("no footage", 1)] * 2
+    assert len(read_csv(tmp_path / "trip/catch.csv")) == len(haul[1])
