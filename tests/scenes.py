@@ -99,13 +99,13 @@ def config_of(*cameras, deck=TOP, **settings):
     return Config(cameras=[{"name": name, "line": line, "deck": deck} for name, line in named], **settings)
 
 
-def add(log, observations, config, live=False, model="a model", manifest=MANIFEST):
+def add(log, observations, config, live=False, model="a model", manifest=MANIFEST, boot="boot"):
     """As one run of the daemon would, or else all at once. Returns the changes."""
     setup = log.add_setup(replace(Setup.of(replace(DEMO, manifest=manifest), config, "", ""), bundle_sha256=model))
-    tally, changes = Tally(FishWriter(log), Counter(manifest, config, model, True), {"boot": 0}), []
+    tally, changes = Tally(FishWriter(log), Counter(manifest, config, model, True), {boot: 0}), []
     tally.recall(each.id for each in log.find(LoggedObservation))
     for each in sorted(observations, key=lambda each: each.end_s):
-        tally.add(LoggedObservation(**vars(each), setup=setup, boot_id="boot"), [])
+        tally.add(LoggedObservation(**vars(each), setup=setup, boot_id=boot), [])
         changes += tally.settle(setup) if live else []
     return changes + tally.settle(setup)
 

@@ -22,7 +22,7 @@ from haulwatch.counting.familiarity import (
     is_too_strange,
     is_too_unsure,
 )
-from haulwatch.counting.fates import chance_of_a_fish, outcome_of
+from haulwatch.counting.fates import chance_of_a_fish, pooled_outcome
 from haulwatch.counting.lengths import length_of
 from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
@@ -30,7 +30,7 @@ from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.bundle import Manifest
 from haulwatch.formats.config import Camera, Config
-from haulwatch.formats.terms import Measuring, Outcome
+from haulwatch.formats.terms import Measuring
 from haulwatch.formats.tuning import Thresholds, TrackingRules
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.species.decision import Decision, decide, weigh
@@ -41,6 +41,7 @@ WAITED_FOR = 6
 # No score reaches it.
 NO_SPECIES = 1.0
 Rails = Mapping[str, list[Passage]]
+Lines = Collection[frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -81,19 +82,20 @@ class Counter:
         return self.config.camera_of(name) or Camera()
 
     def count(
-        self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()
+        self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = (), one_line: Lines = ()
     ) -> tuple[Rails, list[Counted]]:
         """The passages as they now stand, and the fish that have changed, by the time that they were last seen.
 
         `rails` has each camera's recent passages. Two fish that were `reviewed` are never made one. One that
-        was `removed` takes in another camera's new view of it, and is merged with nothing.
+        was `removed` takes in another camera's new view of it, and is merged with nothing. Earlier fish have shown
+        the pairs of cameras in `one_line` to share one.
         """
         slopes = {name: slope_of(passages) for name, passages in rails.items() if passages}
         rails = {name: self._linked(rails[name], slope, reviewed, removed) for name, slope in slopes.items()}
         chances = {each: self._chance(each, slopes[name], rails[name]) for name in rails for each in rails[name]}
         fish = {name: [each for each in rails[name] if chances[each] >= 0.5] for name in rails}
         pairs, counted = list[Pair](), []
-        for same, doubted in self._compared(fish):
+        for same, doubted in self._compared(fish, one_line):
             pairs += same
             chances |= dict.fromkeys(doubted, 0.5)
         spells = {name: self._in_strange_spells(rails[name], own) for name, own in fish.items()}
@@ -107,9 +109,10 @@ class Counter:
                 for e in group
             )
             unfamiliar = (is_changed or may_turn) and all(map(is_unfamiliar, group))
-            if (is_changed or unfamiliar) and (scores := self._scores(group)):
-                outcomes = [outcome_of(each, slopes[each.camera], self.manifest.counting) for each in group]
-                outcome, confidence = _best_outcome(outcomes)
+            if (is_changed or unfamiliar) and (
+                scores := self._scores([e for e in group if not is_unfamiliar(e)] or group)
+            ):
+                outcome, confidence = pooled_outcome(group, slopes, self.manifest.counting)
                 once = min(max(chances[each] for each in group), *(each.confidence for each in group))
                 verdict = Verdict(
                     **vars(self._decision(group, scores, unfamiliar)),
@@ -147,7 +150,7 @@ class Counter:
         chance = chance_of_a_fish(passage, slope, others, self._rules, self.manifest.counting, self.knows_fish)
         return max(chance, 0.5) if passage.fish else chance
 
-    def _compared(self, fish: Rails) -> Iterator[tuple[list[Pair], list[Passage]]]:
+    def _compared(self, fish: Rails, one_line: Lines) -> Iterator[tuple[list[Pair], list[Passage]]]:
         """Each two cameras that may share a line, around the fish that are new."""
         for names in combinations(fish, 2):
             lines = {line and line.casefold() for line in (self.camera(name).line for name in names)}
@@ -159,7 +162,7 @@ class Counter:
             first_s, last_s = own[0].start_s - RIVAL_SHIFT_S, max(each.end_s for each in own) + RIVAL_SHIFT_S
             other = [each for each in other if each.end_s > first_s and each.start_s < last_s]
             if other:
-                yield compare(own, other, is_one_line=None not in lines)
+                yield compare(own, other, is_one_line=None not in lines or frozenset(names) in one_line)
 
     def _scores(self, group: list[Passage]) -> Accumulator | None:
         """Each observation has a say by its length. None if it was seen only with another taxonomy."""
@@ -237,11 +240,6 @@ def _grouped(
         if may_merge and len({each.camera for each in both}) == len(both):
             join(first, second)
     return list({id(group): group for group in groups.values()}.values())
-
-
-def _best_outcome(outcomes: list[tuple[Outcome, float | None]]) -> tuple[Outcome, float | None]:
-    """A camera that did not see a fish thrown back has no reason to doubt that it stayed."""
-    return max(outcomes, key=lambda each: (each[1] or 0) * (1.5 if each[0] == Outcome.DISCARDED else 1))
 
 
 def as_logged(passage: Passage, fish: int, verdict: Verdict) -> Passage:

@@ -1,6 +1,7 @@
 """Whether a passage is a fish, and what became of it."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -25,6 +26,8 @@ UNKNOWN_CLIMB = 0.5
 # In heights, over its last few sightings. A fish that swings comes down by the first, and one that falls by the second.
 FALLS = 0.05, 0.25
 HIGH_UP, UNSEEN_END = 0.5, 0.7
+# Where cameras differ on whether it came aboard, the one that followed it longest is believed, at most this far.
+DISPUTED = 0.7
 
 
 def fish_clues(passage: Passage, slope: Slope, others: list[Passage]) -> Clues:
@@ -110,3 +113,15 @@ def outcome_of(passage: Passage, slope: Slope, weights: Weights) -> tuple[Outcom
     # What was lost high up may have been lifted in unseen.
     confidence = min((1 - aboard) * max(landed, 1 - landed), 1 if clues["last_height"] < HIGH_UP else UNSEEN_END)
     return Outcome.DISCARDED if landed > 0.5 else Outcome.DROPPED, confidence
+
+
+def pooled_outcome(
+    passages: list[Passage], slopes: Mapping[str, Slope], weights: Weights
+) -> tuple[Outcome, float | None]:
+    """Of one fish on several cameras. One that did not see it gaffed, or thrown back, has no reason to doubt itself."""
+    said = {each: outcome_of(each, slopes[each.camera], weights) for each in passages}
+    known = {each: (outcome, confidence) for each, (outcome, confidence) in said.items() if confidence}
+    if len({outcome == Outcome.DROPPED for outcome, _ in known.values()}) > 1:
+        outcome, confidence = known[max(known, key=lambda each: each.end_s - each.start_s)]
+        return outcome, min(confidence, DISPUTED)
+    return max(said.values(), key=lambda each: (each[1] or 0) * (1.5 if each[0] == Outcome.DISCARDED else 1))

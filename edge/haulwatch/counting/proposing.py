@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from haulwatch.counting.counter import Counted, Counter, Rails
+from haulwatch.counting.counter import Counted, Counter, Lines, Rails
 from haulwatch.counting.deck import Deck
 from haulwatch.counting.observations import Verdict
 from haulwatch.counting.passages import PLAIN_STRENGTH, Passage
@@ -20,7 +20,7 @@ class Proposer(Counter):
     """Tracks are not linked, since a wrong link would give a fish's name to something else."""
 
     def count(
-        self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = ()
+        self, rails: Rails, reviewed: Collection[int] = (), removed: Collection[int] = (), one_line: Lines = ()
     ) -> tuple[Rails, list[Counted]]:
         new = [each for passages in rails.values() for each in passages if each.is_new and not each.fish]
         plain = sorted(filter(self._is_worth_an_answer, new), key=lambda each: each.end_s)

@@ -18,6 +18,7 @@ from haulwatch.formats.times import unix_s_of
 from haulwatch.position.clock import Moment
 from haulwatch.trip.fish_writer import Change, FishWriter
 from haulwatch.trip.footage import first_names
+from haulwatch.trip.lines import lately_on_one_line
 from haulwatch.trip.log import Log
 from haulwatch.trip.members import fish_of, latest_count, observations_of, reviewed_fish, unlink
 from haulwatch.trip.records import LoggedObservation, Setup
@@ -45,6 +46,7 @@ class Tally:
         self._setups = cache(lambda number: log.find(Setup, id=number)[0])
         self._rails: dict[str, list[Passage]] = defaultdict(list)
         self._reviewed, self._removed = reviewed_fish(log)
+        self._one_line = lately_on_one_line(log, self._names)
         self._known: set[int] = set()
         self._to_recall: list[int] = []
         self._stale: set[int] = set()
@@ -111,7 +113,7 @@ class Tally:
         self._read_back()
         while self._late:
             self._reopen(self._late.pop())
-        rails, counted = self.counter.count(self._rails, self._reviewed, self._removed)
+        rails, counted = self.counter.count(self._rails, self._reviewed, self._removed, self._one_line)
         changes, logged = list[Change](), dict[Passage, Passage]()
         for each in counted:
             if min(each.fish, default=0) < 0:

@@ -115,3 +115,37 @@ def test_a_duplicate_that_a_reviewer_removed_takes_no_real_fish_with_it():
             log.add(Revision(action="duplicate", reviewer="A", fish=number))
         add(log, observations[4:], config, live=True)
         assert len(read_catch(log).fish) == FISH
+
+
+@pytest.mark.parametrize(("lines", "live"), [(("a", "a"), False), (("a", "a"), True), ((None, None), False)])
+def test_a_clock_that_steps_is_followed(lines, live):
+    things = line(1, steps_s=(4, 7), fish=16)
+    aft = things[:10] + [each.later(5) for each in things[10:]]
+    fish = count(both(things, aft), config_of(*zip(("fore", "aft"), lines, strict=True)), live)
+    # Aboard, the first fish after the step may be paired with its neighbour before the step can be seen.
+    assert 16 <= len(fish) <= 16 + (live and any(each.doubt == "count" for each in fish))
+
+
+def test_a_lone_fish_on_clocks_that_are_far_apart_is_in_doubt():
+    things = line(3, fish=1)
+    assert {each.doubt for each in count(both(things, things, 7), config_of(("fore", "a"), ("aft", "a")))} == {"count"}
+
+
+def test_the_fish_from_while_one_camera_was_down_do_not_part_the_line():
+    things, span_s = line(1, fish=36), (-1, 210)
+    observations = [*observe(things, "fore", span_s), *observe(things[:5] + things[-5:], "aft", span_s)]
+    assert len(count(observations, config_of("fore", "aft"))) == 36
+
+
+def test_a_camera_that_saw_only_the_fall_does_not_outweigh_one_that_saw_the_gaff():
+    gaffed = Thing([*DROPPED, (3.6, 850), *((4 + age_s, y) for age_s, y in LANDED)], 2)
+    [fish] = count(both([Thing(DROPPED, 2)], [gaffed]), config_of(("fore", "a"), ("aft", "a")))
+    assert (fish.outcome, fish.doubt) == ("aboard", "outcome")
+
+
+def test_a_line_that_the_trip_has_shown_is_known_after_a_long_pause():
+    things, config = line(1), config_of("fore", "aft")
+    with scratch_log() as log:
+        add(log, both(things, things, 1), config)
+        add(log, both(things[:2], things[:2], 1), config, boot="next")
+        assert len(read_catch(log).fish) == FISH + 2
