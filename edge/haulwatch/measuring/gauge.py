@@ -18,6 +18,8 @@ from haulwatch.video.frames import Frame
 CHECK_INTERVAL_S = 4.0
 # As shares of a fish's box: how near it may come to the picture's edge, and how much of it another's may cover.
 BORDER, MOST_COVERED = 0.04, 0.25
+# A view is first cut with this longer side, and then squared.
+CUT_PX = 84
 _VIEW = SIDE_PX, SIDE_PX
 
 
@@ -46,7 +48,7 @@ class Gauge:
         if self.has_moved or not self._stands_clear(frame, box, boxes):
             return None
         first, last = np.reshape(frame.bounds(around(box)), (2, 2))
-        picture = cv2.resize(frame.window(around(box), 2 * SIDE_PX - 1).rgb(), _VIEW)
+        picture = cv2.resize(frame.window(around(box), CUT_PX).rgb(), _VIEW)
         outline = self._outliner.outline(picture, _part_of(background, first / frame.size, last / frame.size))
         if outline is None:
             return None

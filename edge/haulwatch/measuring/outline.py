@@ -23,9 +23,11 @@ def around(box: np.ndarray) -> np.ndarray:
 def planes_of(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The net's input, (6, SIDE_PX, SIDE_PX), from two RGB views. It is the same by day and at night."""
     mean, spread = cv2.meanStdDev(picture)
-    own = picture.transpose(2, 0, 1).astype(np.float32)
-    planes = np.concatenate([own - mean[..., None].astype(np.float32), own - background.transpose(2, 0, 1)])
-    return planes * np.float32(1 / (spread.mean() + LEAST_SPREAD))
+    planes = np.array(2 * cv2.split(picture), np.float32)
+    planes[:3] -= mean[..., None].astype(np.float32)
+    planes[3:] -= cv2.split(background)
+    planes *= np.float32(1 / (spread.sum() / 3 + LEAST_SPREAD))
+    return planes
 
 
 class Outliner:

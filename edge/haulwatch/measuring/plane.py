@@ -1,5 +1,7 @@
 """From a picture to the plane in which the fish hang."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -53,4 +55,4 @@ def lengths_cm(line: np.ndarray, calibration: Calibration) -> tuple[float, float
 
 
 def _along(points: np.ndarray) -> float:
-    return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
+    return sum(map(math.dist, listed := points.tolist(), listed[1:]))

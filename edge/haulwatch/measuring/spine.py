@@ -5,9 +5,10 @@ import numpy as np
 
 POINTS = 7
 # The body is filled in on a grid with this many cells along its longer side.
-CELLS = 64
+CELLS = 40
 # A rounder outline has no spine to follow. Its bend is taken in full from the second ratio of length to width on.
 SLENDER = 1.5, 2.5
+_SHARES = np.linspace(0, 1, POINTS)
 
 
 def spine_of(outline: np.ndarray) -> np.ndarray:
@@ -16,13 +17,14 @@ def spine_of(outline: np.ndarray) -> np.ndarray:
     cell = max((outline - corner).max(), 1) / CELLS
     edge = (outline - corner) / cell
     mask = cv2.fillPoly(np.zeros((CELLS + 1, CELLS + 1), np.uint8), [edge.round().astype(np.int32)], 1)
-    body = cv2.findNonZero(mask).reshape(-1, 2).astype(float)
-    body -= (centre := body.mean(0))
-    (narrow, wide), axes = np.linalg.eigh(body.T @ body)
-    across, along = (body @ axes).T
-    terms = np.vander(along, 3)
-    bend = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(3), terms.T @ across)
-    bend *= np.interp(np.sqrt(wide / max(narrow, 1e-9)), SLENDER, (0, 1))
-    reach = (edge - centre) @ axes[:, 1]
-    steps = np.linspace(reach.min(), reach.max(), POINTS)
-    return (np.column_stack([np.vander(steps, 3) @ bend, steps]) @ axes.T + centre) * cell + corner
+    cells: np.ndarray = cv2.findNonZero(mask).reshape(-1, 2).astype(float)
+    if len(cells) < POINTS:
+        return np.linspace(corner, outline.max(0), POINTS)
+    (centre,), axes, spreads = cv2.PCACompute2(cells, np.empty(0))
+    along, across = axes @ (cells - centre).T
+    terms = np.array([along * along, along, np.ones_like(along)])
+    bend = cv2.solve(terms @ terms.T, terms @ across[:, None], flags=cv2.DECOMP_CHOLESKY)[1][:, 0]
+    bend *= np.interp((spreads[0, 0] / max(spreads[-1, 0], 1e-9)) ** 0.5, SLENDER, (0, 1))
+    reach = (edge - centre) @ axes[0]
+    steps = reach.min() + _SHARES * (reach.max() - reach.min())
+    return (np.array([steps, (bend[0] * steps + bend[1]) * steps + bend[2]]).T @ axes + centre) * cell + corner
