@@ -58,7 +58,7 @@ def crop_bundle(crops, tmp_path_factory):
     folder = tmp_path_factory.mktemp("crop-model")
     backbone = ["--backbone", "resnet18.a1_in1k", "--crop-px", 64, "--classifier-steps", 5]
     haulwatch_model("train", crops, "--taxonomy", TAXONOMY, *backbone, "--out", folder / "run")
-    haulwatch_model("export", folder / "run", "--out", folder / "bundle")
+    haulwatch_model("export", folder / "run", "--out", folder / "bundle", "--precision", "fp32")
     return folder / "bundle"
 
 

@@ -84,6 +84,7 @@ def test_a_label_outside_the_taxonomy_stops_training_at_once(footage, tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.thorough
 def test_a_run_is_not_resumed_with_other_settings(footage, footage_run):
     assert "different settings" in haulwatch_model("train", footage, *SMALL, "--out", footage_run, status=2).stderr
 
@@ -133,6 +134,7 @@ def test_the_second_papers_chain_finds_the_fish_with_no_trained_detector(window_
     assert abs(scores["logged"] - len(drawn)) <= 1
 
 
+@pytest.mark.thorough
 def test_export_can_build_the_engines(footage_run, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1] / "doubles"))
     monkeypatch.setenv("HOME", str(tmp_path))

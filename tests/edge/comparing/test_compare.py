@@ -91,6 +91,7 @@ def test_the_interval_holds_the_true_gain(gained, lost, cases):
     assert 0.93 <= np.mean(held) < 1
 
 
+@pytest.mark.thorough
 def test_a_review_of_faults_alone_cannot_make_a_bundle_that_counts_nothing_better(tmp_path):
     draw_haul(tmp_path / "haul.mp4", 7, 40, (384, 216), fps=8)
     replay(tmp_path / "haul.mp4", out=(trip := tmp_path / "trip"))

@@ -71,6 +71,7 @@ def test_two_cameras_on_one_line_give_one_catch_with_the_best_views_of_both(two_
     haulwatch("verify", tmp_path)
 
 
+@pytest.mark.thorough
 def test_a_review_outlasts_the_second_camera(two_cameras, tmp_path):
     fore, aft, config, fish = two_cameras
     replay(fore, out=(trip := tmp_path / "trip"), config=config)
@@ -102,6 +103,7 @@ def test_a_model_that_has_only_seen_colour_names_no_species_without_it(haul, ver
     assert run_sql(trip, "SELECT DISTINCT doubt FROM current_fish") == [("unfamiliar picture",)]
 
 
+@pytest.mark.thorough
 def test_the_api_waits_for_a_fish_that_is_long_in_view_after_it_was_hidden(tmp_path):
     times_s, heights = [1, 2.5, 2.6, 3.6, 3.7, 70, 71.5], (0.85, 0.6, 9, 9, 0.6, 0.6, -0.2)
     others = [drawn("Drawn cod", "dropped", [at_s, at_s + 1, at_s + 2], (0.95, 0.8, 0.95)) for at_s in (35, 66)]

@@ -59,6 +59,7 @@ def test_files_that_overlap(haul, count, tmp_path, cuts, dated, order):
     assert (trip.gaps, len(trip.hauls), trip.cameras[0].watched_s) == ([], 1, pytest.approx(16, abs=0.2))
 
 
+@pytest.mark.thorough
 def test_names_that_give_only_the_minute_skip_nothing(tmp_path):
     fish = draw_haul(tmp_path / "haul.mp4", seed=3, seconds=90, size=(384, 216), fps=5)
     files = [tmp_path / f"2027-03-01_14-0{minute}.mp4" for minute in (5, 6)]
@@ -129,6 +130,7 @@ MOTIONS = {
 
 
 @pytest.mark.parametrize("motion", MOTIONS)
+@pytest.mark.thorough
 def test_undated_files_from_a_moving_camera_join_only_where_they_do(count, tmp_path, motion):
     draw_haul(tmp_path / "haul.mp4", seed=7, seconds=36, size=(480, 270))
     video, cuts = moved(tmp_path / "haul.mp4", tmp_path / "moved.mp4", MOTIONS[motion]), pairwise(range(0, 541, 180))
@@ -181,6 +183,7 @@ def test_a_hole_that_has_closed_up_is_a_gap_and_the_whole_copy_fills_it(haul, co
     assert len(count(tmp_path / "trip", [whole]).fish) == len(haul[1])
 
 
+@pytest.mark.thorough
 def test_undated_footage_takes_its_time_and_its_line_from_a_later_copy(haul, tmp_path):
     (config := tmp_path / "config.yaml").write_text("cameras: [{name: fore, line: a}, {name: aft, line: a}]")
     aft = altered(haul[0], tmp_path / "aft.mp4", lambda picture: picture[:, ::-1])
