@@ -35,7 +35,7 @@ def outline_loss(
     # A tail has few pixels and much of the length, so the outline's reach along each side is taught as well.
     pairs = [(odds, is_fish), *((odds.amax(side), is_fish.amax(side)) for side in (1, 2))]
     area, *reaches = (functional.binary_cross_entropy_with_logits(own, true.float()) for own, true in pairs)
-    return area + 0.3 * (sum(reaches) + functional.l1_loss(overlap, true_overlap))
+    return area + 0.3 * (sum(reaches) + functional.l1_loss(overlap.flatten(), true_overlap))
 
 
 def rebuild(checkpoint: Path) -> None:

@@ -31,11 +31,15 @@ class Length:
         return cls(round(cm, 1), round(_Z_95 * math.hypot(*errors) * cm, 1))
 
 
-def _readings(views_cm: np.ndarray) -> tuple[float, float]:
+def _parted(views_cm: np.ndarray) -> list[np.ndarray]:
+    """Their lengths square to the camera, in order: the usual ones, and then the longer ones that stand alone."""
     square_cm = np.sort(views_cm[:, 0])
     crowds = square_cm.searchsorted(square_cm * (1 + NEAR), "right") - square_cm.searchsorted(square_cm / (1 + NEAR))
-    longest = np.flatnonzero(crowds >= LEAST_CROWD * crowds.max())[-1]
-    return float(np.quantile(square_cm[: longest + 1], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
+    return np.split(square_cm, [np.flatnonzero(crowds >= LEAST_CROWD * crowds.max())[-1] + 1])
+
+
+def _readings(views_cm: np.ndarray) -> tuple[float, float]:
+    return float(np.quantile(_parted(views_cm)[0], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
 
 
 def keeps_to_the_plane(views_cm: np.ndarray) -> bool:
@@ -48,4 +52,7 @@ def length_of(views_cm: np.ndarray, scale_error: float) -> Length | None:
     """`views_cm` is (N, 2): each view's length if the fish lay square to the camera, and if it lay in the plane."""
     if len(views_cm) < LEAST_VIEWS:
         return None
-    return Length.within(max(_readings(views_cm)), scale_error, LEAST_ERROR, VIEW_ERROR / math.sqrt(len(views_cm)))
+    cm, (_, longer_cm) = max(_readings(views_cm)), _parted(views_cm)
+    # It may have been partly hidden in all the others, so the interval reaches the second longest.
+    unexplained = max(longer_cm[-2:-1] / cm - 1, default=0) / _Z_95
+    return Length.within(cm, scale_error, LEAST_ERROR, VIEW_ERROR / math.sqrt(len(views_cm)), unexplained)

@@ -12,16 +12,14 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
-
 from haulwatch.errors import HaulwatchError
+from haulwatch.handover.shared_footage import counted_elsewhere
 from haulwatch.system.disk import walk
 from haulwatch.system.process import usable_cores
 from haulwatch.system.progress import progress
 from haulwatch.trip.digest import Digest, has_passed, read_digest
 from haulwatch.trip.folder import CATCH_FILE, LOG_FILE, RECONCILIATION
 from haulwatch.trip.reading import ProposalsError
-from haulwatch.video.fingerprint import MARK_BYTES
 
 # What each reason weighs at its worst, and so their order.
 WEIGHTS = {
@@ -49,13 +47,15 @@ class SeasonTrip:
         self.reasons.append(text)
         self.urgency += WEIGHTS[kind] * (0.5 + min(share, 1) / 2)
 
+    def leave_out(self, why: str) -> None:
+        """Another trip has what it has, so it needs attention only if it is damaged."""
+        self.left_out = why
+        if not (self.digest and self.digest.fault):
+            self.reasons, self.urgency = [], 0
+
     @property
     def fish(self) -> int:
         return sum(each.fish for each in self.digest.lots if each.catch) if self.digest else 0
-
-    @property
-    def reviewed(self) -> int:
-        return sum(each.fish - each.unreviewed for each in self.digest.lots) if self.digest else 0
 
     @property
     def fish_an_hour(self) -> float | None:
@@ -94,7 +94,7 @@ def _read_each(paths: Sequence[Path], folder: Path, is_thorough: bool) -> Iterat
             yield trip
 
 
-def _read_one(path: Path, folder: Path, is_thorough: bool, without: Collection[bytes] = ()) -> SeasonTrip:
+def _read_one(path: Path, folder: Path, is_thorough: bool, without: Collection[str] = ()) -> SeasonTrip:
     trip = SeasonTrip(str(path.relative_to(folder)) if path != folder else path.resolve().name)
     try:
         trip.digest = digest = read_digest(path, is_thorough, without)
@@ -145,11 +145,13 @@ def _leave_out_copies(trips: Sequence[SeasonTrip], folder: Path) -> None:
         counted, kept = first.setdefault(digest.id, (digest, trip))
         if kept is trip:
             continue
-        trip.left_out = f"it is a copy of {kept.name}"
-        if not digest.fault:
-            trip.reasons, trip.urgency = [], 0
-            if digest.head != counted.head and not has_passed(folder / kept.name, digest.head):
-                kept.note("forked", f"its copy {trip.name} has records of its own, which are not counted")
+        has_parted = digest.head != counted.head and not has_passed(folder / kept.name, digest.head)
+        # Two replays that begin with the same video begin alike.
+        if has_parted and digest.footage != counted.footage:
+            continue
+        trip.leave_out(f"it is a copy of {kept.name}")
+        if has_parted and not digest.fault:
+            kept.note("forked", f"its copy {trip.name} has records of its own, which are not counted")
 
 
 def _by_vessel(trips: Sequence[SeasonTrip]) -> list[list[SeasonTrip]]:
@@ -174,23 +176,17 @@ def _note_overlaps(trips: Sequence[SeasonTrip]) -> None:
 
 
 def _count_shared_footage_once(trips: Sequence[SeasonTrip], folder: Path, is_thorough: bool) -> None:
-    """A video that was replayed into two trips is counted in the sound one, and else in the better reviewed."""
-    read = [(each.digest, each) for each in trips if each.digest and not each.left_out]
-    read.sort(key=lambda e: (bool(e[0].fault), -e[1].reviewed, -len(e[0].footage), e[1].name))
-    # A season has a million videos, which as Python's objects would take most of its memory.
-    own = [np.frombuffer(digest.footage, f"V{MARK_BYTES}") for digest, _ in read]
-    marks, owners = np.concatenate([np.empty(0, f"V{MARK_BYTES}"), *own]), np.repeat(range(len(own)), [*map(len, own)])
-    _, firsts, which = np.unique(marks, return_index=True, return_inverse=True)
-    keepers = owners[firsts[which]]
-    for place in np.unique(owners[keepers != owners]):
-        shared, trip = (owners == place) & (keepers != place), read[place][1]
-        others = ", ".join(read[each][1].name for each in np.unique(keepers[shared]))
-        rest = _read_one(folder / trip.name, folder, is_thorough, {*marks[shared].tolist()})
-        if shared.sum() == len(own[place]) and not rest.fish:
-            trip.left_out = f"all of its footage is counted in {others}"
+    read = {folder / each.name: (each, each.digest) for each in trips if each.digest and not each.left_out}
+    for path, elsewhere in counted_elsewhere({path: digest for path, (_, digest) in read.items()}).items():
+        (trip, digest), rest = read[path], _read_one(path, folder, is_thorough, elsewhere.fish)
+        others, fish = ", ".join(sorted(read[each][0].name for each in elsewhere.trips)), trip.fish - rest.fish
+        if digest.footage == b"".join(sorted(elsewhere.heads)) and not rest.fish:
+            trip.leave_out(f"all of its footage is counted in {others}")
         else:
-            trip.note("overlap", f"{trip.fish - rest.fish:,} fish are left out, as their video is counted in {others}")
-            trip.digest = rest.digest
+            trip.digest, trip.reasons, trip.urgency = rest.digest, rest.reasons, rest.urgency
+            trip.note("overlap", f"{fish:,} fish are left out, as their video is counted in {others}")
+        if elsewhere.is_reviewed:
+            trip.note("forked", f"its reviews of the video that it shares with {others} are not counted")
 
 
 def note_odd_rates(trips: Sequence[SeasonTrip]) -> None:

@@ -23,7 +23,7 @@ def around(box: np.ndarray) -> np.ndarray:
 def planes_of(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
     """The net's input, (6, SIDE_PX, SIDE_PX), from two RGB views. It is the same by day and at night."""
     mean, spread = cv2.meanStdDev(picture)
-    planes = np.array(2 * cv2.split(picture), np.float32)
+    planes = np.array(2 * [*cv2.split(picture)], np.float32)
     planes[:3] -= mean[..., None].astype(np.float32)
     planes[3:] -= cv2.split(background)
     planes *= np.float32(1 / (spread.sum() / 3 + LEAST_SPREAD))
@@ -43,5 +43,8 @@ class Outliner:
         if overlap.item() < LEAST_OVERLAP:
             return None
         is_fish = cv2.resize(odds[0, 0], None, fx=FINER, fy=FINER) > 0
-        outlines = cv2.findContours(is_fish.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-        return (max(outlines, key=cv2.contourArea)[:, 0] + 0.5) / len(is_fish) if outlines else None
+        if not (outlines := cv2.findContours(is_fish.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]):
+            return None
+        outline = max(outlines, key=cv2.contourArea)[:, 0]
+        is_within = outline.min() > 0 and outline.max() < len(is_fish) - 1
+        return (outline + 0.5) / len(is_fish) if is_within else None

@@ -1,5 +1,6 @@
 """A trip's totals, read and checked in SQL. That is many times quicker than reading each fish, which a season needs."""
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,10 +19,10 @@ from haulwatch.trip.reading import read_as_stored, require_counts, scratch_log
 from haulwatch.trip.schema import VERSION
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.verify import verify
-from haulwatch.video.fingerprint import MARK_BYTES
 
 # A haul's first fish may come this long after its first hook, and a camera that is down sees none.
 AROUND_A_HAUL_S = 120
+_THE_REST = f"(SELECT * FROM {FISH} WHERE CAST(id AS TEXT) NOT IN (SELECT value FROM json_each(?)))"
 
 
 class Lot(NamedTuple):
@@ -44,7 +45,7 @@ class Lot(NamedTuple):
 class Digest:
     """`fault` is the first that its check found. `unwatched_s` is of the worst camera, in and around the hauls.
 
-    `footage` has the last mark of each video's fingerprint.
+    `footage` has the heads of its videos' fingerprints, in order.
     """
 
     id: str
@@ -60,10 +61,10 @@ class Digest:
     lots: list[Lot]
 
 
-def read_digest(trip: Path, is_thorough: bool, without: Collection[bytes] = ()) -> Digest:
+def read_digest(trip: Path, is_thorough: bool, without: Collection[str] = ()) -> Digest:
     """If it `is_thorough`, all that `verify` checks is checked. Raises HaulwatchError if it cannot be read.
 
-    It leaves out the fish of the videos whose marks it is to do `without`.
+    It leaves out the fish whose ids it is to do `without`.
     """
     traces = Traces.of(trip, with_media=False)
     with read_as_stored(trip) as stored:
@@ -95,20 +96,16 @@ def _first_fault(trip: Path) -> str | None:
     return None
 
 
-def _read(log: Log, trip: Path, fault: str | None, without: Collection[bytes]) -> Digest:
+def _read(log: Log, trip: Path, fault: str | None, without: Collection[str]) -> Digest:
     require_counts(log, trip)
-    query = f"SELECT id, substr(fingerprint, -{MARK_BYTES}) FROM videos WHERE length(fingerprint) > 0"
-    marks: dict[int, bytes] = dict(log.sql.execute(query).fetchall())
-    elsewhere = ", ".join(str(video) for video, mark in marks.items() if mark in without)
-    fish = f"(SELECT * FROM {FISH} WHERE video IS NULL OR video NOT IN ({elsewhere}))"
-    query = f"""SELECT min(trip_s), max(trip_s + coalesce(end_s - start_s, 0)), min(utc), max(utc) FROM {fish}
+    query = f"""SELECT min(trip_s), max(trip_s + coalesce(end_s - start_s, 0)), min(utc), max(utc) FROM {_THE_REST}
         WHERE catch AND haul AND trip_s IS NOT NULL GROUP BY haul"""
-    hauls = log.sql.execute(query).fetchall()
+    hauls = log.sql.execute(query, (left_out := json.dumps([*without]),)).fetchall()
     times = [utc for haul in hauls for utc in haul[2:] if utc]
     return Digest(
         id=log.trip_id,
         head=log.head,
-        footage=b"".join(set(marks.values())),
+        footage=b"".join(head for (head,) in log.sql.execute("SELECT DISTINCT head FROM videos ORDER BY 1")),
         vessel=log.vessel,
         fault=fault,
         start_utc=min(times, default=None),
@@ -118,7 +115,7 @@ def _read(log: Log, trip: Path, fault: str | None, without: Collection[bytes]) -
         unwatched_s=max(
             _unwatched_s(log, Spans((e[0] - AROUND_A_HAUL_S, e[1] + AROUND_A_HAUL_S) for e in hauls)), default=0
         ),
-        lots=list(_lots(log, fish)),
+        lots=list(_lots(log, left_out)),
     )
 
 
@@ -131,9 +128,9 @@ def _unwatched_s(log: Log, hauling: Spans) -> Iterator[float]:
         yield (Spans(tuple(each[1:]) for each in gaps if each[0] == camera) & hauling).seconds
 
 
-def _lots(log: Log, fish: str) -> Iterator[Lot]:
+def _lots(log: Log, left_out: str) -> Iterator[Lot]:
     query = f"""SELECT label, level, "group", catch, outcome, count(*), count(weight_kg), total(weight_kg),
         sum(NOT is_named_by_reviewer), sum(doubt IS ? AND NOT is_named_by_reviewer), count(flag)
-        FROM {fish} GROUP BY 1, 2, 3, 4, 5"""
-    for label, level, group, is_catch, outcome, *figures in log.sql.execute(query, (str(Doubt.UNFAMILIAR),)):
+        FROM {_THE_REST} GROUP BY 1, 2, 3, 4, 5"""
+    for label, level, group, is_catch, outcome, *figures in log.sql.execute(query, (str(Doubt.UNFAMILIAR), left_out)):
         yield Lot(label, level, group, bool(is_catch), Outcome(outcome), *figures)

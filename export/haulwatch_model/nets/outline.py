@@ -25,13 +25,16 @@ class OutlineNet(nn.Module):
         self.overlap = nn.Sequential(_convolution(32, 32, 1), nn.AdaptiveAvgPool2d(1), nn.Conv2d(32, 1, 1))
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The log odds that each cell of two pixels is on the fish, and the IoU that it expects of that outline."""
+        """The log odds that each cell of two pixels is on the fish, and the IoU that it expects of that outline.
+
+        Both are maps, since OpenCV 4.10 cannot read the graph that flattening gives.
+        """
         fine = self.fine(planes)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
         middle = self.at_middle(middle + _doubled(self.to_middle(coarse + self.wide(coarse))))
         fine = self.at_fine(fine + _doubled(self.to_fine(middle)))
-        return self.odds(fine), self.overlap(middle).flatten().sigmoid()
+        return self.odds(fine), self.overlap(middle).sigmoid()
 
 
 def _doubled(maps: torch.Tensor) -> torch.Tensor:

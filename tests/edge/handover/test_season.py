@@ -11,7 +11,7 @@ from haulwatch.handover.season import SeasonTrip, note_odd_rates, read_season
 from haulwatch.trip.digest import read_digest
 from tests.commands import haulwatch, read_csv, replay, write_csv
 from tests.tampering import run_sql
-from tests.videos import pieces
+from tests.videos import pieces, remuxed
 
 
 def test_each_trip_is_counted_once_or_named_and_the_worst_come_first(measured, copy, proposed, version_1, tmp_path):
@@ -125,3 +125,34 @@ def test_a_rate_far_from_the_vessels_usual_one_is_odd(trip):
     trips = [SeasonTrip(str(hours), replace(digest, hauling_s=3600 * hours)) for hours in (1, 1.2, 0.8, 1.1, 0.7, 6)]
     note_odd_rates(trips)
     assert [each.name for each in trips if each.reasons] == ["6"]
+
+
+def season_of(folder, tmp_path):
+    haulwatch("season", folder, "--out", tmp_path)
+    return sum(int(row["count"]) for row in read_csv(tmp_path / "season.csv"))
+
+
+def test_trips_that_begin_with_the_same_video_are_not_taken_for_copies(haul, tmp_path):
+    names = [tmp_path / f"rail_2027030{day}_120000.mp4" for day in (1, 2, 3)]
+    first, second, third = pieces(haul[0], names, [(0, 90), (90, 170), (160, 240)])
+    replay(first, second, out=(one := tmp_path / "season/a"))
+    replay(first, third, out=(other := tmp_path / "season/b"))
+    own = [each for each in open_trip(other).fish if each.source == third.name]
+    assert season_of(tmp_path / "season", tmp_path) == len(open_trip(one).fish) + len(own) > len(own) > 0
+
+
+def test_a_copy_that_was_cut_short_is_not_counted_beside_the_whole(haul, tmp_path):
+    whole = remuxed(haul[0], tmp_path / "whole.ts")
+    (tmp_path / "cut.ts").write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
+    replay(tmp_path / "cut.ts", out=tmp_path / "season/a", status=None)
+    replay(whole, out=tmp_path / "season/b")
+    assert season_of(tmp_path / "season", tmp_path) == len(haul[1])
+
+
+def test_of_two_replays_the_one_whose_fish_were_removed_or_added_is_counted(measured, trip, tmp_path):
+    shutil.copytree(trip, tmp_path / "season/a")
+    reviewed = shutil.copytree(measured, tmp_path / "season/b")
+    rows = [{"id": 1, "review": "not a fish"}, {"id": 2, "review": "not a fish"}]
+    rows += [{"id": "", "label": "Drawn cod", "utc": "2027-03-01 12:00:08"}]
+    haulwatch("correct", reviewed, write_csv(tmp_path / "a.csv", rows))
+    assert season_of(tmp_path / "season", tmp_path) == len(open_trip(trip).fish) - 1

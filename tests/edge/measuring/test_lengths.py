@@ -119,3 +119,9 @@ def test_a_length_in_millimetres_is_refused(measured, tmp_path, cell):
     trip = shutil.copytree(measured, tmp_path / "trip")
     done = haulwatch("correct", trip, write_csv(tmp_path / "a.csv", [{"id": 1, "length_cm": cell}]), status=2)
     assert "should be in centimetres" in done.stderr
+
+
+def test_the_interval_of_a_fish_that_was_seldom_whole_reaches_its_longer_views():
+    views_cm = np.array([*np.linspace(39, 41, 30), 55, 56, 57])
+    length = length_of(np.column_stack([views_cm, views_cm]), 0)
+    assert length.cm + length.error_cm >= 55
