@@ -109,9 +109,9 @@ class Counter:
                 for e in group
             )
             unfamiliar = (is_changed or may_turn) and all(map(is_unfamiliar, group))
-            if (is_changed or unfamiliar) and (
-                scores := self._scores([e for e in group if not is_unfamiliar(e)] or group)
-            ):
+            if not (is_changed or unfamiliar):
+                continue
+            if scores := self._scores([each for each in group if not is_unfamiliar(each)] or group):
                 outcome, confidence = pooled_outcome(group, slopes, self.manifest.counting)
                 once = min(max(chances[each] for each in group), *(each.confidence for each in group))
                 verdict = Verdict(

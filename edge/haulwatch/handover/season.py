@@ -41,6 +41,7 @@ class SeasonTrip:
     left_out: str = ""
     reasons: list[str] = field(default_factory=list)
     urgency: float = 0
+    path: Path = Path()
 
     def note(self, kind: str, text: str, share: float = 1) -> None:
         """`share` is how much of the trip it touches."""
@@ -78,7 +79,7 @@ def read_season(folder: Path, is_thorough: bool) -> list[SeasonTrip]:
     for error in closed:
         trips.append(SeasonTrip(str(Path(error.filename).relative_to(folder))))
         trips[-1].note("unreadable", f"it cannot be read: {error.strerror}")
-    _leave_out_copies(trips, folder)
+    _leave_out_copies(trips)
     _count_shared_footage_once(trips, folder, is_thorough)
     counted = [each for each in trips if each.digest and not each.left_out]
     _note_overlaps(counted)
@@ -95,7 +96,7 @@ def _read_each(paths: Sequence[Path], folder: Path, is_thorough: bool) -> Iterat
 
 
 def _read_one(path: Path, folder: Path, is_thorough: bool, without: Collection[str] = ()) -> SeasonTrip:
-    trip = SeasonTrip(str(path.relative_to(folder)) if path != folder else path.resolve().name)
+    trip = SeasonTrip(str(path.relative_to(folder)) if path != folder else path.resolve().name, path=path)
     try:
         trip.digest = digest = read_digest(path, is_thorough, without)
     except ProposalsError:
@@ -137,7 +138,7 @@ def _note_the_logbook(trip: SeasonTrip, digest: Digest, path: Path) -> None:
         trip.note("unreviewed", "it has changed since it was held against the logbook: run reconcile again")
 
 
-def _leave_out_copies(trips: Sequence[SeasonTrip], folder: Path) -> None:
+def _leave_out_copies(trips: Sequence[SeasonTrip]) -> None:
     """Of one trip, the sound copy with the longest log is counted. Of equals, that which has most to tell."""
     first: dict[str, tuple[Digest, SeasonTrip]] = {}
     read = [(each.digest, each) for each in trips if each.digest and each.digest.id]
@@ -145,7 +146,7 @@ def _leave_out_copies(trips: Sequence[SeasonTrip], folder: Path) -> None:
         counted, kept = first.setdefault(digest.id, (digest, trip))
         if kept is trip:
             continue
-        has_parted = digest.head != counted.head and not has_passed(folder / kept.name, digest.head)
+        has_parted = digest.head != counted.head and not has_passed(kept.path, digest.head)
         # Two replays that begin with the same video begin alike.
         if has_parted and digest.footage != counted.footage:
             continue
@@ -176,7 +177,7 @@ def _note_overlaps(trips: Sequence[SeasonTrip]) -> None:
 
 
 def _count_shared_footage_once(trips: Sequence[SeasonTrip], folder: Path, is_thorough: bool) -> None:
-    read = {folder / each.name: (each, each.digest) for each in trips if each.digest and not each.left_out}
+    read = {each.path: (each, each.digest) for each in trips if each.digest and not each.left_out}
     for path, elsewhere in counted_elsewhere({path: digest for path, (_, digest) in read.items()}).items():
         (trip, digest), rest = read[path], _read_one(path, folder, is_thorough, elsewhere.fish)
         others, fish = ", ".join(sorted(read[each][0].name for each in elsewhere.trips)), trip.fish - rest.fish
