@@ -89,7 +89,8 @@ def read_season(folder: Path, is_thorough: bool) -> list[SeasonTrip]:
 
 def _read_each(paths: Sequence[Path], folder: Path, is_thorough: bool) -> Iterator[SeasonTrip]:
     read, context = partial(_read_one, folder=folder, is_thorough=is_thorough), multiprocessing.get_context("spawn")
-    with progress("Reading trips", len(paths)) as advance, ProcessPoolExecutor(usable_cores(), context) as pool:
+    # One more than the cores, since one is often waiting for the disk.
+    with progress("Reading trips", len(paths)) as advance, ProcessPoolExecutor(usable_cores() + 1, context) as pool:
         for trip in pool.map(read, paths, chunksize=4) if len(paths) >= WORTH_PROCESSES else map(read, paths):
             advance(1)
             yield trip

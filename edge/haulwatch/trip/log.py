@@ -15,6 +15,7 @@ from haulwatch.trip.records import Record, Setup
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 BUSY_TIMEOUT_S = 10.0
+_as_json = json.JSONEncoder(sort_keys=True, default=bytes.hex, check_circular=False).encode
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Head:
 
 def digest_of(table: str, row: Mapping[str, Any]) -> str:
     filled = {column: value for column, value in row.items() if value is not None}
-    return hashlib.sha256(json.dumps([table, filled], sort_keys=True, default=bytes.hex).encode()).hexdigest()
+    return hashlib.sha256(_as_json([table, filled]).encode()).hexdigest()
 
 
 def next_hash(previous: str, digest: str) -> str:
