@@ -9,7 +9,7 @@ from haulwatch.counting.deck import Deck
 from haulwatch.formats.calibration import Calibration
 from haulwatch.formats.config import Polygon
 from haulwatch.measuring import scene
-from haulwatch.measuring.outline import SIDE_PX, Outliner, around
+from haulwatch.measuring.outline import SIDE_PX, VIEW, Outliner, around
 from haulwatch.measuring.plane import lengths_cm, suits
 from haulwatch.measuring.spine import spine_of
 from haulwatch.video.boxes import areas, centres, shared_areas
@@ -20,7 +20,6 @@ CHECK_INTERVAL_S = 4.0
 BORDER, MOST_COVERED = 0.04, 0.25
 # A view is first cut with this longer side, and then squared.
 CUT_PX = 84
-_VIEW = SIDE_PX, SIDE_PX
 
 
 @dataclass(frozen=True)
@@ -47,8 +46,8 @@ class Gauge:
             self.has_moved = not (is_same and suits(self._calibration, frame.size))
         if self.has_moved or not self._stands_clear(frame, box, boxes):
             return None
-        first, last = np.reshape(frame.bounds(around(box)), (2, 2))
-        picture = cv2.resize(frame.window(around(box), CUT_PX).rgb(), _VIEW)
+        first, last = np.reshape(frame.bounds(part := around(box)), (2, 2))
+        picture = cv2.resize(frame.window(part, CUT_PX).rgb(), VIEW)
         outline = self._outliner.outline(picture, _part_of(background, first / frame.size, last / frame.size))
         if outline is None:
             return None
@@ -71,5 +70,5 @@ def _part_of(picture: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.nda
     warp = np.column_stack([np.diag(step), first - (left, top) + (step - 1) / 2])
     flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     return cv2.warpAffine(
-        picture[top:bottom, left:right].copy(), warp, _VIEW, flags=flags, borderMode=cv2.BORDER_REPLICATE
+        picture[top:bottom, left:right].copy(), warp, VIEW, flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

@@ -8,6 +8,7 @@ import numpy as np
 NET = Path(__file__).with_name("outliner.onnx")
 # A view is the fish's box with this share of its longer side all round, stretched to a square of this side.
 MARGIN, SIDE_PX = 0.2, 64
+VIEW = SIDE_PX, SIDE_PX
 # A view with less contrast than this, in levels, is mostly noise, and is not amplified further.
 LEAST_SPREAD = 4
 # The net judges how much its outline overlaps the whole fish, hidden parts included.

@@ -6,7 +6,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from haulwatch.measuring.outline import SIDE_PX, around, planes_of
+from haulwatch.measuring.outline import SIDE_PX, VIEW, around, planes_of
 from haulwatch_model.data.augment import random_hues
 from haulwatch_model.data.bad_days import KINDS_OF_FLOTSAM, flotsam, in_any_light
 from haulwatch_model.data.pasting import CutOut
@@ -18,7 +18,6 @@ BOX_ERROR = 0.07
 CAMOUFLAGED_SHARE, IN_A_PAIR_SHARE, BEHIND_AN_ARM_SHARE = 0.3, 0.2, 0.25
 # So many have a head or a tail of quite another colour.
 ODD_END_SHARE = 0.3
-_VIEW = SIDE_PX, SIDE_PX
 Item = TypeVar("Item")
 
 
@@ -40,7 +39,7 @@ def close_up(
         layers.insert(rng.integers(2), _posed(twin.pixels, moved, cv2.mean(picture)[:3], rng))
     for layer in layers:
         # A fish may be half under water, and a fin may be clear.
-        clarity = (rng.uniform(0.55, 2.5) + 0.25 * blotches(rng, (3, 3), _VIEW)).clip(0.4, 1)
+        clarity = (rng.uniform(0.55, 2.5) + 0.25 * blotches(rng, (3, 3), VIEW)).clip(0.4, 1)
         picture = _over(picture, layer, clarity)
     if rng.random() < BEHIND_AN_ARM_SHARE:
         _add_an_arm(picture, rng)
@@ -55,7 +54,7 @@ def _one_of(some: Sequence[Item], rng: np.random.Generator) -> Item:
 def _backdrop(place: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     sides = (np.exp(rng.uniform(np.log(16), np.log(110))) * rng.uniform(0.7, 1.4, 2)).astype(int)
     (left, top), turns = rng.integers(np.subtract(SIZE, sides)), int(rng.integers(4))
-    view = np.rot90(cv2.resize(place[top : top + sides[1], left : left + sides[0]], _VIEW), turns)
+    view = np.rot90(cv2.resize(place[top : top + sides[1], left : left + sides[0]], VIEW), turns)
     return view[..., :3].copy(), view[..., 3:].copy()
 
 
@@ -74,13 +73,13 @@ def _pose(fish: CutOut, rng: np.random.Generator) -> np.ndarray:
 
 def _posed(pixels: np.ndarray, warp: np.ndarray, behind: Sequence[float], rng: np.random.Generator) -> np.ndarray:
     """RGBA, in patches of other colours, and with an edge that is lit or shaded."""
-    posed = cv2.warpAffine(pixels, warp, _VIEW)
+    posed = cv2.warpAffine(pixels, warp, VIEW)
     cells = int(rng.integers(3, 14))
-    patches = cv2.merge([blotches(rng, (cells, cells), _VIEW)] * 3) * rng.normal(1, 0.5, 3).astype(np.float32)
+    patches = cv2.merge([blotches(rng, (cells, cells), VIEW)] * 3) * rng.normal(1, 0.5, 3).astype(np.float32)
     edge = 1 - cv2.blur(posed[..., 3], (int(rng.integers(3, 12)),) * 2) * np.float32(1 / 255)
     skin = posed[..., :3] + 50 * rng.random() ** 2 * patches + edge[..., None] * np.float32(rng.normal(0, 60))
     if rng.random() < ODD_END_SHARE:
-        along = (np.indices(_VIEW).T - warp[:, 2]) @ np.linalg.inv(warp[:, :2])[0] / pixels.shape[1]
+        along = (np.indices(VIEW).T - warp[:, 2]) @ np.linalg.inv(warp[:, :2])[0] / pixels.shape[1]
         end = rng.choice([-1, 1]) * (along - 0.5) - rng.uniform(0.15, 0.4)
         skin += (any_colour(rng) - skin) * (end * rng.uniform(5, 40)).clip(0, 1)[..., None]
     if rng.random() < CAMOUFLAGED_SHARE:
@@ -111,7 +110,7 @@ def _add_tackle(picture: np.ndarray, snout: np.ndarray, rng: np.random.Generator
         cv2.ellipse(picture, bait, any_colour(rng).tolist(), -1, cv2.LINE_AA)
     for number in rng.integers(KINDS_OF_FLOTSAM, size=rng.poisson(0.3)).tolist():
         warp = np.column_stack([np.diag(rng.uniform(0.2, 0.7, 2)), rng.uniform(-15, SIDE_PX - 5, 2)])
-        picture[:] = _over(picture, cv2.warpAffine(flotsam(number), warp, _VIEW), 1)
+        picture[:] = _over(picture, cv2.warpAffine(flotsam(number), warp, VIEW), 1)
 
 
 def _add_an_arm(picture: np.ndarray, rng: np.random.Generator) -> None:
@@ -126,15 +125,15 @@ def _with_a_trail(background: np.ndarray, posed: np.ndarray, rng: np.random.Gene
     step = rng.normal(0, rng.uniform(0, 7), 2)
     for glance in range(4):
         shift = np.column_stack([np.eye(2), glance * step + rng.normal(0, 2, 2)])
-        background = _over(background, cv2.warpAffine(posed, shift, _VIEW), 0.04 + 0.25 * rng.random() ** 3)
+        background = _over(background, cv2.warpAffine(posed, shift, VIEW), 0.04 + 0.25 * rng.random() ** 3)
     shake = np.column_stack([np.eye(2), rng.normal(0, 2 * rng.random() ** 2, 2)])
-    background = cv2.warpAffine(background, shake, _VIEW, borderMode=cv2.BORDER_REPLICATE)
+    background = cv2.warpAffine(background, shake, VIEW, borderMode=cv2.BORDER_REPLICATE)
     return cv2.GaussianBlur(background, (0, 0), rng.uniform(0.4, 1.6))
 
 
 def _as_filmed(picture: np.ndarray, background: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     light = in_any_light(random_hues(rng), rng)
-    grain = 3 * rng.random() ** 2 * blotches(rng, (int(rng.integers(10, SIDE_PX)),) * 2, _VIEW)
+    grain = 3 * rng.random() ** 2 * blotches(rng, (int(rng.integers(10, SIDE_PX)),) * 2, VIEW)
     picture = cv2.transform(cv2.GaussianBlur(picture, (0, 0), 0.3 + 1.2 * rng.random() ** 3), light)
     picture = cv2.add(picture, cv2.merge([grain + np.float32(rng.normal(0, 1.5))] * 3), dtype=cv2.CV_8U)
     return picture, cv2.transform(background, light)

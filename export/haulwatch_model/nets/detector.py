@@ -7,6 +7,7 @@ from torch.nn.utils import parametrize
 
 from haulwatch.detection.maps import FAR
 from haulwatch_model.nets.backbone import as_planes, feature_net
+from haulwatch_model.nets.layers import convolution, doubled
 
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 CELL_PX = 4
@@ -16,25 +17,17 @@ APPEARANCE_SIZE = 16
 Maps = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 1, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, groups=groups, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
-
-
 class _Refine(nn.Module):
     """Doubles a map's resolution, and mixes in the backbone's map of that size."""
 
     def __init__(self, coarse: int, fine: int, outputs: int) -> None:
         super().__init__()
-        self.from_coarse = _convolution(coarse, outputs)
-        self.from_fine = _convolution(fine, outputs)
-        self.mix = nn.Sequential(_convolution(outputs, outputs, 3, outputs), _convolution(outputs, outputs))
+        self.from_coarse = convolution(coarse, outputs)
+        self.from_fine = convolution(fine, outputs)
+        self.mix = nn.Sequential(convolution(outputs, outputs, 3, outputs), convolution(outputs, outputs))
 
     def forward(self, coarse: torch.Tensor, fine: torch.Tensor) -> torch.Tensor:
-        return self.mix(functional.interpolate(self.from_coarse(coarse), scale_factor=2.0) + self.from_fine(fine))
+        return self.mix(doubled(self.from_coarse(coarse)) + self.from_fine(fine))
 
 
 class _AsDifference(nn.Module):

@@ -2,12 +2,8 @@
 
 import torch
 from torch import nn
-from torch.nn import functional
 
-
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+from haulwatch_model.nets.layers import convolution, doubled
 
 
 class OutlineNet(nn.Module):
@@ -15,14 +11,14 @@ class OutlineNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = _convolution(6, 16, stride=2)
-        self.middle = nn.Sequential(_convolution(16, 32, stride=2), _convolution(32, 32))
-        self.coarse = _convolution(32, 48, stride=2)
-        self.wide = nn.Sequential(_convolution(48, 48), _convolution(48, 48, dilation=2), _convolution(48, 48))
-        self.to_middle, self.at_middle = _convolution(48, 32, 1), _convolution(32, 32)
-        self.to_fine, self.at_fine = _convolution(32, 16, 1), _convolution(16, 16)
+        self.fine = convolution(6, 16, 3, stride=2)
+        self.middle = nn.Sequential(convolution(16, 32, 3, stride=2), convolution(32, 32, 3))
+        self.coarse = convolution(32, 48, 3, stride=2)
+        self.wide = nn.Sequential(convolution(48, 48, 3), convolution(48, 48, 3, dilation=2), convolution(48, 48, 3))
+        self.to_middle, self.at_middle = convolution(48, 32), convolution(32, 32, 3)
+        self.to_fine, self.at_fine = convolution(32, 16), convolution(16, 16, 3)
         self.odds = nn.Conv2d(16, 1, 3, padding=1)
-        self.overlap = nn.Sequential(_convolution(32, 32, 1), nn.AdaptiveAvgPool2d(1), nn.Conv2d(32, 1, 1))
+        self.overlap = nn.Sequential(convolution(32, 32), nn.AdaptiveAvgPool2d(1), nn.Conv2d(32, 1, 1))
 
     def forward(self, planes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The log odds that each cell of two pixels is on the fish, and the IoU that it expects of that outline.
@@ -32,10 +28,6 @@ class OutlineNet(nn.Module):
         fine = self.fine(planes)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
-        middle = self.at_middle(middle + _doubled(self.to_middle(coarse + self.wide(coarse))))
-        fine = self.at_fine(fine + _doubled(self.to_fine(middle)))
+        middle = self.at_middle(middle + doubled(self.to_middle(coarse + self.wide(coarse))))
+        fine = self.at_fine(fine + doubled(self.to_fine(middle)))
         return self.odds(fine), self.overlap(middle).sigmoid()
-
-
-def _doubled(maps: torch.Tensor) -> torch.Tensor:
-    return functional.interpolate(maps, scale_factor=2.0)
