@@ -8,9 +8,13 @@ from collections import Counter
 from pathlib import Path
 
 from haulwatch.demo.showing import BUNDLE, CONFIG
+from tests.forking import run_forked, surroundings
 
 # What every command is run through.
 PREFIX = []
+# With --quick, the environment in which `haulwatch` may be forked. In any other it starts afresh.
+FORKED_IN = {}
+TIMEOUT_S = 1500
 
 
 def command_line(program, *arguments):
@@ -18,7 +22,11 @@ def command_line(program, *arguments):
 
 
 def run(program, *arguments, status=0):
-    done = subprocess.run(command_line(program, *arguments), capture_output=True, text=True, timeout=1500)
+    line = command_line(program, *arguments)
+    if program == "haulwatch" and surroundings() == FORKED_IN:
+        done = run_forked(line, TIMEOUT_S)
+    else:
+        done = subprocess.run(line, capture_output=True, text=True, timeout=TIMEOUT_S)
     assert status in (None, done.returncode), done.stdout + done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done

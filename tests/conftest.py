@@ -13,7 +13,8 @@ from hypothesis import settings
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, CONFIG
 from tests.boards import SQUARE_CM, board_clip
-from tests.commands import figures, haulwatch
+from tests.commands import FORKED_IN, figures, haulwatch
+from tests.forking import surroundings
 from tests.jetson import Jetson
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -86,7 +87,7 @@ def version_1(tmp_path):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out the thorough tests, and most sampled cases")
+    parser.addoption("--quick", action="store_true", help="fork the commands, and leave out the slowest tests")
 
 
 def left_out_when_quick(items):
@@ -100,6 +101,7 @@ def left_out_when_quick(items):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     if config.getoption("quick"):
+        FORKED_IN.update(surroundings())
         config.hook.pytest_deselected(items=list(left_out := left_out_when_quick(items)))
         items[:] = [each for each in items if each not in left_out]
     # The tests of export/ share trained nets, so one worker takes them all.
