@@ -38,21 +38,21 @@ def _parted(views_cm: np.ndarray) -> list[np.ndarray]:
     return np.split(square_cm, [np.flatnonzero(crowds >= LEAST_CROWD * crowds.max())[-1] + 1])
 
 
-def _readings(views_cm: np.ndarray) -> tuple[float, float]:
-    return float(np.quantile(_parted(views_cm)[0], LONG_VIEWS).mean()), float(np.median(views_cm[:, 1]))
+def _square_cm(usual_cm: np.ndarray) -> float:
+    return float(np.quantile(usual_cm, LONG_VIEWS).mean())
 
 
 def keeps_to_the_plane(views_cm: np.ndarray) -> bool:
     """A fish that hangs still is never square to a camera that looks down on it. The plane is then right."""
-    square_cm, flat_cm = _readings(views_cm)
-    return flat_cm > square_cm
+    return float(np.median(views_cm[:, 1])) > _square_cm(_parted(views_cm)[0])
 
 
 def length_of(views_cm: np.ndarray, scale_error: float) -> Length | None:
     """`views_cm` is (N, 2): each view's length if the fish lay square to the camera, and if it lay in the plane."""
     if len(views_cm) < LEAST_VIEWS:
         return None
-    cm, (_, longer_cm) = max(_readings(views_cm)), _parted(views_cm)
+    usual_cm, longer_cm = _parted(views_cm)
+    cm = max(_square_cm(usual_cm), float(np.median(views_cm[:, 1])))
     # It may have been partly hidden in all the others, so the interval reaches the second longest.
     unexplained = max(longer_cm[-2:-1] / cm - 1, default=0) / _Z_95
     return Length.within(cm, scale_error, LEAST_ERROR, VIEW_ERROR / math.sqrt(len(views_cm)), unexplained)

@@ -1,7 +1,5 @@
 """Measuring the fish in one camera's frames, for as long as the camera stays as it was calibrated."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -11,6 +9,7 @@ from haulwatch.formats.config import Polygon
 from haulwatch.measuring import scene
 from haulwatch.measuring.outline import SIDE_PX, VIEW, Outliner, around
 from haulwatch.measuring.plane import lengths_cm, suits
+from haulwatch.measuring.readings import Reading
 from haulwatch.measuring.spine import spine_of
 from haulwatch.video.boxes import areas, centres, shared_areas
 from haulwatch.video.frames import Frame
@@ -20,14 +19,7 @@ CHECK_INTERVAL_S = 4.0
 BORDER, MOST_COVERED = 0.04, 0.25
 # A view is first cut with this longer side, and then squared.
 CUT_PX = 84
-
-
-@dataclass(frozen=True)
-class Reading:
-    """`spine` is (N, 2) in fractions of the picture. `lengths_cm` are as in `counting.lengths`."""
-
-    spine: np.ndarray
-    lengths_cm: tuple[float, float]
+STEPS_PX = np.array([[0, 0], [4, 0], [0, 4]])
 
 
 class Gauge:
@@ -51,8 +43,17 @@ class Gauge:
         outline = self._outliner.outline(picture, _part_of(background, first / frame.size, last / frame.size))
         if outline is None:
             return None
-        spine = spine_of(first + outline * (last - first)) / frame.size
-        return Reading(spine, lengths_cm(spine, self._calibration))
+        spine = spine_of(outline := first + outline * (last - first))
+        up = self._up(spine, frame.size)
+        return Reading(spine / frame.size, outline, up, lengths_cm(spine / frame.size, self._calibration))
+
+    def _up(self, spine: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        """With no deck, a fish is taken to hang along its way, or against it."""
+        way = spine[0] - spine[-1]
+        if self._deck:
+            here, *beside = self._deck.distances((spine.mean(0) + STEPS_PX) / size)
+            way = here - np.array(beside)
+        return way / max(np.hypot(*way), 1e-9)
 
     def _stands_clear(self, frame: Frame, box: np.ndarray, boxes: np.ndarray) -> bool:
         """On deck it has left the plane."""

@@ -7,6 +7,7 @@ import numpy as np
 from haulwatch.counting.observations import Observation
 from haulwatch.formats.tuning import Method
 from haulwatch.inference.runner import Outputs
+from haulwatch.measuring.readings import Reading, whole_views_cm
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Track
@@ -36,7 +37,7 @@ class Candidate:
     stills: list[Still] = field(default_factory=list)
     cut_short: bool = False
     others_since_s: float = np.inf
-    _views_cm: list[tuple[float, float]] = field(default_factory=list)
+    _readings: list[Reading] = field(default_factory=list)
     _has_camera_moved: bool | None = None
     _markings: np.ndarray | None = None
     _closeness: float | None = None
@@ -57,13 +58,13 @@ class Candidate:
         self.views = [view for n, view in enumerate(self.views) if n not in chosen]
         return taken
 
-    def add_length(self, lengths_cm: tuple[float, float] | None, has_camera_moved: bool) -> None:
+    def add_reading(self, reading: Reading | None, has_camera_moved: bool) -> None:
         """A move shows only after a few seconds, so the views from just before it go too."""
         self._has_camera_moved = bool(self._has_camera_moved or has_camera_moved)
         if self._has_camera_moved:
-            self._views_cm.clear()
-        elif lengths_cm:
-            self._views_cm.append(lengths_cm)
+            self._readings.clear()
+        elif reading:
+            self._readings.append(reading)
 
     def add_scores(self, views: list[View], outputs: Outputs) -> None:
         group_scores, species_scores, *likeness = outputs
@@ -98,7 +99,7 @@ class Candidate:
             votes=self.scores.votes if self.scored and method == "vote" else None,
             running=self._running_best(),
             given_track=track.given_id,
-            views_cm=None if self._has_camera_moved is None else np.reshape(self._views_cm, (-1, 2)).round(1),
+            views_cm=None if self._has_camera_moved is None else whole_views_cm(self._readings).round(1),
             has_camera_moved=self._has_camera_moved,
         )
 

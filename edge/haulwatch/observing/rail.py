@@ -81,7 +81,7 @@ class Rail:
         if self._gauge is None:
             return None
         reading = self._gauge.read(frame, background, box, boxes)
-        candidate.add_length(reading.lengths_cm if reading else None, self._gauge.has_moved)
+        candidate.add_reading(reading, self._gauge.has_moved)
         return None if self._gauge.has_moved else reading.spine if reading else np.empty((0, 2))
 
     def _window(self, frame: Frame, box: np.ndarray) -> Window:

@@ -10,11 +10,14 @@ from hypothesis import strategies as st
 
 from haulwatch import count_video, open_trip
 from haulwatch.counting.lengths import length_of
+from haulwatch.demo.haul import DrawnFish, draw_haul
 from haulwatch.demo.showing import BUNDLE
+from haulwatch.demo.sprites import draw_fish
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import read_labels
 from haulwatch.measuring.spine import spine_of
+from haulwatch.video.files import VideoFile
 from tests import boards
 from tests.commands import figures, haulwatch, read_csv, write_csv
 from tests.videos import altered, without_colour
@@ -110,8 +113,11 @@ def test_a_few_views_that_took_in_an_arm_do_not_lengthen_a_fish():
 
 def test_a_fish_in_infrared_has_its_length(calibrated, haul, tmp_path):
     grey = altered(haul[0], tmp_path / "grey.mp4", lambda picture: without_colour(picture) // 2)
-    lengths_cm = [each.length_cm for each in count_video(grey, BUNDLE, calibrated[0])]
-    assert lengths_cm == pytest.approx(list(map(boards.length_of, haul[1])), rel=0.08)
+    pairs = zip(count_video(grey, BUNDLE, calibrated[0]), haul[1], strict=True)
+    shares = [each.length_cm / boards.length_of(drawn) for each, drawn in pairs if each.length_cm]
+    # The demo's detector gives only glimpses of one of them.
+    assert len(shares) >= len(haul[1]) - 1
+    assert shares == pytest.approx([1] * len(shares), rel=0.08)
 
 
 @pytest.mark.parametrize("cell", ["320", "1,200"])
@@ -125,3 +131,23 @@ def test_the_interval_of_a_fish_that_was_seldom_whole_reaches_its_longer_views()
     views_cm = np.array([*np.linspace(39, 41, 30), 55, 56, 57])
     length = length_of(np.column_stack([views_cm, views_cm]), 0)
     assert length.cm + length.error_cm >= 55
+
+
+class Held(DrawnFish):
+    def pose(self, time_s):
+        return np.array([0.5, np.interp(time_s, self.times_s, self.heights)]), 0
+
+
+@pytest.mark.parametrize(("highest", "is_seen_whole"), [(0.76, False), (0.54, True)])
+def test_a_fish_that_hangs_half_in_the_water_is_not_measured_by_its_half(calibrated, tmp_path, highest, is_seen_whole):
+    """The sea hides all that is below its surface."""
+    sprite, times_s = draw_fish("Drawn halibut", np.random.default_rng(0)), np.array([1, 2.5, 7, 9, 10])
+    fish = Held("Drawn halibut", "dropped", sprite, 0.24, times_s, (0.97, 0.8, 0.8, highest, 0.97), 0, 0)
+    draw_haul(tmp_path / "clear.mp4", 2, 12, fish=[fish])
+    draw_haul(tmp_path / "empty.mp4", 2, 12, fish=[])
+    with VideoFile(tmp_path / "empty.mp4") as empty:
+        seas = (frame.picture[300:] for frame in empty.frames())
+        video = altered(tmp_path / "clear.mp4", tmp_path / "a.mp4", lambda each: np.vstack([each[:300], next(seas)]))
+    [logged] = count_video(video, BUNDLE, calibrated[0])
+    assert logged.length_cm == (pytest.approx(boards.length_of(fish), rel=0.08) if is_seen_whole else None)
+    assert logged.length_method == ("camera" if is_seen_whole else "never seen whole")
