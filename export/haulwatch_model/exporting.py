@@ -34,6 +34,7 @@ def export_run(
     module = HierarchicalNet(entry.backbone, record.taxonomy, entry.crop.size_px, record.settings.scheme)
     module.temperature = entry.temperature
     run.load_weights("classifier", module)
+    run.load_heads(module.heads)
     module.likeness = run.load_likeness() if entry.gives_markings else None
     crops = HeldBackCrops(**HeldBack.arrays_in(run.held_back("classifier")))
     nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]

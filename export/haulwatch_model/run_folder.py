@@ -17,7 +17,7 @@ from haulwatch.system.disk import replacing
 from haulwatch_model.nets.likeness import Likeness
 from haulwatch_model.settings import Settings
 
-RECORD, LIKENESS = "run.yaml", "likeness.pt"
+RECORD, HEADS, LIKENESS = "run.yaml", "heads.pt", "likeness.pt"
 
 
 class RunRecord(VersionedDocument):
@@ -78,6 +78,17 @@ class RunFolder:
                 f"{self.path}: holds a run with different {' and '.join(changed)}. "
                 "Repeat the first command to resume it, or give --out a new folder."
             )
+
+    def save_heads(self, heads: nn.Module) -> None:
+        """The checkpoint keeps them as training left them, so that a run can be repeated."""
+        with replacing(self.path / HEADS) as scratch:
+            torch.save(heads.state_dict(), scratch)
+
+    def load_heads(self, heads: nn.Module) -> None:
+        """A run of the first release has none but those of its checkpoint."""
+        if (self.path / HEADS).exists():
+            with _loading(self.path / HEADS) as stored:
+                heads.load_state_dict(stored)
 
     def save_likeness(self, likeness: Likeness) -> None:
         with replacing(self.path / LIKENESS) as scratch:

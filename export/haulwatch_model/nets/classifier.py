@@ -94,6 +94,11 @@ class HierarchicalNet(nn.Module):
         self.register_buffer("even_shares", is_fish / is_fish.sum(), persistent=False)
         self.likeness: Likeness | None = None
 
+    @property
+    def heads(self) -> nn.ModuleList:
+        """The layers that give a logit for each species."""
+        return nn.ModuleList([self.species_heads, *([self.group_head.kinds] if self.group_head else [])])
+
     def features(self, images: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) uint8 RGB gives (N, channels), shallowest first."""
         maps = self.backbone(as_planes(images))

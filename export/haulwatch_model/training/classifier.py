@@ -19,8 +19,9 @@ from haulwatch_model.data.sources import Sources
 from haulwatch_model.nets.classifier import HierarchicalNet, LogScores
 from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.settings import Scheme, Settings
+from haulwatch_model.training.class_means import VariedFish
 from haulwatch_model.training.device import best_device, depthwise_layers, in_batches, predict
-from haulwatch_model.training.heads import fit_heads
+from haulwatch_model.training.heads import even_out_heads, fit_heads
 from haulwatch_model.training.likeness import fit_likeness
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackCrops, classifier_figures, fit_all_thresholds
@@ -127,12 +128,14 @@ def train_classifier(
     fit(
         "Training the classifier", net, partial(classifier_loss, net, sampler, 64 if bold else 32), schedule, checkpoint
     )
+    even_out_heads(net, varied := VariedFish.drawn(net, sampler, settings.seed))
+    run.save_heads(net.heads)
 
     held = HeldBackCrops.of(examples, taxonomy)
     held.save(run.held_back("classifier"))
     net.temperature = fit_temperature(net, held)
     if at_a_rail:
-        net.likeness = fit_likeness(net, sampler, held.images, settings.seed).to(best_device())
+        net.likeness = fit_likeness(net, sampler, varied, held.images).to(best_device())
         run.save_likeness(net.likeness)
     tracks = held.scored(predict(net, held.images))
     thresholds = fit_all_thresholds(tracks, taxonomy, settings.accuracy)
