@@ -1,4 +1,4 @@
-"""For --quick: `haulwatch` in a process that is forked from one which has made the imports. Those take most of a second."""
+"""For --quick: `haulwatch` forked from a process that has made the imports, which take most of a second."""
 
 import multiprocessing
 import os

@@ -1,6 +1,6 @@
 """A run folder: what `train` leaves for `export`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,16 +79,16 @@ class RunFolder:
                 "Repeat the first command to resume it, or give --out a new folder."
             )
 
-    def save_heads(self, heads: nn.Module) -> None:
+    def save_heads(self, heads: Sequence[nn.Module]) -> None:
         """The checkpoint keeps them as training left them, so that a run can be repeated."""
         with replacing(self.path / HEADS) as scratch:
-            torch.save(heads.state_dict(), scratch)
+            torch.save(nn.ModuleList(heads).state_dict(), scratch)
 
-    def load_heads(self, heads: nn.Module) -> None:
+    def load_heads(self, heads: Sequence[nn.Module]) -> None:
         """A run of the first release has none but those of its checkpoint."""
         if (self.path / HEADS).exists():
             with _loading(self.path / HEADS) as stored:
-                heads.load_state_dict(stored)
+                nn.ModuleList(heads).load_state_dict(stored)
 
     def save_likeness(self, likeness: Likeness) -> None:
         with replacing(self.path / LIKENESS) as scratch:

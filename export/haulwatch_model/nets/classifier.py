@@ -95,9 +95,9 @@ class HierarchicalNet(nn.Module):
         self.likeness: Likeness | None = None
 
     @property
-    def heads(self) -> nn.ModuleList:
+    def heads(self) -> list[nn.Linear]:
         """The layers that give a logit for each species."""
-        return nn.ModuleList([self.species_heads, *([self.group_head.kinds] if self.group_head else [])])
+        return [self.species_heads, *([self.group_head.kinds] if self.group_head else [])]
 
     def features(self, images: torch.Tensor) -> torch.Tensor:
         """(N, H, W, 3) uint8 RGB gives (N, channels), shallowest first."""
