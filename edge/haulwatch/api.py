@@ -10,6 +10,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Cause, Doubt, Outcome
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.current import Follower
+from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.fish import Fish, Haul
 from haulwatch.trip.gaps import Gap, read_gaps
 from haulwatch.trip.reading import read_counts, scratch_log
@@ -94,6 +95,7 @@ def count_video(
         scratch_log() as log,
         closing(play(stretch, model, settings, Stopwatch(), lambda frame: None)) as events,
     ):
+        warn_of_misspellings(settings.taxonomy, model.bundle.manifest.taxonomy)
         setup = Setup.of(model.bundle, settings, model.description, model.reason)
         writer = StretchWriter(log, stretch, setup, counter_for(model, settings))
         follower, yielded = Follower(log), set[str]()

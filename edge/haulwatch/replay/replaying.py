@@ -183,6 +183,7 @@ def _played(
     on_frame: Callable[[Frame], None],
 ) -> Generator[Played, None, None]:
     frames, jobs = [sum(file.frames for file in each.files) for each in stretches], min(choices.jobs, len(stretches))
+    warn_of_misspellings(config.taxonomy, model.bundle.manifest.taxonomy)
     with progress("Replaying", sum(frames)) as advance:
         counted = itertools.count(1)
 
@@ -200,6 +201,5 @@ def _played(
                 yield played
         else:
             setup = Setup.of(model.bundle, config, model.description, model.reason)
-            warn_of_misspellings(config.taxonomy, model.bundle.manifest.taxonomy)
             yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
             advance(sum(frames) % FRAMES_A_STEP)

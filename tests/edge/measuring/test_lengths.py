@@ -151,3 +151,11 @@ def test_a_fish_that_hangs_half_in_the_water_is_not_measured_by_its_half(calibra
     [logged] = count_video(video, BUNDLE, calibrated[0])
     assert logged.length_cm == (pytest.approx(boards.length_of(fish), rel=0.08) if is_seen_whole else None)
     assert logged.length_method == ("camera" if is_seen_whole else "never seen whole")
+
+
+def test_a_limit_under_a_misspelt_name_is_named(tmp_path, capsys):
+    (tmp_path / "t.yaml").write_text("groups: [{name: Cods, species: [{name: Drawn codd, min_cm: 40}]}]")
+    (tmp_path / "config.yaml").write_text("taxonomy: t.yaml")
+    draw_haul(video := tmp_path / "sea.mp4", 2, 1, fish=[])
+    assert not list(count_video(video, BUNDLE, tmp_path / "config.yaml"))
+    assert "did you mean 'Drawn cod'" in capsys.readouterr().err
