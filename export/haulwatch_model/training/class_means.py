@@ -46,5 +46,6 @@ def means_and_whitening(
     members = functional.one_hot(torch.tensor([numbers[each] for each in classes])).double()
     means = members.T @ features / members.sum(0)[:, None]
     spread = features - members @ means
-    variances, ways = torch.linalg.eigh(spread.T @ spread / len(spread))
-    return means, ways / (variances + ridge * variances.mean() + 1e-6).sqrt()
+    covariance, identity = spread.T @ spread / len(spread), torch.eye(spread.shape[1]).double()
+    root = torch.linalg.cholesky(covariance + (ridge * covariance.diag().mean() + 1e-6) * identity, upper=True)
+    return means, torch.linalg.solve_triangular(root, identity, upper=True)
