@@ -60,7 +60,7 @@ def main() -> None:
     for most in MOST_OF_A_SPECIES:
         right = []
         for _ in range(DRAWS):
-            chosen = np.concatenate([rng.permutation(each)[:most] for each in by_species])
+            chosen = np.concatenate([rng.permutation(each)[:most] for each in by_species]).tolist()
             fit(net, known[chosen], [labels[n] for n in chosen])
             right.append(accuracy(net, tested, truth))
         rows.append([most, len(chosen), float(np.mean(right)), min(right), max(right)])

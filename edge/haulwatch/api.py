@@ -95,6 +95,7 @@ def count_video(
         scratch_log() as log,
         closing(play(stretch, model, settings, Stopwatch(), lambda frame: None)) as events,
     ):
+        model.bundle.manifest.require_validity()
         warn_of_misspellings(settings.taxonomy, model.bundle.manifest.taxonomy)
         setup = Setup.of(model.bundle, settings, model.description, model.reason)
         writer = StretchWriter(log, stretch, setup, counter_for(model, settings))

@@ -1,6 +1,5 @@
 """A training run from start to finish."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,6 @@ from haulwatch.formats.taxonomy import Label
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.inference.runner import joined
 from haulwatch.species.crops import cut_crop
-from haulwatch.system.disk import sha256_of
 from haulwatch.system.progress import say
 from haulwatch.video.frames import Frame
 from haulwatch_model.data.crop_sets import folder_examples, footage_examples
@@ -60,9 +58,9 @@ def train(
     record = RunRecord(
         version=RunRecord.current_version(),
         settings=settings,
-        data=_hash_of(sources),
+        data=sources.sha256,
         taxonomy=taxonomy,
-        trained_on=tuple(sorted({sources.videos[position].mark for position in probes} | sources.trips_of_crops)),
+        trained_on=tuple(sorted({sources.videos[position].mark for position in probes} | sources.marks_of_crops)),
     )
     run.begin(record)
     say(f"Training on {best_device().type.upper()}, with {classifier.backbone_name} as the classifier's backbone")
@@ -119,8 +117,3 @@ def _with_better_boxes(
         net, scenes, [], min(FIRST_STEPS, settings.detector_steps or FIRST_STEPS), settings.seed, run.first_detector
     )
     return replace(sources, videos=refollowed(sources.videos, net, size))
-
-
-def _hash_of(sources: Sources) -> str:
-    files = [f"{e.parent.name}/{e.name}:{sha256_of(e) if e.is_file() else 'unreadable'}" for e in sources.files]
-    return hashlib.sha256(" ".join([*files, *(e.answers for e in sources.videos if e.review)]).encode()).hexdigest()

@@ -9,7 +9,7 @@ import numpy as np
 
 from haulwatch.detection.detector import Detections
 from haulwatch.detection.maps import read_maps
-from haulwatch.evaluation.crop_accuracy import ScoredTrack, headline_figures
+from haulwatch.evaluation.crop_accuracy import ScoredTrack, answers_for, headline_figures, share
 from haulwatch.formats.bundle import Figures
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.tuning import METHODS, Method, Thresholds
@@ -115,6 +115,12 @@ def fit_all_thresholds(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy, accura
 
 def classifier_figures(tracks: Sequence[ScoredTrack], taxonomy: Taxonomy, thresholds: Thresholds) -> Figures:
     measured = headline_figures(tracks, taxonomy, "mean", thresholds)
+    if any(track.label.species is None for track in tracks):
+        answers = answers_for(tracks, taxonomy, "mean")
+        right = [
+            e.evidence.group.index == e.truth.group if e.truth.species is None else e.names_the_species for e in answers
+        ]
+        measured["species_or_group_accuracy"] = share(right)
     return {"tracks": len(tracks)} | {name: round(value, 4) for name, value in measured.items() if value is not None}
 
 

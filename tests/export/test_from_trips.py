@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from benchmarks.naming_proposals import shown_in_stills
-from haulwatch.demo.showing import TAXONOMY
+from haulwatch.demo.showing import BUNDLE, TAXONOMY
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
+from haulwatch.evaluation.crop_accuracy import ScoredTrack
+from haulwatch.formats.bundle import failure_of, open_bundle
 from haulwatch.formats.taxonomy import Label, read_taxonomy
 from haulwatch.formats.tuning import CropStyle
 from haulwatch.formats.viame import LabelledTrack, read_labels
@@ -19,6 +21,7 @@ from haulwatch_model.data.scenes import probe_videos, read_scenes
 from haulwatch_model.data.sources import find_sources
 from haulwatch_model.data.split import Split
 from haulwatch_model.data.trips import go_one_way
+from haulwatch_model.validation import classifier_figures
 from tests.commands import figures, haulwatch, haulwatch_model, read_csv, replay, write_csv
 from tests.export.conftest import SMALL
 
@@ -69,7 +72,7 @@ def test_one_click_on_a_missed_fish_is_followed_and_a_private_area_is_blank(haul
     assert np.mean(np.array(fits) > 0.5) > 0.85
     assert not any(each.view[:30, :60].any() for each in scenes)
     with pytest.raises(HaulwatchError, match="leave one out"):
-        find_sources([trip, haul[0].parent], None)
+        find_sources([trip, shutil.copytree(haul[0].parent, tmp_path / "a copy")], None)
 
 
 def test_every_drawn_fish_is_proposed_and_teaches_once_it_is_named(proposed, haul, tmp_path):
@@ -104,7 +107,42 @@ def test_no_fish_and_unknown_are_labels_that_training_takes(copy, haul, tmp_path
     sources = find_sources([footage, tmp_path / "crops"], read_taxonomy(TAXONOMY))
     assert sources.labels["No fish"] == NO_FISH
     assert "unknown" in {track.label for track in sources.videos[0].labels.tracks} - sources.labels.keys()
-    assert sources.trips_of_crops == {json.loads((copy / "trip.json").read_text())["trip"]}
+    assert sources.marks_of_crops == {json.loads((copy / "trip.json").read_text())["trip"], sources.videos[0].mark}
+
+
+def test_crops_of_a_bird_are_no_fish_and_teach_nothing_by_themselves(copy, tmp_path):
+    for name, row in (("only birds", {"id": 2, "label": "Bird"}), ("both", {"id": 1, "label": "Drawn cod"})):
+        haulwatch("correct", copy, write_csv(tmp_path / "a.csv", [row]))
+        haulwatch("crops", copy, "--out", tmp_path / name)
+    assert find_sources([tmp_path / "both"], read_taxonomy(TAXONOMY)).labels.keys() == {"No fish", "Drawn cod"}
+    with pytest.raises(HaulwatchError, match="nothing to learn from"):
+        find_sources([tmp_path / "only birds"], read_taxonomy(TAXONOMY))
+
+
+def test_footage_that_has_moved_is_named_and_is_the_same_data_once_it_is_found(haul, tmp_path):
+    first, second = shutil.copytree(haul[0].parent, tmp_path / "first"), tmp_path / "second"
+    replay(first, out=(trip := tmp_path / "trip"))
+    haulwatch("correct", trip, write_csv(tmp_path / "a.csv", [{"id": 1, "review": "confirm"}]))
+    before = find_sources([trip], None).sha256
+    first.rename(second)
+    with pytest.raises(HaulwatchError, match="--footage"):
+        find_sources([trip], None)
+    assert find_sources([trip], None, footage=[second]).sha256 == before
+
+
+def test_a_newer_list_that_lacks_a_name_is_not_passed_over_in_silence(copy, tmp_path, capsys):
+    haulwatch("correct", copy, write_csv(tmp_path / "a.csv", [{"id": 1, "label": "Drawn cod"}]))
+    (tmp_path / "newer.yaml").write_text("groups: [{name: Skates, species: [Big skate]}]")
+    haulwatch("report", copy, "--taxonomy", tmp_path / "newer.yaml")
+    assert find_sources([copy], None).taxonomy.find("Drawn cod")
+    assert "lacks Drawn cod" in capsys.readouterr().err
+
+
+def test_a_classifier_that_knows_only_groups_is_judged_by_those():
+    taxonomy, entry = read_taxonomy(TAXONOMY), open_bundle(BUNDLE).manifest.classifier
+    tracks = [ScoredTrack(Label(n % 3), np.eye(3)[:1], np.eye(len(taxonomy.species_names))[:1]) for n in range(12)]
+    validation = {"fp32": classifier_figures(tracks, taxonomy, entry.thresholds["mean"])}
+    assert "33% of the held-back fish" in failure_of(entry.model_copy(update={"validation": validation}), None)
 
 
 @pytest.mark.thorough

@@ -85,6 +85,7 @@ def replay(
         return
     tune_for_video()
     with open_model(open_bundle(bundle or PROPOSER), settings.inference) as model:
+        model.bundle.manifest.require_validity()
         proposes = model.bundle.manifest.taxonomy.is_of_proposals
         say("With no --bundle, fish are only proposed" if proposes else f"Running {model.description}")
         choices = replaying.Choices(timing, fixes, clips and not proposes, jobs or usable_cores() // 2, scheduler)
@@ -101,8 +102,6 @@ def replay(
         say(f"To name them, run `haulwatch review {shlex.quote(str(out))}`, the first time with --taxonomy FILE")
     else:
         print("Nothing was proposed. Give footage in which fish come up the line, outside any private area.")
-    if failure := model.bundle.manifest.failure:
-        raise HaulwatchError(f"these counts cannot be relied on, since {failure}", exit_status=1)
     if result.faults:
         raise HaulwatchError(
             f"{result.faults} file(s) or folder(s) could not be counted in full; see above, and {out / 'gaps.csv'}", 1

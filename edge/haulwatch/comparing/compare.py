@@ -1,7 +1,7 @@
 """The two models' marks, and the verdict."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import NormalDist
@@ -12,7 +12,7 @@ from haulwatch.comparing.recounting import Counts, recount
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.inference.model import Model
-from haulwatch.replay.survey import survey
+from haulwatch.replay.survey import Survey, survey
 from haulwatch.review.footage import VideoFinder
 from haulwatch.review.truth import ReviewedFilm, ReviewedTrip, Said, Thing, read_reviewed
 from haulwatch.system.progress import say
@@ -52,12 +52,16 @@ def compare(
     trips: Sequence[Path], model: Model, finder: VideoFinder, skip: Callable[[HaulwatchError], None]
 ) -> dict[str, Any]:
     """docs/improving.md says what each figure means."""
-    reviewed = [read_reviewed(each, finder, skip, TrackingRules().max_hidden_s) for each in trips]
+    model.bundle.manifest.require_validity()
+    folders = {each.resolve(): each for each in trips}.values()
+    reviewed = [read_reviewed(each, finder, skip, TrackingRules().max_hidden_s) for each in folders]
     if proposed := next((each for each in reviewed if each.is_of_proposals), None):
         raise HaulwatchError(f"{proposed.folder}: holds proposals, so it has no counts of an old model to compare with")
     if model.bundle.manifest.trained_on is None or any(each.trained_on is None for each in reviewed):
         say("A bundle does not say what it was trained on. If that was this footage, it will seem better than it is.")
-    found = [_findings(trip, model) for trip in {each.id: each for each in reviewed}.values()]
+    surveys = {film: survey(film.recording, film.camera.name) for trip in reviewed for film in trip.films}
+    _require_each_video_once(reviewed, surveys)
+    found = [_findings(trip, surveys, model) for trip in reviewed]
     cases, left_out = [case for each in found for case in each.cases], sum(each.left_out for each in found)
     if not cases:
         cause = "one of the models was trained on it" if left_out else "its footage is gone"
@@ -90,9 +94,17 @@ def gain_between(gained: float, lost: float, cases: int) -> tuple[float, float]:
     return max(first - second - reach, -1), min(first - second + reach, 1)
 
 
-def _findings(trip: ReviewedTrip, model: Model) -> Findings:
+def _require_each_video_once(trips: Sequence[ReviewedTrip], surveys: Mapping[ReviewedFilm, Survey]) -> None:
+    """A fish that is scored twice would narrow the interval for nothing."""
+    first: dict[str, ReviewedTrip] = {}
+    for trip in trips:
+        for film in trip.films:
+            if (other := first.setdefault(surveys[film].fingerprint.mark, trip)) is not trip:
+                raise HaulwatchError(f"{trip.folder}: its {film.film.source} is in {other.folder} too; give only one")
+
+
+def _findings(trip: ReviewedTrip, surveys: Mapping[ReviewedFilm, Survey], model: Model) -> Findings:
     learnt = {*(trip.trained_on or ()), *(model.bundle.manifest.trained_on or ())}
-    surveys = {each: survey(each.recording, each.camera.name) for each in trip.films}
     films = [each for each in trip.films if learnt.isdisjoint({trip.id, surveys[each].fingerprint.mark})]
     known = {thing for film in set(trip.films) - set(films) for thing, _ in _timed(film)}
     unfit, left_out = known | trip.cut, sum(each.said != Said.NOTHING for each in known)
@@ -121,7 +133,7 @@ class _Trial:
         self._old = match(films, Counts(trip.logged, {each: each.counted for each in films}))
         self._new = match(films, counts)
         # The new model's species are found in its own list where the trip lacks them.
-        names = replace(trip.names, models={-1: model.bundle.manifest.taxonomy, **trip.names.models})
+        self._names = names = replace(trip.names, models={-1: model.bundle.manifest.taxonomy, **trip.names.models})
         self._faults = {
             thing: [fault_in(thing, each.logged.get(thing, []), names) for each in (self._old, self._new)]
             for thing in places
@@ -158,11 +170,11 @@ class _Trial:
 
     def changes(self) -> list[Case]:
         """To fish that the reviewer passed over."""
-        gists = {thing: (_gist([fish]), _gist(self._new.logged.get(thing, []))) for thing, fish in self.passed.items()}
+        pairs = ((thing, old, next(iter(self._new.logged.get(thing, [])), None)) for thing, old in self.passed.items())
         return [
-            self._case(*self._places[thing], thing.fish, "not reviewed", old, new)
-            for thing, (old, new) in gists.items()
-            if old != new
+            self._case(*self._places[thing], old, "not reviewed", _gist(old), _gist(new))
+            for thing, old, new in pairs
+            if not (new and new.outcome == old.outcome and self._names.covers(old.best_species, new.best_species))
         ]
 
     def share_reviewed(self) -> float:
@@ -174,8 +186,8 @@ class _Trial:
         return (sum(spoilt) + 2) / (len(spoilt) + 2)
 
 
-def _gist(logged: Sequence[Fish]) -> str:
-    return f"{logged[0].best_species}, {logged[0].outcome}" if logged else "not counted"
+def _gist(fish: Fish | None) -> str:
+    return f"{fish.best_species}, {fish.outcome}" if fish else "not counted"
 
 
 def _timed(film: ReviewedFilm) -> Iterator[tuple[Thing, float]]:

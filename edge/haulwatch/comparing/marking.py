@@ -72,7 +72,6 @@ def fault_in(thing: Thing, logged: Sequence[Fish], names: Names) -> str | None:
     if len(logged) != 1:
         return f"counted {len(logged)} times" if logged else "missed"
     true, [fish] = thing.fish, logged
-    best = names.find(fish.best_species or "")
-    if true.level != "unknown" and (best and getattr(best, true.level)) != true.label:
+    if true.level != "unknown" and not names.covers(true.label, fish.best_species):
         return f"took it for {fish.best_species}"
     return f"logged it {fish.outcome}" if thing.outcome not in (None, fish.outcome) else None

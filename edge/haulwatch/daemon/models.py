@@ -39,7 +39,7 @@ class ModelStore:
     def current_bundle(self) -> Bundle:
         if not self.current.exists():
             raise HaulwatchError(f"{self.current}: no model is installed; run `haulwatch model install BUNDLE`")
-        return open_bundle(self.current.resolve())
+        return _open_to_count(self.current.resolve())
 
     def installed(self) -> list[Path]:
         manifests = self.current.parent.glob(f"*/{MANIFEST}")
@@ -51,7 +51,7 @@ class ModelStore:
             raise HaulwatchError(
                 f"{self.current}: is a bundle's own folder; take `bundle` out of the config to use the store"
             )
-        bundle = open_bundle(source)
+        bundle = _open_to_count(source)
         if failure := bundle.manifest.failure:
             raise HaulwatchError(f"{source} was not installed, since {failure}", exit_status=1)
         target = self.current.with_name(bundle.sha256[:NAME_LENGTH])
@@ -145,3 +145,10 @@ def _point(link: Path, target: Path) -> None:
     scratch.symlink_to(target)
     scratch.replace(link)
     sync(link.parent)
+
+
+def _open_to_count(folder: Path) -> Bundle:
+    bundle = open_bundle(folder)
+    if bundle.manifest.taxonomy.is_of_proposals:
+        raise HaulwatchError(f"{folder}: only proposes fish, and cannot count them; install a trained bundle", 1)
+    return bundle

@@ -82,9 +82,10 @@ class DetectorEntry(NetEntry):
 def failure_of(classifier: ClassifierEntry, detector: DetectorEntry | None) -> str | None:
     """How a model fails its own validation, if it does."""
     found, named = (each.validation.get("fp32", {}) if each else {} for each in (detector, classifier))
+    right = named.get("species_or_group_accuracy", named.get("track_accuracy", 1))
     if (f1 := found.get("box_f1", found.get("training_box_f1", 1))) < LEAST_BOX_F1:
         cause = f"its detector finds few fish, with a box F1 of {f1:.2f} where {LEAST_BOX_F1} is the least"
-    elif named.get("tracks", 0) >= LEAST_TRACKS and (right := named.get("track_accuracy", 1)) < LEAST_TRACK_ACCURACY:
+    elif named.get("tracks", 0) >= LEAST_TRACKS and right < LEAST_TRACK_ACCURACY:
         cause = f"its classifier names {right:.0%} of the held-back fish rightly, where half is the least"
     else:
         return None
@@ -133,6 +134,10 @@ class Manifest(VersionedDocument):
     @property
     def failure(self) -> str | None:
         return failure_of(self.classifier, self.detector)
+
+    def require_validity(self) -> None:
+        if self.failure:
+            raise HaulwatchError(self.failure, exit_status=1)
 
     @model_validator(mode="after")
     def _check_files(self) -> "Manifest":

@@ -12,14 +12,18 @@ from haulwatch.formats.taxonomy import NO_FISH
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.media import kept_files
 from haulwatch.trip.reading import read_log
-from haulwatch.trip.records import StoredFile
+from haulwatch.trip.records import StoredFile, Video
 from haulwatch.video.images import read_image
 
 
 def export_crops(trip: Path, out: Path) -> int:
-    """Writes label/track/image, and returns the number of fish. A fish that was relabelled since moves folder."""
+    """Writes label/track/image, and returns the number of fish. A fish that was relabelled since moves folder.
+
+    A track is named by its trip, its fish and the mark of its video, so that a bundle can say what it was trained on.
+    """
     with read_log(trip) as log:
         name, by_id = log.trip_id, {each.id: each for each in read_catch(log).with_removed}
+        marks = {each.id: f"-{each.head.hex()}" for each in log.find(Video)}
         shown = {path: fish for fish, _, path in kept_files(log)}
         stills = [replace(e, fish=shown[e.path]) for e in log.find(StoredFile, kind="still") if e.path in shown]
     for stale in out.glob(f"*/{name}-*/*.png"):
@@ -36,7 +40,8 @@ def export_crops(trip: Path, out: Path) -> int:
         still = read_image(trip / file.path)
         left, top, right, bottom = (np.array(file.box) * (still.shape[1::-1] * 2)).round().astype(int)
         # Labels match regardless of underscores and slashes, so the folder's name still means the same.
-        target = out / re.sub(r"[/\\]|^\.", "_", label) / f"{name}-{file.fish}" / f"{Path(file.path).stem}.png"
+        track = f"{name}-{file.fish}{marks.get(fish.video or 0, '')}"
+        target = out / re.sub(r"[/\\]|^\.", "_", label) / track / f"{Path(file.path).stem}.png"
         target.parent.mkdir(parents=True, exist_ok=True)
         cv2.imencode(".png", still[top : bottom + 1, left : right + 1, ::-1])[1].tofile(target)
         exported.add(file.fish)

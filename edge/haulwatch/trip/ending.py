@@ -20,6 +20,7 @@ from haulwatch.trip.coverage import end_gap, open_gaps, record_outage, running_s
 from haulwatch.trip.folder import ENDED, ENDING_PREFIX, LOG_FILE, NEXT_LOG, NEXT_LOG_FOLDER, REPORTS_LOCK, finish_ending
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.log import Head, Log
+from haulwatch.trip.reading import require_counts
 from haulwatch.trip.records import Count, Event, GapStart, Position, Seal, Setup, Video
 from haulwatch.trip.reels import close_abandoned_reels, log_closed_reels
 from haulwatch.trip.summary import add_daily_summary, day_began
@@ -41,6 +42,7 @@ def end_trip(writer: TripWriter, config: Config, key: SigningKey, clock: Clock, 
     """Returns the ended trip's folder. `writer` is of no more use. `is_watching` says that a daemon is running."""
     trip, scratch = writer.trip, writer.trip / ENDED / NEXT_LOG_FOLDER
     with locked(trip / REPORTS_LOCK, TURN_TIMEOUT_S), writer.turn() as log:
+        require_counts(log, trip)
         if not is_watching:
             close_abandoned_reels(trip)
         log_closed_reels(writer)

@@ -11,7 +11,7 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.records import Revision, Setup
 from haulwatch.trip.revisions import Revisions
 
-_SIGHTED = {name.casefold(): Naming("group", name, name, catch=False) for name in ("Bird", "Mammal")}
+SIGHTED = {name.casefold(): Naming("group", name, name, catch=False) for name in ("Bird", "Mammal")}
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,20 @@ class Names:
 
     def find(self, name: str, setup: int | None = None) -> Naming | None:
         """The taxonomy of the fish's own `setup` comes first."""
-        taxonomies = (self.models.get(setup or 0), *reversed(self.wider), *reversed(self.models.values()))
+        taxonomies = (self.models.get(setup or 0), *self._latest_first)
         named = (naming for each in taxonomies if each and (naming := naming_of(name, each)))
-        return next(named, (_SIGHTED | {UNKNOWN.label: UNKNOWN}).get(name.casefold()))
+        return next(named, (SIGHTED | {UNKNOWN.label: UNKNOWN}).get(name.casefold()))
+
+    @property
+    def _latest_first(self) -> list[Taxonomy]:
+        return [*reversed(self.wider), *reversed(self.models.values())]
+
+    def covers(self, label: str | None, species: str | None) -> bool:
+        """Whether `label` is that species or its group, in the latest list that has both under any name."""
+        for each in self._latest_first:
+            if (wide := each.find(label or "")) and (own := each.find(species or "")):
+                return wide.group == own.group and wide.species in (None, own.species)
+        return False
 
     def by_name_or_code(self, text: str) -> Naming | None:
         """Also in the plural. A code must be that of one name alone."""
@@ -43,7 +54,7 @@ class Names:
     def all(self) -> list[Naming]:
         taxonomies = (*self.models.values(), *self.wider)
         names = [taxon.name for each in taxonomies for group in each.groups for taxon in (group, *group.species)]
-        found = (self.find(name) for name in dict.fromkeys([*names, *_SIGHTED]) if name != NO_FISH)
+        found = (self.find(name) for name in dict.fromkeys([*names, *SIGHTED]) if name != NO_FISH)
         return [*{each.label: each for each in found if each}.values(), UNKNOWN]
 
 

@@ -52,7 +52,7 @@ class LabelledVideo:
         shown = np.concatenate([[], *(each.frames for each in (*self.labels.tracks, *self.review.rejected))])
         return frozenset(np.setdiff1d(shown, self.review.unusable).astype(int).tolist())
 
-    @property
+    @cached_property
     def mark(self) -> str:
         with self.recording.open() as footage:
             return Fingerprint.of(islice(footage.packets(), 2 * PACKETS_A_MARK)).mark

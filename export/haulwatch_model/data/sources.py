@@ -1,15 +1,17 @@
 """What the user gave to train on: reviewed trips, labelled videos and folders of crops."""
 
+import hashlib
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.suffixes import VIDEO_SUFFIXES
-from haulwatch.formats.taxonomy import Label, Taxonomy
+from haulwatch.formats.taxonomy import NO_FISH, Label, Taxonomy
 from haulwatch.formats.viame import read_labels
 from haulwatch.replay.recordings import Recording
 from haulwatch.review.footage import VideoFinder
@@ -17,9 +19,10 @@ from haulwatch.review.truth import ReviewedTrip, read_reviewed
 from haulwatch.species.crops import CropTrack, find_crop_tracks
 from haulwatch.species.decision import UNKNOWN
 from haulwatch.species.margins import margin_of
-from haulwatch.system.disk import files_under
+from haulwatch.system.disk import files_under, sha256_of
 from haulwatch.system.progress import say
 from haulwatch.trip.folder import LOG_FILE
+from haulwatch.trip.names import SIGHTED
 from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.data.trips import taxonomy_of, videos_of
 
@@ -53,15 +56,20 @@ class Sources:
         return len(self.crop_tracks) + sum(len(each.tracks) // (1 if each.has_tracks else 20) for each in labels)
 
     @property
-    def files(self) -> list[Path]:
-        footage = [path for each in self.videos for path in (each.path, each.labels.path)[: 1 if each.review else 2]]
-        return footage + [image for track in self.crop_tracks for image in track.images]
+    def sha256(self) -> str:
+        """A trip's videos are known by their content alone, since they may move."""
+        labelled = [path for each in self.videos if not each.review for path in (each.path, each.labels.path)]
+        paths = labelled + [image for track in self.crop_tracks for image in track.images]
+        files = [f"{e.parent.name}/{e.name}:{sha256_of(e) if e.is_file() else 'unreadable'}" for e in paths]
+        reviews = [f"{each.mark}:{each.answers}" for each in self.videos if each.review]
+        return hashlib.sha256(" ".join(files + reviews).encode()).hexdigest()
 
     @property
-    def trips_of_crops(self) -> set[str]:
-        """`haulwatch crops` begins each track's name with its trip's id."""
-        named = (re.fullmatch(r"([0-9a-f]{12})-\d+", track.images[0].parent.name) for track in self.crop_tracks)
-        return {each[1] for each in named if each}
+    def marks_of_crops(self) -> set[str]:
+        """`haulwatch crops` puts the trip's id and the video's mark in each track's name."""
+        pattern = re.compile(r"([0-9a-f]{12})-\d+(?:-([0-9a-f]{16}))?")
+        named = (pattern.fullmatch(track.images[0].parent.name) for track in self.crop_tracks)
+        return {mark for each in named if each for mark in each.groups() if mark}
 
 
 def find_sources(
@@ -91,7 +99,11 @@ def find_sources(
             )
     taxonomy = taxonomy or taxonomy_of(list(trips.values()))
     videos += [video for trip in trips.values() for video in videos_of(trip, taxonomy)]
-    _require_each_once(videos)
+    if trips and not (videos or crop_tracks):
+        raise HaulwatchError("none of the reviewed footage was found. If it has moved, give its folder with --footage")
+    _require_each_once(videos if trips else [])
+    sighted = {name for name in SIGHTED if not taxonomy.find(name)}
+    crop_tracks = [replace(each, label=NO_FISH) if each.label.casefold() in sighted else each for each in crop_tracks]
     names = [(track.label, video.labels.path) for video in videos for track in video.labels.tracks]
     names += [(track.label, track.label_folder.parent) for track in crop_tracks]
     # A fish of no known species still teaches the detector.
@@ -103,7 +115,7 @@ def find_sources(
         say(f"Left out, as they are not in the taxonomy: {', '.join(others)}")
         names = [(name, source) for name, source in names if name not in others]
         crop_tracks = [track for track in crop_tracks if track.label not in others]
-    if not names:
+    if all((label := known.find(name)) and label.group == known.no_fish for name, _ in names):
         remedy = ". Give some fish a species or a group in `haulwatch review`" if trips else ""
         raise HaulwatchError(f"no box or crop has a label from the taxonomy, so there is nothing to learn from{remedy}")
     return Sources(videos, crop_tracks, known.require(names, "To train without them, add --leave-out-others."), known)
@@ -124,9 +136,13 @@ def _with_labels(paths: Sequence[Path], folder: Path) -> list[LabelledVideo]:
 
 def _require_each_once(videos: Sequence[LabelledVideo]) -> None:
     """Or a fish could be both held back and trained on."""
-    first: dict[Path, LabelledVideo] = {}
+    first: dict[str, LabelledVideo] = {}
     for each in videos:
-        if (other := first.setdefault(each.path.resolve(), each)) is not each and each.review:
+        other = each
+        # One that cannot be read is named later.
+        with suppress(HaulwatchError):
+            other = first.setdefault(each.mark, each)
+        if each.review and other.labels.path != each.labels.path:
             raise HaulwatchError(
                 f"{each.path}: both {other.labels.path} and {each.labels.path} label it; leave one out"
             )

@@ -32,7 +32,11 @@ def taxonomy_of(trips: Sequence[ReviewedTrip]) -> Taxonomy:
     if not lists:
         cause = f"as {trips[0].folder} has no list of species" if trips else "unless it is given a trip"
         raise HaulwatchError(f"train needs --taxonomy FILE, {cause}")
-    return max(reversed(lists), key=lambda each: sum(bool(each.find(name)) for name in given))
+    best = max(reversed(lists), key=lambda each: sum(bool(each.find(name)) for name in given))
+    if best != lists[-1]:
+        lacking = ", ".join(sorted(name for name in given if best.find(name) and not lists[-1].find(name)))
+        say(f"The latest list of species lacks {lacking}, so an earlier one is used. To choose, give --taxonomy")
+    return best
 
 
 def _things(film: ReviewedFilm) -> list[Thing]:

@@ -106,9 +106,9 @@ def train_classifier(
     settings: Settings,
     run: RunFolder,
 ) -> ClassifierEntry:
-    seen = {example.label.species for example in examples if not example.held_back}
+    seen = {each.label.species for each in examples if not each.held_back and each.label.group != taxonomy.no_fish}
     if not seen:
-        raise HaulwatchError("no video or image could be read, so there is nothing to learn from")
+        raise HaulwatchError("no picture of a fish could be read, so there is nothing to learn from")
     if unseen := [name for species, name in enumerate(taxonomy.species_names) if species not in seen]:
         say(f"No examples, so the model cannot learn: {', '.join(unseen)}")
     sampler, checkpoint = CropSampler(examples, backgrounds, at_a_rail), run.checkpoint("classifier")

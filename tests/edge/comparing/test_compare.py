@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 import yaml
 
+from haulwatch import HaulwatchError, count_video
 from haulwatch.comparing.compare import gain_between
 from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE
+from haulwatch.formats.bundle import open_bundle
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import survey
 from tests.commands import figures, haulwatch, read_csv, replay, write_csv
@@ -76,12 +78,40 @@ def test_footage_that_either_was_trained_on_is_not_used(haul, tmp_path, whose):
     assert "was trained on it" in haulwatch("compare", tmp_path / "trip", "--bundle", bundles["new"], status=2).stderr
 
 
-def test_a_model_that_fails_its_validation_is_not_installed_and_its_counts_are_disowned(haul, tmp_path):
+def test_a_model_that_fails_its_validation_goes_no_further(haul, copy, tmp_path):
     bundle = changed_bundle(tmp_path / "bad", lambda e: e["detector"]["validation"]["fp32"].update(box_f1=0))
     (config := tmp_path / "config.yaml").write_text("data_dir: data")
     assert "box F1 of 0.00" in haulwatch("model", "install", bundle, "--config", config, status=1).stderr
     assert not (tmp_path / "data/models/current").exists()
-    assert "cannot be relied on" in replay(haul[0], out=tmp_path / "trip", bundle=bundle, status=1).stderr
+    assert "fails its own validation" in replay(haul[0], out=tmp_path / "new", bundle=bundle, status=1).stderr
+    assert not (tmp_path / "new").exists()
+    review(copy, [{"id": 1, "review": "confirm"}])
+    assert "fails its own validation" in haulwatch("compare", copy, "--bundle", bundle, status=1).stderr
+    with pytest.raises(HaulwatchError, match="fails its own validation"):
+        next(count_video(haul[0], bundle))
+
+
+def renamed(manifest):
+    for group in manifest["taxonomy"]["groups"]:
+        for each in (group, *group["species"]):
+            each.update(name=f"New {each['name']}", aliases=[each["name"]])
+
+
+@pytest.mark.parametrize("by_the_reviewer", [False, True])
+def test_a_species_is_the_same_under_a_new_name(copy, tmp_path, by_the_reviewer):
+    review(copy, [{"id": 1, "review": "confirm"}, {"id": 2, "label": read_csv(copy / "catch.csv")[1]["group"]}])
+    bundle = changed_bundle(tmp_path / "new", renamed)
+    if by_the_reviewer:
+        (tmp_path / "new.yaml").write_text(open_bundle(bundle).manifest.taxonomy.model_dump_json())
+        haulwatch("report", copy, "--taxonomy", tmp_path / "new.yaml")
+    found = figures("compare", copy, "--bundle", bundle)
+    assert (found["old_right"], found["new_right"], found["unchecked"]) == (2, 2, [])
+
+
+def test_no_video_is_scored_twice(copy, tmp_path):
+    review(copy, [{"id": 1, "review": "confirm"}])
+    twin = shutil.copytree(copy, tmp_path / "twin")
+    assert "give only one" in haulwatch("compare", copy, twin, "--bundle", BUNDLE, status=2).stderr
 
 
 @pytest.mark.parametrize(("gained", "lost", "cases"), [(0.03, 0.03, 40), (0.1, 0.02, 100), (0.01, 0.04, 400)])

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from haulwatch import HaulwatchError, open_trip
 from haulwatch.demo.showing import BUNDLE, CONFIG, TAXONOMY
+from haulwatch.formats.bundle import PROPOSER
 from haulwatch.formats.viame import read_labels
 from haulwatch.reports.alike import MAX_GROUP, groups_of
 from haulwatch.trip.catch import read_catch
@@ -124,3 +125,9 @@ def test_groups_hold_each_thing_once_and_keep_like_with_like(sizes, noise):
     assert sorted(np.concatenate(groups)) == list(range(len(kinds)))
     assert max(map(len, groups)) <= MAX_GROUP
     assert np.count_nonzero(np.diff(kinds[np.concatenate(groups)])) == len(sizes) - 1
+
+
+def test_proposals_are_neither_made_nor_signed_aboard(proposals, tmp_path):
+    (config := tmp_path / "config.yaml").write_text(f"data_dir: {proposals.name}")
+    assert "only proposes" in haulwatch("model", "install", PROPOSER, "--config", config, status=1).stderr
+    assert "holds proposals" in haulwatch("trip", "end", "--config", config, status=2).stderr
