@@ -25,8 +25,8 @@ from haulwatch_model.training.class_means import VariedFish
 from haulwatch_model.training.classifier import new_classifier
 from haulwatch_model.training.heads import even_out_heads, solve_heads
 
-MOST_OF_A_SPECIES = 1, 2, 4, 8, 16, 1000
-DRAWS, VARIED_A_FISH = 10, 24
+MOST_OF_A_SPECIES = 1, 2, 4, 8, 16
+DRAWS, VARIED_A_FISH = 5, 12
 
 
 def varied(crops: np.ndarray, label: Label, rng: np.random.Generator) -> np.ndarray:
