@@ -1,5 +1,7 @@
 """Measuring the fish in one camera's frames, for as long as the camera stays as it was calibrated."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -20,13 +22,14 @@ BORDER, MOST_COVERED = 0.04, 0.25
 # A view is first cut with this longer side, and then squared.
 CUT_PX = 84
 STEPS_PX = np.array([[0, 0], [4, 0], [0, 4]])
+_deck_in = cache(Deck)
 
 
 class Gauge:
     """While it `has_moved`, or cannot be seen not to have, it measures nothing."""
 
     def __init__(self, calibration: Calibration, deck: Polygon | None) -> None:
-        self._calibration, self._deck = calibration, Deck(deck, (1, 1)) if deck else None
+        self._calibration, self._deck = calibration, deck
         self._outliner, self._checked_s = Outliner(), -np.inf
         self.has_moved = False
 
@@ -44,22 +47,22 @@ class Gauge:
         if outline is None:
             return None
         spine = spine_of(outline := first + outline * (last - first))
-        up = self._up(spine, frame.size)
-        return Reading(spine / frame.size, outline, up, lengths_cm(spine / frame.size, self._calibration))
+        up, to_deck_px = self._way_to_the_deck(spine, frame.size)
+        return Reading(spine / frame.size, outline, up, to_deck_px, lengths_cm(spine / frame.size, self._calibration))
 
-    def _up(self, spine: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    def _way_to_the_deck(self, spine: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, float]:
         """With no deck, a fish is taken to hang along its way, or against it."""
-        way = spine[0] - spine[-1]
+        way, to_deck_px = spine[0] - spine[-1], 0.0
         if self._deck:
-            here, *beside = self._deck.distances((spine.mean(0) + STEPS_PX) / size)
-            way = here - np.array(beside)
-        return way / max(np.hypot(*way), 1e-9)
+            distances = _deck_in(self._deck, size).distances(np.vstack([spine.mean(0) + STEPS_PX, spine[[0, -1]]]))
+            way, to_deck_px = distances[0] - distances[1:3], distances[3:].min()
+        return way / max(np.hypot(*way), 1e-9), to_deck_px
 
     def _stands_clear(self, frame: Frame, box: np.ndarray, boxes: np.ndarray) -> bool:
         """On deck it has left the plane."""
         room = min(*box[:2], *(frame.size - box[2:])) / (box[2:] - box[:2]).max()
         covered = shared_areas(boxes, box).sum() / max(areas(box), 1) - 1
-        is_aboard = self._deck and self._deck.distances(centres(box)[None] / frame.size)[0] <= 0
+        is_aboard = self._deck and _deck_in(self._deck, frame.size).distances(centres(box)[None])[0] <= 0
         return bool(room >= BORDER and covered <= MOST_COVERED and not is_aboard)
 
 

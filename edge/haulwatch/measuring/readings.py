@@ -5,8 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# A view is whole if the fish was also seen this share of its length higher, and as much lower.
+# In lengths of the fish. A view is whole if the fish was also seen this much lower, and as much higher.
 ROOM = 0.2
+# An outline or two may reach into the sea because they took in a gull.
+LOWER_VIEWS = 3
+# It need not have been seen higher if it ends this far short of the deck, where no rail can hide it.
+BELOW_THE_RAIL = 0.5
+# A shorter view may be of the bait that its track began on.
+LEAST_WITNESS = 0.5
 # Any other view is whole too if it is at least this share of their median length.
 AS_LONG = 0.85
 
@@ -15,12 +21,13 @@ AS_LONG = 0.85
 class Reading:
     """`spine` is (N, 2) in fractions of the picture, and `outline` in pixels. `up` is a unit vector to the deck.
 
-    `lengths_cm` are as in `counting.lengths`.
+    `to_deck_px` is from the spine's nearer end, or 0 with no deck. `lengths_cm` are as in `counting.lengths`.
     """
 
     spine: np.ndarray
     outline: np.ndarray
     up: np.ndarray
+    to_deck_px: float
     lengths_cm: tuple[float, float]
 
 
@@ -32,10 +39,13 @@ def whole_views_cm(readings: Sequence[Reading]) -> np.ndarray:
     up = readings[int(views_cm[:, 0].argmax())].up
     heights = [each.outline @ up for each in readings]
     lows, highs = np.array([(each.min(), each.max()) for each in heights]).T
-    room_px = ROOM * np.median([np.ptp(each.outline, axis=0).max() for each in readings])
-    # One end alone may have moved because an outline took in a gull.
-    is_above = (lows[:, None] - lows > room_px) & (highs[:, None] - highs > room_px)
-    is_clear = is_above.any(0) & is_above.any(1)
+    sizes_px = np.array([np.ptp(each.outline, axis=0).max() for each in readings])
+    usual_px = float(np.median(sizes_px))
+    is_above = (lows[:, None] - lows > ROOM * usual_px) & (highs[:, None] - highs > ROOM * usual_px)
+    is_witness = sizes_px >= LEAST_WITNESS * usual_px
+    is_far_down = np.array([each.to_deck_px > BELOW_THE_RAIL * usual_px for each in readings])
+    was_lower = is_above[:, is_witness].sum(1) >= LOWER_VIEWS
+    is_clear = was_lower & (is_above[is_witness].any(0) | is_far_down)
     if is_clear.sum() < 2:
         return views_cm[:0]
     return views_cm[is_clear | (views_cm[:, 0] >= AS_LONG * np.median(views_cm[is_clear, 0]))]
