@@ -23,7 +23,7 @@ from haulwatch.counting.familiarity import (
     is_too_unsure,
 )
 from haulwatch.counting.fates import chance_of_a_fish, pooled_outcome
-from haulwatch.counting.lengths import length_of
+from haulwatch.counting.lengths import length_of, whole_views
 from haulwatch.counting.lines import RIVAL_SHIFT_S, Pair, compare
 from haulwatch.counting.links import linked
 from haulwatch.counting.observations import Verdict
@@ -177,11 +177,11 @@ class Counter:
     def _length(self, group: list[Passage]) -> dict[str, Any]:
         """Those fields of its verdict."""
         measured = [(seen.observation, each.camera) for each in group for seen in each.seen]
-        views = [each.views_cm.reshape(-1, 2) for each, _ in measured if each.views_cm is not None]
+        views = [each.views_cm.reshape(-1, 3) for each, _ in measured if each.views_cm is not None]
         if not views:
             return {}
         errors = [own.scale_error for _, camera in measured if (own := self.camera(camera).calibration)]
-        if length := length_of(np.vstack(views), max(errors, default=0)):
+        if length := length_of(whole_views(np.vstack(views)), max(errors, default=0)):
             return {"length_cm": length.cm, "length_error_cm": length.error_cm, "length_method": Measuring.CAMERA}
         has_moved = any(each.has_camera_moved for each, _ in measured)
         return {"length_method": Measuring.MOVED if has_moved else Measuring.NOT_WHOLE}

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 LEAST_VIEWS = 2
+# A view that is not known to be whole is taken to be, if it has this share of the median length of those that are.
+AS_LONG = 0.85
 # Tilt only ever shortens a view, so the longer ones are right.
 LONG_VIEWS = np.linspace(0.85, 1, 7)
 # But views crowd near the true length, and a longer one that stands alone took in an arm or another fish. It does
@@ -29,6 +31,13 @@ class Length:
     def within(cls, cm: float, *errors: float) -> "Length":
         """From standard errors, as shares."""
         return cls(round(cm, 1), round(_Z_95 * math.hypot(*errors) * cm, 1))
+
+
+def whole_views(views_cm: np.ndarray) -> np.ndarray:
+    """Of all of a fish's views. Each row has two lengths, as for `length_of`, and 1 if it is known to be whole."""
+    if (is_whole := views_cm[:, 2] > 0).sum() < LEAST_VIEWS:
+        return views_cm[:0, :2]
+    return views_cm[is_whole | (views_cm[:, 0] >= AS_LONG * np.median(views_cm[is_whole, 0])), :2]
 
 
 def _parted(views_cm: np.ndarray) -> list[np.ndarray]:

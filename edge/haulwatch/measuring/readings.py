@@ -13,8 +13,6 @@ LOWER_VIEWS = 3
 BELOW_THE_RAIL = 0.5
 # A shorter view may be of the bait that its track began on.
 LEAST_WITNESS = 0.5
-# Any other view is whole too if it is at least this share of their median length.
-AS_LONG = 0.85
 
 
 @dataclass(frozen=True)
@@ -31,11 +29,11 @@ class Reading:
     lengths_cm: tuple[float, float]
 
 
-def whole_views_cm(readings: Sequence[Reading]) -> np.ndarray:
-    """(N, 2) lengths. Water or a rail may cut off an end, unless the fish was at some time seen beyond that place."""
+def checked_views_cm(readings: Sequence[Reading]) -> np.ndarray:
+    """As in `counting.lengths`. Water or a rail may cut off an end, unless the fish was also seen beyond it."""
     views_cm = np.reshape([each.lengths_cm for each in readings], (-1, 2))
     if not readings:
-        return views_cm
+        return np.empty((0, 3))
     up = readings[int(views_cm[:, 0].argmax())].up
     heights = [each.outline @ up for each in readings]
     lows, highs = np.array([(each.min(), each.max()) for each in heights]).T
@@ -45,7 +43,4 @@ def whole_views_cm(readings: Sequence[Reading]) -> np.ndarray:
     is_witness = sizes_px >= LEAST_WITNESS * usual_px
     is_far_down = np.array([each.to_deck_px > BELOW_THE_RAIL * usual_px for each in readings])
     was_lower = is_above[:, is_witness].sum(1) >= LOWER_VIEWS
-    is_clear = was_lower & (is_above[is_witness].any(0) | is_far_down)
-    if is_clear.sum() < 2:
-        return views_cm[:0]
-    return views_cm[is_clear | (views_cm[:, 0] >= AS_LONG * np.median(views_cm[is_clear, 0]))]
+    return np.column_stack([views_cm, was_lower & (is_above[is_witness].any(0) | is_far_down)])

@@ -7,7 +7,7 @@ import numpy as np
 from haulwatch.counting.observations import Observation
 from haulwatch.formats.tuning import Method
 from haulwatch.inference.runner import Outputs
-from haulwatch.measuring.readings import Reading, whole_views_cm
+from haulwatch.measuring.readings import Reading, checked_views_cm
 from haulwatch.observing.stills import Still
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Track
@@ -99,7 +99,7 @@ class Candidate:
             votes=self.scores.votes if self.scored and method == "vote" else None,
             running=self._running_best(),
             given_track=track.given_id,
-            views_cm=None if self._has_camera_moved is None else whole_views_cm(self._readings).round(1),
+            views_cm=None if self._has_camera_moved is None else checked_views_cm(self._readings).round(1),
             has_camera_moved=self._has_camera_moved,
         )
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haulwatch import count_video, open_trip
-from haulwatch.counting.lengths import length_of
+from haulwatch.counting.lengths import length_of, whole_views
 from haulwatch.demo.haul import DrawnFish, draw_haul
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.demo.sprites import draw_fish
@@ -159,3 +159,9 @@ def test_a_limit_under_a_misspelt_name_is_named(tmp_path, capsys):
     draw_haul(video := tmp_path / "sea.mp4", 2, 1, fish=[])
     assert not list(count_video(video, BUNDLE, tmp_path / "config.yaml"))
     assert "did you mean 'Drawn cod'" in capsys.readouterr().err
+
+
+def test_a_track_in_which_a_fish_hardly_moved_counts_beside_one_that_is_known_to_be_whole():
+    tilted, still, cut = [[60, 60, 1]] * 3, [[90, 90, 0]] * 20, [[40, 40, 0]] * 90
+    assert length_of(whole_views(np.array(tilted + still + cut)), 0).cm == 90
+    assert length_of(whole_views(np.array(still + cut)), 0) is None
