@@ -9,7 +9,8 @@ import numpy as np
 ROOM = 0.2
 # An outline or two may reach into the sea because they took in a gull.
 LOWER_VIEWS = 3
-# It need not have been seen higher if it ends this far short of the deck, where no rail can hide it.
+# It need not have been seen higher if it ends this far short of the deck and then goes back down. One that vanishes
+# at its highest has gone behind something.
 BELOW_THE_RAIL = 0.5
 # A shorter view may be of the bait that its track began on.
 LEAST_WITNESS = 0.5
@@ -39,8 +40,10 @@ def checked_views_cm(readings: Sequence[Reading]) -> np.ndarray:
     lows, highs = np.array([(each.min(), each.max()) for each in heights]).T
     sizes_px = np.array([np.ptp(each.outline, axis=0).max() for each in readings])
     usual_px = float(np.median(sizes_px))
-    is_above = (lows[:, None] - lows > ROOM * usual_px) & (highs[:, None] - highs > ROOM * usual_px)
+    reaches_higher = highs[:, None] - highs > ROOM * usual_px
+    is_above = reaches_higher & (lows[:, None] - lows > ROOM * usual_px)
     is_witness = sizes_px >= LEAST_WITNESS * usual_px
     is_far_down = np.array([each.to_deck_px > BELOW_THE_RAIL * usual_px for each in readings])
+    goes_back_down = np.triu(reaches_higher).any(1)
     was_lower = is_above[:, is_witness].sum(1) >= LOWER_VIEWS
-    return np.column_stack([views_cm, was_lower & (is_above[is_witness].any(0) | is_far_down)])
+    return np.column_stack([views_cm, was_lower & (is_above[is_witness].any(0) | (is_far_down & goes_back_down))])

@@ -138,16 +138,31 @@ class Held(DrawnFish):
         return np.array([0.5, np.interp(time_s, self.times_s, self.heights)]), 0
 
 
-@pytest.mark.parametrize(("highest", "is_seen_whole"), [(0.76, False), (0.54, True)])
-def test_a_fish_that_hangs_half_in_the_water_is_not_measured_by_its_half(calibrated, tmp_path, highest, is_seen_whole):
-    """The sea hides all that is below its surface."""
+SEA, RAIL, ALL_BUT_A_STRIP = np.r_[300:360], np.r_[:125], np.r_[:150, 215:360]
+
+
+@pytest.mark.parametrize(
+    ("hidden", "heights", "is_seen_whole"),
+    [
+        (SEA, (0.97, 0.8, 0.8, 0.76, 0.97), False),
+        (SEA, (0.97, 0.8, 0.8, 0.54, 0.97), True),
+        (ALL_BUT_A_STRIP, (0.85, 0.56, 0.48, 0.42, 0.2), False),
+        (RAIL, (0.85, 0.39, 0.39, 0.37, 0.2), True),
+    ],
+)
+def test_a_fish_that_is_half_hidden_is_not_measured_by_its_half(calibrated, tmp_path, hidden, heights, is_seen_whole):
     sprite, times_s = draw_fish("Drawn halibut", np.random.default_rng(0)), np.array([1, 2.5, 7, 9, 10])
-    fish = Held("Drawn halibut", "dropped", sprite, 0.24, times_s, (0.97, 0.8, 0.8, highest, 0.97), 0, 0)
+    fish = Held("Drawn halibut", "dropped", sprite, 0.24, times_s, heights, 0, 0)
     draw_haul(tmp_path / "clear.mp4", 2, 12, fish=[fish])
     draw_haul(tmp_path / "empty.mp4", 2, 12, fish=[])
     with VideoFile(tmp_path / "empty.mp4") as empty:
-        seas = (frame.picture[300:] for frame in empty.frames())
-        video = altered(tmp_path / "clear.mp4", tmp_path / "a.mp4", lambda each: np.vstack([each[:300], next(seas)]))
+        without_it = empty.frames()
+
+        def hide(picture):
+            picture[hidden] = next(without_it).picture[hidden]
+            return picture
+
+        video = altered(tmp_path / "clear.mp4", tmp_path / "a.mp4", hide)
     [logged] = count_video(video, BUNDLE, calibrated[0])
     assert logged.length_cm == (pytest.approx(boards.length_of(fish), rel=0.08) if is_seen_whole else None)
     assert logged.length_method == ("camera" if is_seen_whole else "never seen whole")
