@@ -52,7 +52,7 @@ class Gauge:
 
     def _way_to_the_deck(self, spine: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, float]:
         """With no deck, a fish is taken to hang along its way, or against it."""
-        way, to_deck_px = spine[0] - spine[-1], 0.0
+        way, to_deck_px = spine[0] - spine[-1], np.inf
         if self._deck:
             distances = _deck_in(self._deck, size).distances(np.vstack([spine.mean(0) + STEPS_PX, spine[[0, -1]]]))
             way, to_deck_px = distances[0] - distances[1:3], distances[3:].min()

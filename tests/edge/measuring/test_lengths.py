@@ -16,6 +16,7 @@ from haulwatch.demo.sprites import draw_fish
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import read_labels
+from haulwatch.measuring.readings import Reading, checked_views_cm
 from haulwatch.measuring.spine import spine_of
 from haulwatch.video.files import VideoFile
 from tests import boards
@@ -148,6 +149,7 @@ SEA, RAIL, ALL_BUT_A_STRIP = np.r_[300:360], np.r_[:125], np.r_[:150, 215:360]
         (SEA, (0.97, 0.8, 0.8, 0.54, 0.97), True),
         (ALL_BUT_A_STRIP, (0.85, 0.56, 0.48, 0.42, 0.2), False),
         (RAIL, (0.85, 0.39, 0.39, 0.37, 0.2), True),
+        (np.r_[:180, SEA], (0.95, 0.52, 0.52, 0.52, 0.95), True),
     ],
 )
 def test_a_fish_that_is_half_hidden_is_not_measured_by_its_half(calibrated, tmp_path, hidden, heights, is_seen_whole):
@@ -180,3 +182,11 @@ def test_a_track_in_which_a_fish_hardly_moved_counts_beside_one_that_is_known_to
     tilted, still, cut = [[60, 60, 1]] * 3, [[90, 90, 0]] * 20, [[40, 40, 0]] * 90
     assert length_of(whole_views(np.array(tilted + still + cut)), 0).cm == 90
     assert length_of(whole_views(np.array(still + cut)), 0) is None
+
+
+def test_outlines_that_stray_into_the_sea_do_not_pass_for_a_fish_that_rose():
+    waiting = [(240, 300)] * 20 + [(240, 318)] * 4 + [(226, 300)] * 3 + [(240, 300)] * 10
+    gaffed = [(184, 267), (110, 211)]
+    outlines = [np.array([(0, top), (9, bottom)]) for top, bottom in waiting + gaffed]
+    readings = [Reading(each, each, np.array([0, -1]), 100, 2 * (np.ptp(each[:, 1]),)) for each in outlines]
+    assert length_of(whole_views(checked_views_cm(readings)), 0) is None
