@@ -4,7 +4,8 @@ PYTHON ?= $(shell command -v python$(file < .python-version) || echo python3)
 .PHONY: demo test test-all lint bench demo-bundle proposer-bundle outliner
 
 demo: .venv-demo/ready
-	.venv-demo/bin/haulwatch demo
+	rm -rf build/demo
+	.venv-demo/bin/haulwatch demo --out build/demo
 
 # The live tests run in real time and mostly wait, so the others get only the time that those leave.
 # Most tests start the commands anew, which would compile the source each time where Python is told to keep no bytecode.

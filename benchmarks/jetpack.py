@@ -186,7 +186,7 @@ def installer(scratch: Path) -> str:
     current = root / "opt/haulwatch/current"
     code = "import numpy, pycuda.driver; print('pycuda', pycuda.VERSION_TEXT, 'loads beside numpy', numpy.__version__)"
     expect(r"numpy 2\.", said := run(current / "bin/python", "-c", code, status=0, **jetson).strip())
-    expect("All fish +12 +12", run(current / "bin/python", current / "bin/haulwatch", "demo"))
+    expect("All fish +11 +11", run(current / "bin/python", current / "bin/haulwatch", "demo"))
     return said
 
 

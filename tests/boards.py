@@ -4,16 +4,12 @@ import cv2
 import numpy as np
 
 from benchmarks.footage import encode
+from haulwatch.demo.haul import HEIGHT_CM
 from haulwatch.video.files import VideoFile
 
-FOCAL_PX, HEIGHT_CM, SQUARE_CM = 500, 200, 9
+FOCAL_PX, SQUARE_CM = 500, 9
 DISTANCE_CM = FOCAL_PX * HEIGHT_CM / 360
 _SQUARE_PX = 24
-
-
-def length_of(fish):
-    """A sprite fills 118 of its 128 pixels."""
-    return fish.length * HEIGHT_CM * 118 / 128
 
 
 def with_a_board(picture, turn, shift_cm):

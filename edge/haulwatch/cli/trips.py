@@ -112,7 +112,9 @@ def demo(
     out: Annotated[Path | None, Option(metavar="TRIP", help="Keep the trip, with its video, in this folder.")] = None,
 ) -> None:
     """Draw a short haul, count it, and print the counts beside the truth."""
+    import sys
     import tempfile
+    from shlex import join
 
     from haulwatch.cli.tables import print_table
     from haulwatch.demo.showing import NOTICE, show
@@ -122,4 +124,10 @@ def demo(
     with tempfile.TemporaryDirectory() as scratch:
         rows = show(out or Path(scratch))
     print_table(["", "Drawn", "Logged"], rows)
-    print(f"\n{NOTICE}")
+    print(f"\n{NOTICE}\n")
+    if out:
+        print(f"To see each fish with its video and length, run: {join([sys.argv[0], 'review', str(out)])}")
+    else:
+        print(
+            "To see each fish with its video and length, run `haulwatch demo --out TRIP`, then `haulwatch review TRIP`."
+        )

@@ -10,10 +10,12 @@ import av
 import cv2
 import numpy as np
 
-from haulwatch.demo.sprites import SPECIES, draw_fish, paste
+from haulwatch.demo.sprites import SPECIES, SPRITE_PX, draw_fish, paste
 
 # Heights, as fractions of the picture from its top.
-DECK_EDGE, ROLLER, WATERLINE, SURFACE = 0.25, 0.42, 0.55, 0.85
+DECK_EDGE, ROLLER, WATERLINE, AFLOAT, SURFACE = 0.25, 0.42, 0.55, 0.75, 0.85
+# The picture is this high where the fish hang.
+HEIGHT_CM = 200
 MIN_VISIBLE_SHARE = 0.35
 
 
@@ -30,11 +32,29 @@ class DrawnFish:
     sideways: float
     phase: float
 
+    @property
+    def length_cm(self) -> float:
+        """A fish fills 118 of its sprite's 128 pixels."""
+        return self.length * HEIGHT_CM * 118 / SPRITE_PX
+
     def pose(self, time_s: float) -> tuple[np.ndarray, float]:
         """Its centre in fractions of the picture, and its angle in degrees."""
         swing = np.sin(4 * time_s + self.phase)
         x = 0.5 + np.interp(time_s, self.times_s[:2], (self.sideways, 0)) + 0.025 * swing
         return np.array([x, np.interp(time_s, self.times_s, self.heights)]), 25 * swing
+
+
+def eventful_fish(seed: int, seconds: float) -> list[DrawnFish]:
+    """An ordinary haul of that length. Then one fish falls off and is gaffed, and one is thrown back."""
+    rng = np.random.default_rng(seed)
+    events = [
+        ("Drawn cod", "aboard", (0, 1.5, 2, 2.6, 4, 5.4), (SURFACE, ROLLER, ROLLER, AFLOAT, AFLOAT, -0.1)),
+        ("Drawn yelloweye", "discarded", (7, 8.5, 9.6, 12, 13.6), (SURFACE, ROLLER, -0.2, -0.2, SURFACE)),
+    ]
+    return _plan_fish(rng, seconds) + [
+        DrawnFish(species, outcome, draw_fish(species, rng), 0.2, seconds + np.array(times_s), heights, 0.1, 0)
+        for species, outcome, times_s, heights in events
+    ]
 
 
 def _plan_fish(rng: np.random.Generator, seconds: float) -> list[DrawnFish]:

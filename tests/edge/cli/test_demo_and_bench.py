@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -10,10 +11,13 @@ from tests.commands import figures, haulwatch, read_csv
 
 def test_the_demo_counts_what_it_drew_and_says_that_it_is_drawn(tmp_path):
     printed = haulwatch("demo", "--out", tmp_path).stdout
-    counts = [line.split()[-2:] for line in printed.splitlines() if line.rstrip()[-1:].isdigit()]
-    assert len(counts) > 4
+    *counts, (true_cm, cm) = [line.split()[-2:] for line in printed.splitlines() if re.search(r"\d +\d+ *$", line)]
+    assert len(counts) > 5
     assert all(drawn == logged for drawn, logged in counts)
-    assert len(read_csv(tmp_path / "catch.csv")) == int(counts[-3][0])
+    assert int(cm) == pytest.approx(int(true_cm), rel=0.06)
+    *others, gaffed, thrown_back = read_csv(tmp_path / "catch.csv")
+    assert (gaffed["outcome"], thrown_back["outcome"], len(others) + 2) == ("aboard", "discarded", int(counts[-4][0]))
+    assert printed.rstrip().endswith(f"haulwatch review {tmp_path}")
     assert "This footage is drawn" in printed
 
 

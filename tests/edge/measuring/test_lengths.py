@@ -19,7 +19,6 @@ from haulwatch.formats.viame import read_labels
 from haulwatch.measuring.readings import Reading, checked_views_cm
 from haulwatch.measuring.spine import spine_of
 from haulwatch.video.files import VideoFile
-from tests import boards
 from tests.commands import figures, haulwatch, read_csv, write_csv
 from tests.videos import altered, without_colour
 
@@ -27,8 +26,8 @@ from tests.videos import altered, without_colour
 def test_each_fish_has_its_length_and_its_weight(measured, haul):
     fish = open_trip(measured).fish
     for each, drawn in zip(fish, haul[1], strict=True):
-        assert each.length_cm == pytest.approx(boards.length_of(drawn), rel=0.06)
-        assert abs(each.length_cm - boards.length_of(drawn)) <= each.length_error_cm < 0.25 * each.length_cm
+        assert each.length_cm == pytest.approx(drawn.length_cm, rel=0.06)
+        assert abs(each.length_cm - drawn.length_cm) <= each.length_error_cm < 0.25 * each.length_cm
     weighed = {(each.label, each.weight_method): each for each in fish}
     assert weighed.keys() == {
         ("Drawn halibut", "from length"),
@@ -115,7 +114,7 @@ def test_a_few_views_that_took_in_an_arm_do_not_lengthen_a_fish():
 def test_a_fish_in_infrared_has_its_length(calibrated, haul, tmp_path):
     grey = altered(haul[0], tmp_path / "grey.mp4", lambda picture: without_colour(picture) // 2)
     pairs = zip(count_video(grey, BUNDLE, calibrated[0]), haul[1], strict=True)
-    shares = [each.length_cm / boards.length_of(drawn) for each, drawn in pairs if each.length_cm]
+    shares = [each.length_cm / drawn.length_cm for each, drawn in pairs if each.length_cm]
     # The demo's detector gives only glimpses of one of them.
     assert len(shares) >= len(haul[1]) - 1
     assert shares == pytest.approx([1] * len(shares), rel=0.08)
@@ -166,7 +165,7 @@ def test_a_fish_that_is_half_hidden_is_not_measured_by_its_half(calibrated, tmp_
 
         video = altered(tmp_path / "clear.mp4", tmp_path / "a.mp4", hide)
     [logged] = count_video(video, BUNDLE, calibrated[0])
-    assert logged.length_cm == (pytest.approx(boards.length_of(fish), rel=0.08) if is_seen_whole else None)
+    assert logged.length_cm == (pytest.approx(fish.length_cm, rel=0.08) if is_seen_whole else None)
     assert logged.length_method == ("camera" if is_seen_whole else "never seen whole")
 
 
@@ -185,7 +184,7 @@ def test_a_track_in_which_a_fish_hardly_moved_counts_beside_one_that_is_known_to
 
 
 def test_outlines_that_stray_into_the_sea_do_not_pass_for_a_fish_that_rose():
-    waiting = [(240, 300)] * 20 + [(240, 318)] * 4 + [(226, 300)] * 3 + [(240, 300)] * 10
+    waiting = [(240, 300)] * 20 + [(240, 318)] * 4 + [(226, 300)] * 9 + [(240, 300)] * 10
     gaffed = [(184, 267), (110, 211)]
     outlines = [np.array([(0, top), (9, bottom)]) for top, bottom in waiting + gaffed]
     readings = [Reading(each, each, np.array([0, -1]), 100, 2 * (np.ptp(each[:, 1]),)) for each in outlines]

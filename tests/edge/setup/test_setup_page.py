@@ -205,4 +205,4 @@ def test_four_marks_give_a_config_that_measures(setup, haul, tmp_path):
     page.click("#save")
     assert setup.process.wait(30) == 0
     lengths = [each.length_cm for each in count_video(haul[0], BUNDLE, tmp_path / "config.yaml")]
-    assert lengths == pytest.approx([boards.length_of(each) for each in haul[1]], rel=0.08)
+    assert lengths == pytest.approx([each.length_cm for each in haul[1]], rel=0.08)
