@@ -16,7 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 
 from haulwatch.formats.bundle import TRUNK
-from haulwatch.inference.onnx_runtime import session_options
+from haulwatch.inference.onnx_runtime import session_on_the_cpu
 
 # Inputs that ONNX defines as FP32 whatever the data's type.
 _ALWAYS_FP32 = {("Resize", 1), ("Resize", 2)}
@@ -127,7 +127,7 @@ def _values(model: onnx.ModelProto, names: list[str], images: np.ndarray) -> Ite
     """The named tensors from inside the graph, for a few images at a time."""
     probe = onnx.ModelProto.FromString(model.SerializeToString())
     probe.graph.output.extend(helper.make_empty_tensor_value_info(name) for name in names)
-    session = onnxruntime.InferenceSession(probe.SerializeToString(), session_options(), ["CPUExecutionProvider"])
+    session = session_on_the_cpu(probe.SerializeToString())
     return (session.run(names, {"images": images[start : start + 4]}) for start in range(0, len(images), 4))
 
 

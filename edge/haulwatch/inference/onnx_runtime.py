@@ -1,6 +1,7 @@
 """The runner on ONNX Runtime, on the CPU or on CUDA."""
 
 import ctypes
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
     # An idle pool that spins would take its cores from the decoder and the other net.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return options
+
+
+def session_on_the_cpu(graph: Path | bytes, threads: int | None = None) -> onnxruntime.InferenceSession:
+    return onnxruntime.InferenceSession(graph, session_options(threads), ["CPUExecutionProvider"])
 
 
 class OnnxRunner(Runner):

@@ -1,11 +1,14 @@
 """A fish's outline in one picture, from a very small net that has learnt from drawings alone."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-NET = Path(__file__).with_name("outliner.onnx")
+from haulwatch.inference.opencv import onnx_runtime_would_abort
+
+NET, OUTPUTS = Path(__file__).with_name("outliner.onnx"), ["odds", "overlap"]
 # A view is the fish's box with this share of its longer side all round, stretched to a square of this side.
 MARGIN, SIDE_PX = 0.2, 64
 VIEW = SIDE_PX, SIDE_PX
@@ -31,16 +34,31 @@ def planes_of(picture: np.ndarray, background: np.ndarray) -> np.ndarray:
     return planes
 
 
+def _loaded() -> Callable[[np.ndarray], Sequence[np.ndarray]]:
+    """OpenCV takes twice as long."""
+    if onnx_runtime_would_abort():
+        net = cv2.dnn.readNetFromONNX(np.fromfile(NET, np.uint8))
+
+        def in_opencv(planes: np.ndarray) -> Sequence[np.ndarray]:
+            net.setInput(planes)
+            return net.forward(OUTPUTS)
+
+        return in_opencv
+    from haulwatch.inference.onnx_runtime import session_on_the_cpu
+
+    session = session_on_the_cpu(NET, threads=1)
+    return lambda planes: session.run(OUTPUTS, {"images": planes})
+
+
 class Outliner:
-    """For one thread. OpenCV runs it on the processor, wherever the bundle's nets run."""
+    """For one thread. It runs on the processor, wherever the bundle's nets run."""
 
     def __init__(self) -> None:
-        self._net = cv2.dnn.readNetFromONNX(np.fromfile(NET, np.uint8))
+        self._net = _loaded()
 
     def outline(self, picture: np.ndarray, background: np.ndarray) -> np.ndarray | None:
         """(N, 2) fractions of the view, around the fish in its middle. None unless that stands clear and whole."""
-        self._net.setInput(planes_of(picture, background)[None])
-        odds, overlap = self._net.forward(["odds", "overlap"])
+        odds, overlap = self._net(planes_of(picture, background)[None])
         if overlap.item() < LEAST_OVERLAP:
             return None
         is_fish = cv2.resize(odds[0, 0], None, fx=FINER, fy=FINER) > 0
