@@ -1,12 +1,16 @@
 """Small videos whose pixels say which frame they are."""
 
+import shutil
 from fractions import Fraction
 
 import av
 import numpy as np
+import pytest
 
 from haulwatch.demo.haul import DrawnFish
 from haulwatch.demo.sprites import draw_fish
+
+needs_gstreamer = pytest.mark.skipif(shutil.which("gst-launch-1.0") is None, reason="GStreamer is not installed")
 
 
 def numbered_video(path, times_ms, size=(64, 48), options=None):

@@ -32,7 +32,7 @@ from haulwatch_model.training.detector import (
 )
 from haulwatch_model.training.device import best_device, predict
 from haulwatch_model.training.refollowing import refollowed
-from haulwatch_model.training.tracking import fit_tracking
+from haulwatch_model.training.tracking import briefest_passage_s, fit_tracking
 from haulwatch_model.training.watching import watched
 
 BACKGROUNDS = 64
@@ -97,7 +97,8 @@ def train(
     elif detector and detector_net:
         manifest = Manifest.model_construct(taxonomy=taxonomy, classifier=entry, detector=detector, files={})
         footage = list(watched(sources.videos, manifest, classifier, detector_net))
-        detector = detector.model_copy(update={"counting": fit_weights(footage, detector.tracking)})
+        rules = detector.tracking.model_copy(update={"briefest_s": briefest_passage_s(sources.videos, probes)})
+        detector = detector.model_copy(update={"tracking": rules, "counting": fit_weights(footage, rules)})
     record = record.model_copy(update={"classifier": entry, "detector": detector})
     run.write(record)
     return record

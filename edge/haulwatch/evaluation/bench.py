@@ -31,7 +31,9 @@ LIVE_LOAD = 0.7
 
 def bench(video: Path, bundle: Bundle, config: Config) -> dict[str, Any]:
     """Replays `video` into a scratch trip. Latency runs from a frame's decoding to the end of its tracking."""
-    config = config.model_copy(update={"cameras": config.cameras[:1]})
+    # A camera cannot be skimmed, and this says how many of those a machine can watch.
+    tracking = config.tracking.model_copy(update={"briefest_s": 0})
+    config = config.model_copy(update={"cameras": config.cameras[:1], "tracking": tracking})
     with VideoFile(video) as file:
         # This also has the decoder's trial over before anything is timed.
         (width, height), video_fps = next(file.frames(decoder=config.cameras[0].decoder)).size, file.fps

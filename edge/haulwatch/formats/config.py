@@ -20,7 +20,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.calibration import Calibration
 from haulwatch.formats.documents import Document, VersionedDocument, from_its_file, read_document
 from haulwatch.formats.taxonomy import Taxonomy
-from haulwatch.formats.tuning import Method, Thresholds, TrackingRules
+from haulwatch.formats.tuning import LONGEST_SKIMMED_GROUP_S, Method, Thresholds, TrackingRules
 from haulwatch.formats.yaml_text import QUOTING_ADVICE
 
 
@@ -159,6 +159,7 @@ class TrackingSettings(Document):
 
     max_hidden_s: Annotated[float, Field(gt=0, le=60)] | None = None
     min_seen_s: Annotated[float, Field(ge=0, le=60)] | None = None
+    briefest_s: Annotated[float, Field(ge=0, le=LONGEST_SKIMMED_GROUP_S)] | None = None
 
     def rules(self, fitted: TrackingRules) -> TrackingRules:
         return fitted.model_copy(update=self.model_dump(exclude_none=True))

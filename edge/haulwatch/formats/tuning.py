@@ -8,6 +8,8 @@ from haulwatch.formats.documents import Document
 
 Method = Literal["mean", "vote"]
 METHODS: tuple[Method, ...] = ("mean", "vote")
+# However slow the crew was in training, another may be quicker.
+LONGEST_SKIMMED_GROUP_S = 2.5
 
 
 class Thresholds(Document):
@@ -23,6 +25,7 @@ class TrackingRules(Document):
     A fish may be out of sight for `max_hidden_s` and be known again. A detection down to `faint_share` of the threshold
     may carry a track on. If `rescored`, each detection's score is first multiplied by the classifier's chance that it
     is a fish. Training chooses that only for footage that is not of a rail.
+    Fish are in view for at least `briefest_s`, so footage whose key frames are no farther apart may be skimmed.
     """
 
     detection_interval_s: float = Field(default=1 / 7.5, ge=0)
@@ -31,6 +34,7 @@ class TrackingRules(Document):
     min_sightings: int = Field(default=3, gt=0)
     faint_share: float = Field(default=0.45, gt=0, le=1)
     rescored: bool = False
+    briefest_s: float = Field(default=0, ge=0, le=LONGEST_SKIMMED_GROUP_S)
 
     @property
     def start_share(self) -> float:

@@ -19,11 +19,13 @@ from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Cause
 from haulwatch.inference.model import Model
 from haulwatch.pipeline import Pipeline
+from haulwatch.replay.skimming import groups_to_skim
 from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
 from haulwatch.system.process import Stopwatch, release_freed_memory
 from haulwatch.tracking.given import GivenTracks
 from haulwatch.trip.footage import MAX_JOIN_S
+from haulwatch.trip.spans import Spans
 from haulwatch.video.batches import in_batches, read_ahead
 from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.files import UnreadableVideo
@@ -49,6 +51,7 @@ class Ending:
 
     frames: int
     gaps: list[list[Unwatched]]
+    skimmed: list[list[tuple[float, float]]]
     signatures: list[Signature | None]
     decodings: list[DecoderChoice]
     runtime: str
@@ -70,14 +73,24 @@ def play(
     given = None if tracks is None else GivenTracks(tracks)
     pipeline = Pipeline(model, config, stopwatch, count, given)
     camera = next(each for each in config.cameras if each.name == stretch.files[0].configured_camera)
-    reel = _Reel(stretch, pipeline.traits, camera)
+    with stopwatch.timing("skim"):
+        reel = _Reel(stretch, pipeline.traits, camera, groups_to_skim(stretch, camera, model, config))
     with (
         closing(reel.events()) as events,
         closing(read_ahead(in_batches(events, stopwatch))) as batches,
     ):
         yield from map(reel.placed, pipeline.watch(batches))
     release_freed_memory()
-    yield Ending(frames, reel.gaps, reel.signatures, reel.decodings, model.runtime, len(given.unseen) if given else 0)
+    frames += sum(round(Spans(each).seconds * file.fps) for each, file in zip(reel.skimmed, stretch.files, strict=True))
+    yield Ending(
+        frames,
+        reel.gaps,
+        reel.skimmed,
+        reel.signatures,
+        reel.decodings,
+        model.runtime,
+        len(given.unseen) if given else 0,
+    )
 
 
 @contextmanager
@@ -98,20 +111,22 @@ def set_down(events: Iterable[Placed | Ending], folder: Path) -> Iterator[tuple[
 class _Reel:
     """The stretch's files as one stream, with frame numbers and times that run on."""
 
-    def __init__(self, stretch: Stretch, detector: Traits, camera: Camera) -> None:
+    def __init__(self, stretch: Stretch, detector: Traits, camera: Camera, skipped: list[set[int]]) -> None:
         self.gaps: list[list[Unwatched]] = []
+        self.skimmed: list[list[tuple[float, float]]] = []
         self.signatures: list[Signature | None] = []
         self.decodings: list[DecoderChoice] = []
         self._stretch, self._detector, self._camera = stretch, detector, camera
+        self._skipped = skipped
         self._first_frames: list[int] = []
 
     def events(self) -> Generator[Frame | Break, None, None]:
         index, time_s, size = -1, 0.0, None
-        for file, offset_s in zip(self._stretch.files, self._stretch.offsets_s, strict=True):
+        for file, offset_s, skipped in zip(self._stretch.files, self._stretch.offsets_s, self._skipped, strict=True):
             # A closed decoder holds its pictures in a reference cycle, too small in Python's eyes to hurry for.
             gc.collect()
             self._first_frames.append(first := index + 1)
-            for frame in self._frames_of(file):
+            for frame in self._frames_of(file, skipped):
                 # Boxes are kept in the pixels of a track's first frame, and each file's must be in its own.
                 is_resized = frame.index == 0 and size not in (None, frame.size)
                 if is_resized or (size and offset_s + frame.time_s - time_s > MAX_JOIN_S):
@@ -120,8 +135,9 @@ class _Reel:
                 time_s = max(time_s, offset_s + frame.time_s)
                 yield replace(frame, index=index, time_s=time_s) if first else frame
 
-    def _frames_of(self, file: Survey) -> Iterator[Frame]:
+    def _frames_of(self, file: Survey, skipped: set[int]) -> Iterator[Frame]:
         self.gaps.append([])
+        self.skimmed.append([])
         signer, decoding = Signer(), DecoderChoice()
         try:
             median = None
@@ -129,8 +145,8 @@ class _Reel:
                 with file.recording.open() as footage:
                     median = clip_median(footage.frames(), self._detector.size)
             with file.recording.open() as footage:
-                self.gaps[-1] = footage.gaps
-                frames = footage.frames(self._camera, self._camera.decoder)
+                self.gaps[-1], self.skimmed[-1] = footage.gaps, footage.skimmed
+                frames = footage.frames(self._camera, self._camera.decoder, skipped)
                 if self._detector.background == "mean" and file is self._stretch.files[0]:
                     frames = with_a_first_background(frames, self._detector)
                 for frame in frames:

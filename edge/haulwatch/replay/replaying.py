@@ -1,6 +1,5 @@
 """Recorded footage through the pipeline and into a trip."""
 
-import itertools
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
@@ -185,12 +184,14 @@ def _played(
     frames, jobs = [sum(file.frames for file in each.files) for each in stretches], min(choices.jobs, len(stretches))
     warn_of_misspellings(config.taxonomy, model.bundle.manifest.taxonomy)
     with progress("Replaying", sum(frames)) as advance:
-        counted = itertools.count(1)
+        shown = 0
 
         def count(frame: Frame) -> None:
+            nonlocal shown
             # A step of the bar costs as much as tracking a frame.
-            if next(counted) % FRAMES_A_STEP == 0:
-                advance(FRAMES_A_STEP)
+            if frame.index - shown >= FRAMES_A_STEP:
+                advance(frame.index - shown)
+                shown = frame.index
             on_frame(frame)
 
         if stretches and (jobs > 1 or choices.scheduler):
@@ -201,5 +202,7 @@ def _played(
                 yield played
         else:
             setup = Setup.of(model.bundle, config, model.description, model.reason)
-            yield from ((setup, play(each, model, config, stopwatch, count)) for each in stretches)
-            advance(sum(frames) % FRAMES_A_STEP)
+            for stretch, done in zip(stretches, frames, strict=True):
+                shown = 0
+                yield setup, play(stretch, model, config, stopwatch, count)
+                advance(done - shown)

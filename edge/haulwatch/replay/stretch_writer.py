@@ -20,7 +20,7 @@ from haulwatch.trip.computing import note_computing
 from haulwatch.trip.fish_writer import FishWriter
 from haulwatch.trip.footage import add_gap_in_video, observations_between
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import Computing, LoggedObservation, Setup, StoredSignature, Video
+from haulwatch.trip.records import Computing, LoggedObservation, Setup, Skim, StoredSignature, Video
 from haulwatch.trip.spans import Spans
 from haulwatch.trip.superseding import remove_those_now_counted, remove_those_outdone, seen_too_seldom
 from haulwatch.trip.tally import Source, Tally
@@ -94,6 +94,9 @@ class StretchWriter:
             )
             if note_computing(self._log, used) and decoding.is_a_fallback:
                 say(f"{video.source}: decoded by {decoding}")
+        for video, spans_s in zip(self._videos, ending.skimmed, strict=True):
+            for start_s, end_s in spans_s:
+                self._log.add(Skim(video=video.id, start_s=round(start_s, 3), end_s=round(end_s, 3)))
         damaged = 0
         for file, video, gaps in zip(self._stretch.files, self._videos, ending.gaps, strict=True):
             for gap in gaps:

@@ -317,6 +317,17 @@ class GapEnd(_Timed):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Skim(Record):
+    """Of this part of a video only the key frames were looked at, and they showed no sign of a fish."""
+
+    table = "skims"
+
+    video: int
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Position(_Timed):
     table = "positions"
 
@@ -381,5 +392,5 @@ class Seal(Record):
 
 KINDS: tuple[type[Record], ...] = (
     Migration, Setup, Video, StoredSignature, Alignment, LoggedObservation, Count, Amendment, Link, Unlink, Merge,
-    StoredFile, Reel, Deletion, GapStart, GapEnd, Position, Computing, Revision, Event, Seal,
+    StoredFile, Reel, Deletion, GapStart, GapEnd, Skim, Position, Computing, Revision, Event, Seal,
 )  # fmt: skip

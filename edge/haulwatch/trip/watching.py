@@ -11,18 +11,23 @@ from haulwatch.trip.fish import Fish, Haul, by_haul
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.gaps import Gap, cameras_of, read_gaps
 from haulwatch.trip.log import Log
+from haulwatch.trip.records import Skim
 from haulwatch.trip.spans import Spans
 
 
 @dataclass(frozen=True)
 class CameraTime:
-    """`watched_s` and the seconds in `unwatched` add up to `seconds`. `unmeasured` counts gaps of unknown length."""
+    """`watched_s` and the seconds in `unwatched` add up to `seconds`. `unmeasured` counts gaps of unknown length.
+
+    `skimmed_s` is the part of `watched_s` in which only key frames were looked at.
+    """
 
     camera: str
     seconds: float
     watched_s: float
     unwatched: dict[Cause, float]
     unmeasured: int
+    skimmed_s: float
 
 
 class Watching:
@@ -32,8 +37,13 @@ class Watching:
         self.clock, self.gaps, self.catch = clock, gaps, catch
         self.end_s = end_s = max([clock.end_s, *(each.trip_s or 0 for each in catch.fish if each.boot_id)])
         videos, own_gaps = defaultdict(list), defaultdict(list)
+        skims, decoded = defaultdict(list), defaultdict[str, list[tuple[float, float]]](list)
+        for skim in log.find(Skim):
+            skims[skim.video].append((skim.start_s, skim.end_s))
         for video in current_videos(log):
             videos[video.camera].append((start_s := clock.at(video.id, 0).seconds, start_s + video.seconds))
+            own = Spans([(0, video.seconds)]) - Spans(skims[video.id])
+            decoded[video.camera] += [(start_s + first_s, start_s + last_s) for first_s, last_s in own]
         for gap in gaps:
             own_gaps[gap.camera].append(gap)
         # Nothing says what the other cameras were doing during a file that has no time.
@@ -52,8 +62,9 @@ class Watching:
                 unwatched[cause] = round(before_s - watched.seconds, 3)
             unmeasured = sum(gap.seconds is None and not gap.is_open for gap in own_gaps[camera])
             lost = {cause: seconds for cause, seconds in unwatched.items() if seconds}
+            skimmed_s = round(((watched & Spans(videos[camera])) - Spans(decoded[camera])).seconds, 3)
             self.cameras.append(
-                CameraTime(camera, round(whole.seconds, 3), round(watched.seconds, 3), lost, unmeasured)
+                CameraTime(camera, round(whole.seconds, 3), round(watched.seconds, 3), lost, unmeasured, skimmed_s)
             )
             self.watched[camera] = watched
             self._wholes.append(whole)

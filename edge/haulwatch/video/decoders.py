@@ -31,10 +31,14 @@ class DecoderFault(HaulwatchError):
 
 def decode_in_software(stream: av.VideoStream, packets: Iterable[av.Packet], threads: int) -> Images:
     """With 0 `threads`, FFmpeg takes every core."""
-    stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-    # A picture may grow in mid-stream, and each thread would hold one before anyone had seen its size.
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-    return _decoded(stream.codec_context, packets)
+    context = stream.codec_context
+    if context.is_open:
+        context.flush_buffers()
+    else:
+        context.thread_type, context.thread_count = "AUTO", threads
+        # A picture may grow in mid-stream, and each thread would hold one before anyone had seen its size.
+        context.options = {"max_pixels": str(MAX_PIXELS)}
+    return _decoded(context, packets)
 
 
 def _decoded(context: av.VideoCodecContext, packets: Iterable[av.Packet | None]) -> Images:

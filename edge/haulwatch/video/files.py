@@ -1,8 +1,9 @@
 """A video file as a source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Generator, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureT
 from haulwatch.video.decoder_choice import DecoderChoice, choose_decoder
 from haulwatch.video.decoders import DecoderFault, Images, decode_in_software
 from haulwatch.video.frames import Frame, Unwatched
+from haulwatch.video.groups import Group, groups_in, runs_in, with_an_end
 from haulwatch.video.sound_runs import decode_while_sound
 from haulwatch.video.timing import FileClock, is_a_jump, stamp_of
 from haulwatch.video.unfinished_mp4 import open_unfinished
@@ -34,6 +36,7 @@ ZERO_END_BYTES = 8
 TWO_THREAD_PIXELS = 1280 * 720
 # PyAV 19 takes tags that are not UTF-8. Python 3.10 has only earlier ones, which must be told to.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+_Pictures = Generator[av.VideoFrame | Group | None, None, None]
 
 
 def open_container(path: Path) -> InputContainer:
@@ -63,6 +66,7 @@ class VideoFile:
     See `FileClock` for `closes_jumps`.
     `written` is the time that its container states, if any.
     Once `frames` is exhausted, `gaps` lists what was lost or unsound on the way, and `decoding` says what decoded it.
+    `skimmed` has the start and end of each run of pictures that it was told to leave out.
     """
 
     def __init__(
@@ -70,6 +74,7 @@ class VideoFile:
     ) -> None:
         self.path = path
         self.gaps: list[Unwatched] = []
+        self.skimmed: list[tuple[float, float]] = []
         self.decoding = DecoderChoice()
         self.is_unfinished = False
         self._again = partial(VideoFile, path, alone, raw_fps, closes_jumps)
@@ -119,22 +124,28 @@ class VideoFile:
     def expected_frames(self) -> int | None:
         return self._stream.frames or (round(self.duration_s * self.fps) if self.duration_s else None)
 
-    def frames(self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software") -> Iterator[Frame]:
-        """Every frame that can be decoded, timed from the file's start. Software takes over where another gives up."""
+    def frames(
+        self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software", skipped: Container[int] = ()
+    ) -> Iterator[Frame]:
+        """Every frame that can be decoded, timed from the file's start. Software takes over where another gives up.
+
+        `skipped` has the timestamps of the key frames whose groups are left out.
+        """
         self.decoding, last = choose_decoder(self._stream, decoder), -1
         if (other := self.decoding.decoder) != Decoder.SOFTWARE:
             try:
-                with self._again() as file, closing(file._images_by(other)) as images:
+                with self._again() as file, closing(file._images_by(other, skipped)) as images:
                     for frame in file._frames(images, camera):
                         last = frame.index
                         yield frame
                 self.gaps += file.gaps
+                self.skimmed += file.skimmed
                 return
             except DecoderFault as fault:
                 self.decoding = DecoderChoice.after(other, fault)
-        yield from (frame for frame in self._frames(self._images(), camera) if frame.index > last)
+        yield from (frame for frame in self._frames(self._images(skipped), camera) if frame.index > last)
 
-    def _frames(self, images: Images, camera: Camera) -> Iterator[Frame]:
+    def _frames(self, images: _Pictures, camera: Camera) -> Iterator[Frame]:
         """After damage that has cost pictures, those up to the next key frame are smears, and are lost too."""
         chain, clock = Chain(camera, storable(self.path.name), self.gaps.append), self._clock
         step_s, aspect = clock.step_s, aspect_of(self._stream)
@@ -142,6 +153,10 @@ class VideoFile:
         for image in images:
             if image is None:
                 undecoded, is_damaged = undecoded + 1, index >= 0
+                continue
+            if isinstance(image, Group):
+                self._pass_over(image, chain, lost_since_s)
+                index, undecoded, is_damaged, lost_since_s = index + undecoded + len(image.stamps_s), 0, False, None
                 continue
             due_s, lost_s, undecoded = clock.time_s + step_s, undecoded * step_s * (index >= 0), 0
             time_s = clock.place(self._stamp_of(image), lost_s if lost_s > NEGLIGIBLE_LOSS_S else 0)
@@ -169,6 +184,16 @@ class VideoFile:
         if index < 0:
             raise self._unreadable("no frame in it can be decoded")
         self._end(chain, lost_since_s, undecoded)
+
+    def _pass_over(self, group: Group, chain: Chain, lost_since_s: float | None) -> None:
+        times_s = [self._clock.place(stamp_s) for stamp_s in sorted(group.stamps_s)]
+        start_s = times_s[0]
+        if lost_since_s is not None:
+            chain.lose(lost_since_s, start_s)
+        chain.health.end(start_s)
+        if self.skimmed and start_s - self.skimmed[-1][1] < NEGLIGIBLE_LOSS_S:
+            start_s, _ = self.skimmed.pop()
+        self.skimmed.append((start_s, times_s[-1] + self._clock.step_s))
 
     def _end(self, chain: Chain, lost_since_s: float | None, undecoded: int) -> None:
         """`undecoded` is how many of its last packets gave no picture."""
@@ -214,16 +239,36 @@ class VideoFile:
             self._has_torn_packets |= packet.is_corrupt or (ends_in_zeros and is_h26x)
             yield packet
 
-    def _images(self) -> Images:
+    def groups(self) -> Iterator[Group]:
+        """They end at the first sign of damage, and there are none where the file's timestamps cannot be gone by."""
+        return takewhile(lambda _: self._is_stamped and not self._has_torn_packets, groups_in(self.packets()))
+
+    def key_frame(self, group: Group, chain: Chain, time_s: float) -> Frame | None:
+        """None unless it is whole by itself."""
+        match list(decode_in_software(self._stream, with_an_end([group.key]), threads=1)):
+            case [av.VideoFrame(key_frame=True, is_corrupt=False) as image]:
+                chain.health.begin_again()
+                return chain.frame(image, 0, time_s, aspect_of(self._stream))
+        return None
+
+    @property
+    def _is_stamped(self) -> bool:
+        return not self.is_raw and self._container.format.name != "avi"
+
+    def _decoded(self, decode: Callable[[Iterator[av.Packet]], Images], skipped: Container[int]) -> _Pictures:
+        for run in runs_in(self.packets(), skipped):
+            yield from [run] if isinstance(run, Group) else decode(run)
+
+    def _images(self, skipped: Container[int]) -> _Pictures:
         try:
-            yield from decode_in_software(self._stream, self.packets(), self._threads)
+            yield from self._decoded(partial(decode_in_software, self._stream, threads=self._threads), skipped)
         except av.FFmpegError:
             yield None
 
-    def _images_by(self, decoder: Decoder) -> Images:
-        if self.is_raw or self._container.format.name == "avi":
+    def _images_by(self, decoder: Decoder, skipped: Container[int]) -> _Pictures:
+        if not self._is_stamped:
             raise DecoderFault("the file has no timestamps to check its pictures by")
-        yield from decode_while_sound(decoder, self._stream, self.packets(), self.fps)
+        yield from self._decoded(partial(decode_while_sound, decoder, self._stream, fps=self.fps), skipped)
 
     def _stated_fps(self) -> float:
         """FFmpeg gives every bare stream an average of 25, and one jump in the stamps ruins any average."""

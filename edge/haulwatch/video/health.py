@@ -50,6 +50,11 @@ class PictureHealth:
         self._pace = Pace(GLANCE_INTERVAL_S)
         self._times_s: deque[float] = deque(maxlen=4)
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Of the last picture alone."""
+        return self._suspected is not None
+
     def see(self, frame: Frame) -> None:
         self._times_s.append(frame.time_s)
         # These are the frames that the detector glances at, so each is shrunk only once.

@@ -63,6 +63,7 @@ class FrameFolder:
         self.path = path
         self.fps = fps
         self.gaps: list[Unwatched] = []
+        self.skimmed: list[tuple[float, float]] = []
         self.decoding = DecoderChoice()
         shown = (each for each in path.iterdir() if not each.name.startswith("."))
         self.images = sorted((each for each in shown if each.suffix.lower() in IMAGE_SUFFIXES), key=by_number)
@@ -87,7 +88,9 @@ class FrameFolder:
                     image, steps = av.VideoFrame.from_ndarray(read_image(path), format="rgb24"), step
                     yield Frame(image, "", "", step, place / self.fps)
 
-    def frames(self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software") -> Iterator[Frame]:
+    def frames(
+        self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software", skipped: object = ()
+    ) -> Iterator[Frame]:
         chain, expected, unread = Chain(camera, storable(self.path.resolve().name), self.gaps.append), 0, 0
         for index, (path, place) in enumerate(zip(self.images, self._places, strict=False)):
             if place - expected > NEGLIGIBLE_LOSS_S * self.fps:

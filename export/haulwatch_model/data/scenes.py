@@ -59,6 +59,7 @@ class Probe:
     size: tuple[int, int]
     frames: int
     labelled: int
+    fps: float
 
 
 def probe_videos(videos: Sequence[LabelledVideo], skip: Callable[[HaulwatchError], None]) -> dict[int, Probe]:
@@ -70,7 +71,7 @@ def probe_videos(videos: Sequence[LabelledVideo], skip: Callable[[HaulwatchError
                 size = next(file.frames()).size
                 last_labelled = max((int(track.frames[-1]) for track in video.labels.tracks), default=0)
                 frames = round((file.duration_s or 0) * file.fps) or last_labelled + 1
-                probes[position] = Probe(size, frames, len(video.ticks) if video.review else frames)
+                probes[position] = Probe(size, frames, len(video.ticks) if video.review else frames, file.fps)
         except HaulwatchError as error:
             skip(error)
     return probes

@@ -1,12 +1,12 @@
-"""Fitting how fish are followed, on held-back clips whose boxes have no tracks.
+"""Fitting how fish are followed.
 
-Such footage may not be of a hauled line at all. Where fish dart about, or the film is sped up, waiting for a hidden
-fish only joins strangers, and each frame's own evidence matters more. So the tracker is tried both ways, and the
-rail's way is kept unless it is clearly worse.
+Footage whose boxes have no tracks may not be of a hauled line at all. Where fish dart about, or the film is sped up,
+waiting for a hidden fish only joins strangers, and each frame's own evidence matters more. So the tracker is tried
+both ways on the held-back clips, and the rail's way is kept unless it is clearly worse.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -16,18 +16,20 @@ from haulwatch.counting.paths import every_frame
 from haulwatch.detection.detector import Detections
 from haulwatch.detection.rescoring import rescored
 from haulwatch.formats.bundle import DetectorEntry
-from haulwatch.formats.tuning import TrackingRules
+from haulwatch.formats.tuning import LONGEST_SKIMMED_GROUP_S, TrackingRules
 from haulwatch.tracking.track import Sighting, Track
 from haulwatch.tracking.tracker import Tracker
 from haulwatch.video.frames import Frame
 from haulwatch.video.timing import Pace
 from haulwatch_model.data.footage import LabelledVideo
-from haulwatch_model.data.scenes import Scene, frames_of
+from haulwatch_model.data.scenes import Probe, Scene, frames_of
 from haulwatch_model.validation import box_f1
 
 CLEARLY_BETTER = 0.05
 THRESHOLDS = np.linspace(0.25, 0.6, 15).round(3)
 FAINT_SHARE = 0.8
+# A label or two may be a scrap, so this share of the fish is passed over. Fewer fish than the second show too little.
+BRIEFEST_SHARE, LEAST_FISH = 0.02, 30
 Clip = list[tuple[Scene, Detections]]
 
 
@@ -59,6 +61,19 @@ def fit_tracking(
     if f1.max() < _f1(held, entry.tracking, entry.threshold) + CLEARLY_BETTER:
         return entry
     return entry.model_copy(update={"tracking": darting, "threshold": float(THRESHOLDS[f1.argmax()])})
+
+
+def briefest_passage_s(videos: Sequence[LabelledVideo], probes: Mapping[int, Probe]) -> float:
+    """For how long nearly every fish is in view. 0 where the labels cannot say, as with proposals."""
+    seconds = [
+        len(track.frames) / (video.labels.fps or probe.fps)
+        for position, probe in probes.items()
+        if (video := videos[position]).labels.has_tracks and not video.is_of_proposals
+        for track in video.labels.tracks
+    ]
+    if len(seconds) < LEAST_FISH:
+        return 0
+    return round(min(float(np.quantile(seconds, BRIEFEST_SHARE)), LONGEST_SKIMMED_GROUP_S), 1)
 
 
 def _f1(held: Clip, rules: TrackingRules, threshold: float) -> float:

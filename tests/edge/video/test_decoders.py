@@ -18,9 +18,7 @@ from haulwatch.video.decoders import OtherDecoding
 from haulwatch.video.files import VideoFile
 from tests.commands import figures, haulwatch, read_csv, replay
 from tests.tampering import run_sql
-from tests.videos import remuxed
-
-needs_gstreamer = pytest.mark.skipif(shutil.which("gst-launch-1.0") is None, reason="GStreamer is not installed")
+from tests.videos import needs_gstreamer, remuxed
 
 
 def outcome(trip):

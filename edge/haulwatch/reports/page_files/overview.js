@@ -151,13 +151,14 @@ function hauls(caught) {
 function cameras() {
   return table(
     "cameras",
-    ["Camera", "#Time", "#Watched", "Not watched"],
+    ["Camera", "#Time", "#Watched", "#Of that, key frames only", "Not watched"],
     trip.cameras.map((each) => {
       const causes = Object.entries(each.unwatched).map(([cause, seconds]) => `${cause}: ${asLength(seconds)}`);
       return [
         link(each.camera, toFish({ camera: each.camera })),
         asLength(each.seconds),
         asLength(each.watched_s),
+        each.skimmed_s ? asLength(each.skimmed_s) : "",
         [...causes, ...(each.unmeasured ? [`${each.unmeasured} of unknown length`] : [])].join(", "),
       ];
     }),
