@@ -17,6 +17,8 @@ from haulwatch.formats.times import utc_text
 from haulwatch.formats.viame import read_labels
 from haulwatch.video.files import VideoFile
 
+KEY_EVERY = 30
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -135,12 +137,19 @@ def crowded(videos: list[Path], path: Path, seconds: int) -> None:
         encode(path, (np.hstack(each)[:, : 3 * each[0].shape[1] // 2 * 2] for each in islice(thirds, 15 * seconds)), 15)
 
 
-def looped(video: Path, folder: Path, files: int, seconds_a_file: int) -> None:
+def longest_empty_spell(video: Path) -> slice:
+    """The frames between two fish, from one key frame to another."""
+    shown = np.unique(np.concatenate([each.frames for each in read_labels(video.with_suffix(".csv")).tracks]))
+    before = np.diff(shown).argmax()
+    return slice((shown[before] // KEY_EVERY + 2) * KEY_EVERY, (shown[before + 1] // KEY_EVERY - 1) * KEY_EVERY)
+
+
+def looped(video: Path, folder: Path, files: int, seconds_a_file: int, part: slice = slice(None)) -> None:
     """An H.264 haul with a key frame every 2 s, round and round in dated files, with no encoding."""
     folder.mkdir(parents=True)
     with av.open(str(video)) as source:
         stream = source.streams.video[0]
-        packets = cycle([(bytes(packet), packet.is_keyframe) for packet in source.demux(stream) if packet.size])
+        packets = cycle([(bytes(packet), packet.is_keyframe) for packet in source.demux(stream) if packet.size][part])
         for number in range(files):
             name = utc_text(1.8e9 + number * seconds_a_file)[:19].replace(":", "-")
             with av.open(str(folder / f"{name}.mp4"), "w") as file:

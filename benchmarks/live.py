@@ -1,18 +1,20 @@
 """The real daemon under load.
 
-usage: python benchmarks/live.py cameras VIDEO BUNDLE COUNT     frames skipped and delay, with COUNT copies of VIDEO
+usage: python benchmarks/live.py cameras BUNDLE VIDEO COUNT...  frames skipped, delay and load, with COUNT of each VIDEO
        python benchmarks/live.py soak                           memory over 10,000 drawn fish
        python benchmarks/live.py log                            the cost of logging a fish, as the log grows
 """
 
 import itertools
 import json
+import os
 import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -35,12 +37,13 @@ from haulwatch.trip.records import Count, LoggedObservation, Setup
 from haulwatch.video.files import VideoFile
 
 DECK = [[0, 0], [1, 0], [1, 0.26], [0, 0.26]]
+START_S, WATCH_S = 15, 70
 SOAK_FISH, WARM_UP_FISH, SOAK_CAMERAS, SOAK_SPEED = 10_000, 1_000, 16, 3
 
 
 @contextmanager
-def daemon(folder: Path, video: Path, bundle: Path, count: int) -> Iterator[subprocess.Popen[str]]:
-    cameras = [{"name": f"camera {n}", "line": n, "source": str(video.resolve()), "deck": DECK} for n in range(count)]
+def daemon(folder: Path, videos: list[Path], bundle: Path) -> Iterator[subprocess.Popen[str]]:
+    cameras = [{"name": f"camera {n}", "line": n, "source": str(video.resolve()), "deck": DECK} for n, video in enumerate(videos)]
     settings = {
         "data_dir": "data",
         "bundle": str(bundle.resolve()),
@@ -54,7 +57,7 @@ def daemon(folder: Path, video: Path, bundle: Path, count: int) -> Iterator[subp
             yield process
         finally:
             process.terminate()
-            process.communicate()
+            process.wait()
 
 
 def memory_mb(process: subprocess.Popen[str]) -> float:
@@ -65,28 +68,37 @@ def frames_skipped(folder: Path) -> int:
     return sum(each["shed"] for each in json.loads((folder / "data/status.json").read_text())["cameras"].values())
 
 
-def cameras(folder: Path, video: Path, bundle: Path, count: int) -> dict[str, object]:
-    """The delay runs from a fish's last sighting to its announcement."""
-    with VideoFile(video) as file:
-        until_s, heard_s = time.monotonic() + (file.duration_s or 60) - 5, {}
-    with daemon(folder, video, bundle, count) as process:
-        for line in process.stdout or ():
+def processor_s(process: subprocess.Popen[str]) -> float:
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def cameras(folder: Path, videos: list[Path], bundle: Path) -> dict[str, object]:
+    """The delay runs from a fish's last sighting to its announcement. The processor's time leaves out the start."""
+    heard_s = dict[int, float]()
+
+    def listen(lines: Iterable[str]) -> None:
+        for line in lines:
             heard_s[int(line.partition("fish ")[2].split()[0].rstrip(":"))] = time.monotonic()
-            if time.monotonic() > until_s:
-                break
-        resident_mb = memory_mb(process)
+
+    with daemon(folder, videos, bundle) as process:
+        threading.Thread(target=listen, args=[process.stdout], daemon=True).start()
+        time.sleep(START_S)
+        before_s = processor_s(process)
+        time.sleep(WATCH_S)
+        cores, resident_mb = (processor_s(process) - before_s) / WATCH_S, memory_mb(process)
     with closing(sqlite3.connect(folder / "data/log.sqlite")) as log:
         delays_s = [
             heard_s[number] - end_s
             for number, end_s in log.execute("SELECT id, end_s FROM current_fish")
             if number in heard_s
         ]
-    delay_s = {"median": float(np.median(delays_s)), "longest": max(delays_s)}
     return {
-        "cameras": count,
+        "cameras": len(videos),
         "fish": len(heard_s),
         "frames_skipped": frames_skipped(folder),
-        "delay_s": delay_s,
+        "delay_s": {"median": float(np.median(delays_s)), "longest": max(delays_s)} if delays_s else None,
+        "cores": cores,
         "memory_mb": resident_mb,
     }
 
@@ -105,7 +117,7 @@ def soak(folder: Path) -> dict[str, object]:
                         packet.time_base *= Fraction(1, SOAK_SPEED)
                         target.mux(packet)
     sizes_mb = []
-    with daemon(folder, folder / "fast.mkv", BUNDLE, SOAK_CAMERAS) as process:
+    with daemon(folder, SOAK_CAMERAS * [folder / "fast.mkv"], BUNDLE) as process:
         for _ in itertools.islice((line for line in process.stdout or () if line.startswith("fish")), SOAK_FISH):
             sizes_mb.append(memory_mb(process))
     warm, last = (float(np.mean(sizes_mb[end - 200 : end])) for end in (WARM_UP_FISH, len(sizes_mb)))
@@ -154,8 +166,9 @@ def log_cost(folder: Path) -> dict[str, object]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         match sys.argv[1:]:
-            case ["cameras", video, bundle, count]:
-                print_figures(cameras(Path(scratch), Path(video), Path(bundle), int(count)), as_json=False)
+            case ["cameras", bundle, *pairs]:
+                videos = [Path(video) for video, count in zip(pairs[::2], pairs[1::2], strict=True) for _ in range(int(count))]
+                print_figures(cameras(Path(scratch), videos, Path(bundle)), as_json=False)
             case ["soak"]:
                 print_figures(soak(Path(scratch)), as_json=False)
             case ["log"]:

@@ -60,7 +60,7 @@ class Pipeline:
         self._rails: dict[str, Rail] = {}
         detector = given or choose_detector(model, config)
         self.traits = detector.traits
-        self.scanner = Scanner(detector, self._rules.detection_interval_s, self._is_off_the_deck, self._stopwatch)
+        self.scanner = Scanner(detector, self._rules, self._is_off_the_deck, self._stopwatch)
         # A vote counts frames, so a sample of them says less about it.
         sampled = not self.traits.every_frame and config.decision.method == "mean"
         self._crops = CropQueue(model.classifier, manifest.classifier.crop, self._is_settled if sampled else None)

@@ -24,8 +24,8 @@ class RunningBackground:
     As a `median` it is that of the last ten seconds, in which a passing fish leaves no trail.
     """
 
-    def __init__(self, size: tuple[int, int], median: bool = False) -> None:
-        self.size, self._median = size, median
+    def __init__(self, size: tuple[int, int], median: bool = False, memory_s: float = MEMORY_S) -> None:
+        self.size, self._median, self._memory_s = size, median, memory_s
         self._pace = Pace(GLANCE_INTERVAL_S)
         self._recent: deque[np.ndarray] = deque(maxlen=RUNNING_MEDIAN_SAMPLES)
         self._pictures = 0
@@ -45,7 +45,7 @@ class RunningBackground:
         self._pictures += 1
         if self._pictures == 1:
             self._levels = thumbnail.astype(np.float32)
-        share = max(1 / self._pictures, min((frame.time_s - self._time_s) / MEMORY_S, 1))
+        share = max(1 / self._pictures, min((frame.time_s - self._time_s) / self._memory_s, 1))
         cv2.accumulateWeighted(thumbnail, self._levels, share)
         self._time_s, self.picture = frame.time_s, cv2.convertScaleAbs(self._levels)
         return thumbnail

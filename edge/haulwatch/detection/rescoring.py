@@ -31,12 +31,12 @@ class RescoringDetector:
         return self.first.traits
 
     def detect(self, frames: Sequence[Frame], views: Sequence[np.ndarray]) -> list[Detections]:
-        found = self.first.detect(frames, views)
+        faintest = self.faint_share * self.traits.threshold
+        found = [each.at_least(faintest) for each in self.first.detect(frames, views)]
         pairs = zip(frames, found, strict=True)
         crops = [cut_crop(frame, box, self.crop) for frame, each in pairs for box in each.in_pixels(frame.size)]
         if not crops:
             return found
         doubts = self.classifier.run(np.stack(crops))[0][:, self.no_fish]
         starts = np.cumsum([len(each.scores) for each in found[:-1]], dtype=int)
-        faintest = self.faint_share * self.traits.threshold
         return [rescored(*part).at_least(faintest) for part in zip(found, np.split(doubts, starts), strict=True)]

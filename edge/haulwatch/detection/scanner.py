@@ -16,6 +16,7 @@ import numpy as np
 from haulwatch.detection.background import RunningBackground, view_of
 from haulwatch.detection.detector import Detections, Detector, Scanned
 from haulwatch.detection.temporal_rules import steadied
+from haulwatch.formats.tuning import TrackingRules
 from haulwatch.system.process import Stopwatch
 from haulwatch.video.boxes import centres
 from haulwatch.video.frames import Batch, Break, Frame
@@ -25,6 +26,8 @@ from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 ALERT_S = 2.5 * GLANCE_INTERVAL_S
 # In diagonals of the thing's own box: the first from one glance to the next, and the second from look to look.
 STILL_STEP, QUICK_STEP = 0.25, 0.6
+# What is too faint to start a track is mostly foam. It matters only this soon after something plain.
+FAINT_MATTERS_S = 3.0
 
 
 @dataclass
@@ -34,6 +37,7 @@ class _Camera:
     quick_pace: Pace
     held: list[Scanned] = field(default_factory=list)
     alert_until_s: float = -math.inf
+    plain_s: float = -math.inf
     glanced: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
     looked: np.ndarray = field(default_factory=lambda: np.empty((0, 4)))
 
@@ -44,7 +48,7 @@ _View = tuple[Scanned, Frame, np.ndarray]
 
 
 class Scanner:
-    """Around a glance that found something, the detector sees a frame every `interval_s`.
+    """Around a glance that found something, the detector sees a frame every `detection_interval_s`.
 
     But what lies still is passed over, unless its (N, 4) boxes are `of_interest`.
     """
@@ -52,12 +56,13 @@ class Scanner:
     def __init__(
         self,
         detector: Detector,
-        interval_s: float,
+        rules: TrackingRules,
         of_interest: Callable[[Frame, np.ndarray], bool],
         stopwatch: Stopwatch,
     ) -> None:
         self.detector = detector
-        self._interval_s = 0 if detector.traits.every_frame else interval_s
+        self._interval_s = 0 if detector.traits.every_frame else rules.detection_interval_s
+        self._start_share = rules.start_share
         self._of_interest = of_interest
         self._stopwatch = stopwatch
         self._cameras: dict[str, _Camera] = {}
@@ -126,11 +131,18 @@ class Scanner:
         last = span[-1]
         if isinstance(last.event, Frame) and last.found and not self.detector.traits.every_frame:
             before, camera.glanced = camera.glanced, self._plain(last.found, camera)
-            if _longest_step(before, camera.glanced) > STILL_STEP or self._of_interest(last.event, last.found.boxes):
+            if _longest_step(before, camera.glanced) > STILL_STEP or self._is_worth_a_look(camera, last.event, last.found):
                 camera.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > camera.alert_until_s:
                 return []
         return [each for each in span if each.background is not None and not each.is_extra]
+
+    def _is_worth_a_look(self, camera: _Camera, frame: Frame, found: Detections) -> bool:
+        threshold = self.detector.traits.threshold
+        if self._of_interest(frame, found.at_least(threshold).boxes):
+            camera.plain_s = frame.time_s
+        least = 0 if frame.time_s - camera.plain_s <= FAINT_MATTERS_S else self._start_share * threshold
+        return self._of_interest(frame, found.at_least(least).boxes)
 
     def _extra_looks(self, camera: _Camera, span: list[Scanned]) -> list[Scanned]:
         chosen, between = list[Scanned](), list[Scanned]()

@@ -7,13 +7,14 @@ around it. Only what is far from any sign of a fish is skimmed.
 import math
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from itertools import pairwise
 
 import av
 
 from haulwatch.detection.background import RunningBackground, view_of
 from haulwatch.detection.choice import choose_detector
-from haulwatch.detection.detector import Detector
+from haulwatch.detection.detector import Detections, Detector
 from haulwatch.detection.rescoring import RescoringDetector
 from haulwatch.formats.config import Camera, Config
 from haulwatch.inference.model import Model
@@ -26,21 +27,42 @@ from haulwatch.video.files import UnreadableVideo, VideoFile
 from haulwatch.video.frames import Frame
 
 # As shares of the detector's threshold, once the classifier has had its say, with what is decoded on either side.
-FISH_SHARE, AROUND_A_FISH_S = 0.7, 60.0
-GLIMPSE_SHARE, AROUND_A_GLIMPSE_S = 0.2, 4.0
+FISH_SHARE, AROUND_A_FISH_S = 0.9, 60.0
+GLIMPSE_SHARE, AROUND_A_GLIMPSE_S = 0.55, 4.0
 # A file's ends show whether it overlaps another, or goes on from one.
 AT_AN_END_S = 3.0
+# Key frames are few, so it takes longer for the waves to even out in the background.
+MEMORY_S = 16.0
+
+
+def checked_detector(model: Model, config: Config) -> Detector | None:
+    """One whose every detection is at least a glimpse. None where no key frame could be gone by."""
+    manifest, detector = model.bundle.manifest, choose_detector(model, config)
+    if not detector.traits.knows_fish or detector.traits.every_frame or (no_fish := manifest.taxonomy.no_fish) is None:
+        return None
+    return RescoringDetector(detector, GLIMPSE_SHARE, model.classifier, manifest.classifier.crop, no_fish)
 
 
 def groups_to_skim(stretch: Stretch, camera: Camera, model: Model, config: Config) -> list[set[int]]:
     """For each file, the timestamps of the key frames whose groups can be left out."""
-    manifest, detector = model.bundle.manifest, choose_detector(model, config)
-    briefest_s, no_fish = config.tracking.rules(manifest.tracking).briefest_s, manifest.taxonomy.no_fish
-    is_able = detector.traits.knows_fish and not detector.traits.every_frame
-    if not (briefest_s and is_able and no_fish is not None) or stretch.files[0].recording.track_file:
+    briefest_s, detector = config.tracking.rules(model.bundle.manifest.tracking).briefest_s, checked_detector(model, config)
+    if not (briefest_s and detector) or stretch.files[0].recording.track_file:
         return [set() for _ in stretch.files]
-    checked = RescoringDetector(detector, GLIMPSE_SHARE, model.classifier, manifest.classifier.crop, no_fish)
-    return _Skimmer(checked, camera, briefest_s).skim(stretch)
+    return _Skimmer(detector, camera, briefest_s).skim(stretch)
+
+
+@dataclass
+class Lookout:
+    """Sees one video's key frames, each against those before it."""
+
+    detector: Detector
+    _background: RunningBackground | None = None
+
+    def look_at(self, frame: Frame) -> Detections:
+        self._background = self._background or RunningBackground(self.detector.traits.size_for(frame), memory_s=MEMORY_S)
+        earlier, thumbnail = self._background.picture, self._background.take_in(frame)
+        view = view_of(frame, earlier if earlier.size else self._background.picture, thumbnail)
+        return self.detector.detect([frame], [view])[0]
 
 
 class _Skimmer:
@@ -63,12 +85,11 @@ class _Skimmer:
         if file.is_restamped or file.is_unfinished or file.recording.closes_jumps or file.path.is_dir():
             return groups
         with suppress(UnreadableVideo, PictureTooLarge, av.FFmpegError), VideoFile(file.path) as video:
-            background = None
+            lookout = Lookout(self._detector)
             with closing(read_ahead(self._key_frames(video, offset_s, groups))) as key_frames:
                 for [frame] in key_frames:
-                    background = background or RunningBackground(self._detector.traits.size_for(frame))
                     if frame.time_s >= self._next_look_s:
-                        self._look_at(frame, background)
+                        self._heed(lookout.look_at(frame), frame.time_s)
             return groups
         return {}
 
@@ -91,15 +112,12 @@ class _Skimmer:
             was_brief = is_brief
         self._want(end_s, AT_AN_END_S)
 
-    def _look_at(self, frame: Frame, background: RunningBackground) -> None:
-        earlier, thumbnail = background.picture, background.take_in(frame)
-        view = view_of(frame, earlier if earlier.size else background.picture, thumbnail)
-        [found] = self._detector.detect([frame], [view])
+    def _heed(self, found: Detections, time_s: float) -> None:
         if (found.scores >= FISH_SHARE * self._detector.traits.threshold).any():
-            self._want(frame.time_s, AROUND_A_FISH_S)
-            self._next_look_s = frame.time_s + AROUND_A_FISH_S / 2
+            self._want(time_s, AROUND_A_FISH_S)
+            self._next_look_s = time_s + AROUND_A_FISH_S / 2
         elif len(found.scores):
-            self._want(frame.time_s, AROUND_A_GLIMPSE_S)
+            self._want(time_s, AROUND_A_GLIMPSE_S)
 
     def _want(self, time_s: float, around_s: float) -> None:
         self._wanted.append((time_s - around_s, time_s + around_s))

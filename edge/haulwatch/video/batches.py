@@ -13,7 +13,7 @@ from haulwatch.system.process import Stopwatch
 from haulwatch.video.frames import Break, Frame
 
 # Some seven batches of decoded frames are held at once, so batches shrink as pictures grow.
-MAX_BATCH_PIXELS = 12 * 1280 * 720
+MAX_BATCH_PIXELS = 6 * 1280 * 720
 MAX_BATCH_FRAMES = 16
 Item = TypeVar("Item")
 

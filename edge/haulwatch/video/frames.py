@@ -20,8 +20,6 @@ _PLANAR_FORMATS = ("yuv420p", "yuvj420p", "nv12")
 # The shares of red and blue in luma, by FFmpeg's number for the colour space. All others are taken as BT.601.
 _LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 _FULL_RANGE = 2
-# Up to this share of rows are simply left out, as from 320 x 180 to 176. Blending takes as long as all the halving.
-SPARE_ROWS = 0.03
 
 
 @cache
@@ -38,9 +36,7 @@ def shrunk(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Halving first averages every pixel in, several times faster than OpenCV's area filter."""
     while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
         pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
-    if pixels.shape[1] == size[0] and 0 <= (spare := len(pixels) - size[1]) <= SPARE_ROWS * size[1]:
-        return pixels[((np.arange(size[1]) + 0.5) * len(pixels) / size[1]).astype(int)] if spare else pixels
-    return cv2.resize(pixels, size)
+    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ class DetectorNet(nn.Module):
         self.heat_head = nn.Conv2d(32, 1, 1)
         self.shape_head = nn.Conv2d(32, 4, 1)
         self.look_head = nn.Conv2d(32, APPEARANCE_SIZE, 1)
+        self.register_buffer("across", torch.eye(6).repeat(FAR, 1) / FAR, persistent=False)
         with torch.no_grad():
             # Training starts from an empty sea and fish of five cells, or the first steps swamp the loss.
             self.get_parameter("heat_head.bias").fill_(-4)
@@ -88,11 +89,15 @@ class DetectorNet(nn.Module):
         )
 
     def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        scales, maps = [as_planes(images)], list[torch.Tensor]()
-        if self.steps_back:
-            height, width = (int(side) // FAR for side in images.shape[1:3])
-            padding = 0, -width % SIZE_STEP_PX, 0, -height % SIZE_STEP_PX
-            scales.append(functional.pad(functional.avg_pool2d(scales[0], FAR), padding, "replicate"))
+        pixels, maps = images.float(), list[torch.Tensor]()
+        scales = [as_planes(pixels), *([self._from_afar(pixels)] if self.steps_back else [])]
         for heat, shapes, appearances in map(self._logits, scales):
             maps += heat.sigmoid(), shapes, appearances
         return tuple(maps)
+
+    def _from_afar(self, pixels: torch.Tensor) -> torch.Tensor:
+        """Rows are averaged, and then columns. Pooling would first have to part the channels, which takes longer."""
+        height, width = (int(side) // FAR for side in pixels.shape[1:3])
+        rows = pixels.reshape(-1, FAR, width * FAR * 6).mean(1)
+        small = (rows.reshape(-1, FAR * 6) @ self.get_buffer("across")).reshape(-1, height, width, 6)
+        return functional.pad(as_planes(small), (0, -width % SIZE_STEP_PX, 0, -height % SIZE_STEP_PX), "replicate")
