@@ -43,7 +43,10 @@ SOAK_FISH, WARM_UP_FISH, SOAK_CAMERAS, SOAK_SPEED = 10_000, 1_000, 16, 3
 
 @contextmanager
 def daemon(folder: Path, videos: list[Path], bundle: Path) -> Iterator[subprocess.Popen[str]]:
-    cameras = [{"name": f"camera {n}", "line": n, "source": str(video.resolve()), "deck": DECK} for n, video in enumerate(videos)]
+    cameras = [
+        {"name": f"camera {n}", "line": n, "source": str(video.resolve()), "deck": DECK}
+        for n, video in enumerate(videos)
+    ]
     settings = {
         "data_dir": "data",
         "bundle": str(bundle.resolve()),
@@ -167,7 +170,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         match sys.argv[1:]:
             case ["cameras", bundle, *pairs]:
-                videos = [Path(video) for video, count in zip(pairs[::2], pairs[1::2], strict=True) for _ in range(int(count))]
+                videos = [
+                    Path(video) for video, count in zip(pairs[::2], pairs[1::2], strict=True) for _ in range(int(count))
+                ]
                 print_figures(cameras(Path(scratch), videos, Path(bundle)), as_json=False)
             case ["soak"]:
                 print_figures(soak(Path(scratch)), as_json=False)

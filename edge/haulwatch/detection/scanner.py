@@ -131,7 +131,9 @@ class Scanner:
         last = span[-1]
         if isinstance(last.event, Frame) and last.found and not self.detector.traits.every_frame:
             before, camera.glanced = camera.glanced, self._plain(last.found, camera)
-            if _longest_step(before, camera.glanced) > STILL_STEP or self._is_worth_a_look(camera, last.event, last.found):
+            if _longest_step(before, camera.glanced) > STILL_STEP or self._is_worth_a_look(
+                camera, last.event, last.found
+            ):
                 camera.alert_until_s = last.event.time_s + ALERT_S
             if last.event.time_s > camera.alert_until_s:
                 return []

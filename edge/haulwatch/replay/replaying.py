@@ -18,6 +18,7 @@ from haulwatch.replay.finding import Found
 from haulwatch.replay.ordering import beside_the_logged
 from haulwatch.replay.plan import Timing, make_plan
 from haulwatch.replay.playing import play, set_down
+from haulwatch.replay.skimming import kept_comparable
 from haulwatch.replay.stretch_writer import log_played
 from haulwatch.replay.stretches import Stretch, stretches_of
 from haulwatch.replay.survey import Survey
@@ -83,7 +84,7 @@ def replay(
         writer.require_unsealed()
         with writer.transaction() as log:
             _require_same_trip(log, config, model, trip)
-            runs = beside_the_logged(runs, current_videos(log), choices.timing.pattern)
+            runs = beside_the_logged(runs, videos := current_videos(log), choices.timing.pattern)
             logged = {each.path for run in runs for each in run if _is_logged(log, each, model, config)}
             add_unreadable(log, plan.unreadable)
             add_fixes(log, fixes)
@@ -91,6 +92,7 @@ def replay(
             if any(camera.privacy for camera in config.cameras) and not log.last_id(Event):
                 delete_unlogged_pictures(trip)
         stretches = [each for run in runs for each in stretches_of(run, lambda file: file.path in logged)]
+        stretches = kept_comparable(stretches, runs, videos)
         counter = counter_for(model, config)
         with_clips = {camera.name for camera in config.cameras if camera.keeps_clips and choices.clips}
         try:

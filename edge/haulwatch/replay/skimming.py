@@ -4,10 +4,10 @@ A key frame can miss a fish that a closer watch would find. But fish come in hau
 around it. Only what is far from any sign of a fish is skimmed.
 """
 
-import math
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import av
@@ -16,10 +16,12 @@ from haulwatch.detection.background import RunningBackground, view_of
 from haulwatch.detection.choice import choose_detector
 from haulwatch.detection.detector import Detections, Detector
 from haulwatch.detection.rescoring import RescoringDetector
-from haulwatch.formats.config import Camera, Config
+from haulwatch.formats.config import Camera, Config, is_view_of
 from haulwatch.inference.model import Model
+from haulwatch.replay.ordering import Run
 from haulwatch.replay.stretches import Stretch
 from haulwatch.replay.survey import Survey
+from haulwatch.trip.records import Video
 from haulwatch.trip.spans import Spans
 from haulwatch.video.batches import read_ahead
 from haulwatch.video.chain import Chain, PictureTooLarge
@@ -29,10 +31,36 @@ from haulwatch.video.frames import Frame
 # As shares of the detector's threshold, once the classifier has had its say, with what is decoded on either side.
 FISH_SHARE, AROUND_A_FISH_S = 0.9, 60.0
 GLIMPSE_SHARE, AROUND_A_GLIMPSE_S = 0.55, 4.0
-# A file's ends show whether it overlaps another, or goes on from one.
-AT_AN_END_S = 3.0
+# So much is decoded even around a fish that came soon after another, or in the next stretch.
+LEAST_AROUND_S = 30.0
+# A file's ends show whether it goes on from another. Where one begins or ends inside another, both show more.
+AT_AN_END_S, AT_AN_OVERLAP_S = 3.0, 10.0
 # Key frames are few, so it takes longer for the waves to even out in the background.
 MEMORY_S = 16.0
+Span = tuple[float, float]
+
+
+def kept_comparable(stretches: Sequence[Stretch], runs: Sequence[Run], logged: Sequence[Video]) -> list[Stretch]:
+    """Only decoded pictures can show that two files share footage. One with no time may share any of another's."""
+    spans = [(run[0].configured_camera, run[0].unix_s, sum(each.seconds for each in run)) for run in runs]
+    spans += [(video.camera, video.unix_s, video.seconds) for video in logged]
+    ends_s = sorted(start_s + each for _, start_s, seconds in spans if start_s is not None for each in (0, seconds))
+    starts_s = {
+        camera: [start_s for name, start_s, _ in spans if is_view_of(name, camera)]
+        for camera in {run[0].configured_camera for run in runs}
+    }
+    unplaced = {camera for camera, some in starts_s.items() if len(some) > 1 and None in some}
+
+    def in_full(stretch: Stretch) -> list[Span]:
+        if stretch.files[0].configured_camera in unplaced:
+            return [(0, stretch.seconds)]
+        zero_s = stretch.files[0].unix_s or 0
+        inside = ends_s[
+            bisect(ends_s, zero_s - AT_AN_OVERLAP_S) : bisect(ends_s, zero_s + stretch.seconds + AT_AN_OVERLAP_S)
+        ]
+        return [(each - zero_s - AT_AN_OVERLAP_S, each - zero_s + AT_AN_OVERLAP_S) for each in inside]
+
+    return [replace(each, in_full=in_full(each)) for each in stretches]
 
 
 def checked_detector(model: Model, config: Config) -> Detector | None:
@@ -45,7 +73,10 @@ def checked_detector(model: Model, config: Config) -> Detector | None:
 
 def groups_to_skim(stretch: Stretch, camera: Camera, model: Model, config: Config) -> list[set[int]]:
     """For each file, the timestamps of the key frames whose groups can be left out."""
-    briefest_s, detector = config.tracking.rules(model.bundle.manifest.tracking).briefest_s, checked_detector(model, config)
+    briefest_s, detector = (
+        config.tracking.rules(model.bundle.manifest.tracking).briefest_s,
+        checked_detector(model, config),
+    )
     if not (briefest_s and detector) or stretch.files[0].recording.track_file:
         return [set() for _ in stretch.files]
     return _Skimmer(detector, camera, briefest_s).skim(stretch)
@@ -59,7 +90,9 @@ class Lookout:
     _background: RunningBackground | None = None
 
     def look_at(self, frame: Frame) -> Detections:
-        self._background = self._background or RunningBackground(self.detector.traits.size_for(frame), memory_s=MEMORY_S)
+        self._background = self._background or RunningBackground(
+            self.detector.traits.size_for(frame), memory_s=MEMORY_S
+        )
         earlier, thumbnail = self._background.picture, self._background.take_in(frame)
         view = view_of(frame, earlier if earlier.size else self._background.picture, thumbnail)
         return self.detector.detect([frame], [view])[0]
@@ -70,18 +103,23 @@ class _Skimmer:
 
     def __init__(self, detector: Detector, camera: Camera, briefest_s: float) -> None:
         self._detector, self._camera, self._briefest_s = detector, camera, briefest_s
-        self._wanted: list[tuple[float, float]] = []
-        self._next_look_s = -math.inf
+        self._wanted: list[Span] = []
+        self._next_look_s = self._last_look_s = 0.0
 
     def skim(self, stretch: Stretch) -> list[set[int]]:
+        self._wanted += stretch.in_full
+        self._next_look_s, self._last_look_s = -LEAST_AROUND_S, stretch.seconds + LEAST_AROUND_S
+        if stretch.before:
+            self._look_through(stretch.before, -stretch.before.seconds)
         groups = [self._look_through(*each) for each in zip(stretch.files, stretch.offsets_s, strict=True)]
+        if stretch.after:
+            self._look_through(stretch.after, stretch.seconds)
         wanted = Spans(self._wanted)
         return [{stamp for stamp, span_s in each.items() if not wanted.touches(*span_s)} for each in groups]
 
-    def _look_through(self, file: Survey, offset_s: float) -> dict[int, tuple[float, float]]:
+    def _look_through(self, file: Survey, offset_s: float) -> dict[int, Span]:
         """Returns when each group begins and ends, of those that could be left out."""
-        groups: dict[int, tuple[float, float]] = {}
-        self._want(offset_s, AT_AN_END_S)
+        groups: dict[int, Span] = {}
         if file.is_restamped or file.is_unfinished or file.recording.closes_jumps or file.path.is_dir():
             return groups
         with suppress(UnreadableVideo, PictureTooLarge, av.FFmpegError), VideoFile(file.path) as video:
@@ -93,29 +131,32 @@ class _Skimmer:
             return groups
         return {}
 
-    def _key_frames(
-        self, video: VideoFile, offset_s: float, groups: dict[int, tuple[float, float]]
-    ) -> Iterator[list[Frame]]:
+    def _key_frames(self, video: VideoFile, offset_s: float, groups: dict[int, Span]) -> Iterator[list[Frame]]:
         """On another thread, so it may decode a few that turn out not to be needed."""
-        chain, zero_s, was_brief, end_s = Chain(self._camera, ""), None, False, offset_s
+        chain, zero_s, due_s, end_s = Chain(self._camera, ""), None, offset_s, offset_s
+        self._want(offset_s, AT_AN_END_S)
         for group, later in pairwise(video.groups()):
             zero_s = group.stamps_s[0] - offset_s if zero_s is None else zero_s
-            start_s, end_s = group.stamps_s[0] - zero_s, later.stamps_s[0] - zero_s
-            is_brief = group.leads_to(later) and round(end_s - start_s, 3) <= self._briefest_s
-            if is_brief:
-                groups[group.key.pts or 0] = start_s, end_s
-            if (is_brief or was_brief) and start_s >= self._next_look_s:
-                frame = video.key_frame(group, chain, start_s)
-                if frame is None or chain.health.is_in_doubt:
-                    self._want(start_s, AROUND_A_GLIMPSE_S)
-                yield from [[frame]] if frame else []
-            was_brief = is_brief
+            start_s, end_s = round(group.stamps_s[0] - zero_s, 3), round(later.stamps_s[0] - zero_s, 3)
+            if start_s > self._last_look_s:
+                break
+            if not (group.leads_to(later) and end_s - start_s <= self._briefest_s):
+                self._wanted.append((start_s - AROUND_A_GLIMPSE_S, end_s + AROUND_A_GLIMPSE_S))
+                continue
+            groups[group.key.pts or 0] = start_s, end_s
+            if end_s > due_s:
+                due_s = start_s + self._briefest_s
+                if start_s >= self._next_look_s:
+                    frame = video.key_frame(group, chain, start_s)
+                    if frame is None or chain.health.is_in_doubt:
+                        self._want(start_s, AROUND_A_GLIMPSE_S)
+                    yield from [[frame]] if frame else []
         self._want(end_s, AT_AN_END_S)
 
     def _heed(self, found: Detections, time_s: float) -> None:
         if (found.scores >= FISH_SHARE * self._detector.traits.threshold).any():
             self._want(time_s, AROUND_A_FISH_S)
-            self._next_look_s = time_s + AROUND_A_FISH_S / 2
+            self._next_look_s = time_s + AROUND_A_FISH_S - LEAST_AROUND_S
         elif len(found.scores):
             self._want(time_s, AROUND_A_GLIMPSE_S)
 

@@ -3,7 +3,7 @@
 The division does not depend on the number of workers, so neither does the result.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, takewhile
@@ -16,11 +16,12 @@ STRETCH_S = 240.0
 
 @dataclass(frozen=True)
 class Stretch:
-    """`before` and `after` are the files on either side."""
+    """`before` and `after` are the files on either side. Nothing is skimmed between the times `in_full`."""
 
     files: list[Survey]
     before: Survey | None
     after: Survey | None
+    in_full: Sequence[tuple[float, float]] = ()
 
     @cached_property
     def offsets_s(self) -> list[float]:

@@ -54,9 +54,12 @@ def test_key_frames_farther_apart_than_a_fish_takes_are_not_gone_by(quiet, tmp_p
     assert catch(tmp_path / "trip") == as_drawn(FISH[:1])
 
 
-def test_a_fish_in_one_file_protects_a_quick_one_in_the_next(quiet, tmp_path):
+@pytest.mark.parametrize("is_logged", [False, True])
+def test_a_fish_in_one_file_protects_a_quick_one_in_the_next(quiet, tmp_path, is_logged):
     names = [tmp_path / "rail_20270301_120000.mp4", tmp_path / "rail_20270301_120020.mp4"]
     videos = pieces(quiet, names, [(90 * FPS, 110 * FPS), (110 * FPS, SECONDS * FPS)], key_frame_every=2 * FPS)
+    if is_logged:
+        replayed(videos[0], out=tmp_path / "trip")
     assert replayed(*videos, out=tmp_path / "trip")["skimmed_s"] == 0
     assert catch(tmp_path / "trip") == as_drawn(FISH)
 
@@ -73,8 +76,18 @@ def test_a_black_picture_and_a_hole_in_an_empty_sea_are_still_gaps(quiet, tmp_pa
 
 def test_a_copy_of_skimmed_footage_is_not_counted_again(quiet, tmp_path):
     [copy] = pieces(quiet, [tmp_path / "copy.mp4"], [(11 * FPS, 140 * FPS)], key_frame_every=FPS)
-    replayed(quiet, copy, out=tmp_path / "trip")
+    replayed(quiet, out=tmp_path / "trip")
+    replayed(copy, out=tmp_path / "trip")
     assert catch(tmp_path / "trip") == as_drawn(FISH)
+
+
+@pytest.mark.parametrize("names", [("a/rail_20270301_120000", "b/rail_20270301_120040"), ("first", "second")])
+def test_files_that_overlap_in_an_empty_sea_are_one_cameras(quiet, tmp_path, names):
+    cuts = [(0, 60 * FPS), (40 * FPS, 95 * FPS)]
+    videos = pieces(quiet, [tmp_path / f"{name}.mp4" for name in names], cuts, key_frame_every=2 * FPS)
+    rail = replayed(*videos, out=tmp_path / "trip")
+    assert (rail["watched_s"], rail["unwatched"]) == (pytest.approx(95, abs=0.3), {})
+    assert (rail["skimmed_s"] > 10) == ("2027" in names[0])
 
 
 @pytest.mark.parametrize("decoder", ["software", pytest.param("gstreamer", marks=needs_gstreamer)])
