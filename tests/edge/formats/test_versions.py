@@ -65,7 +65,7 @@ def test_a_version_1_bundle_keeps_its_fitted_tracking_and_is_not_rewritten(tmp_p
     folder = bundle_with(tmp_path, lambda stored: stored["detector"].update(following=DARTING | {"look_interval_s": 0}))
     content = (folder / "bundle.yaml").read_bytes()
     bundle = open_bundle(folder)
-    assert bundle.manifest.tracking.model_dump() == DARTING | {"detection_interval_s": 0}
+    assert bundle.manifest.tracking.model_dump() == DARTING | {"detection_interval_s": 0, "briefest_s": 0}
     assert (folder / "bundle.yaml").read_bytes() == content
     assert bundle.sha256 == hashlib.sha256(content).hexdigest()
     write_document(tmp_path / "again.yaml", bundle.manifest)
