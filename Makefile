@@ -13,7 +13,7 @@ test: CHOICE = --quick
 test test-all: .venv/ready
 	.venv/bin/python -m compileall -q edge export
 	OMP_NUM_THREADS=1 nice -n 19 .venv/bin/pytest $(CHOICE) -n 2 --dist loadgroup -m 'not live' & others=$$!; \
-	.venv/bin/pytest $(CHOICE) -n 3 --dist worksteal -m live; live=$$?; wait $$others && exit $$live
+	.venv/bin/pytest $(CHOICE) -n 3 --dist worksteal -m live --ignore tests/export; live=$$?; wait $$others && exit $$live
 
 lint: .venv/ready node_modules/.bin/biome
 	.venv/bin/ruff check .

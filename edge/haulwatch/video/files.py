@@ -120,10 +120,6 @@ class VideoFile:
     def __exit__(self, *_: object) -> None:
         self._container.close()
 
-    @property
-    def expected_frames(self) -> int | None:
-        return self._stream.frames or (round(self.duration_s * self.fps) if self.duration_s else None)
-
     def frames(
         self, camera: Camera = ANY_CAMERA, decoder: DecoderSetting = "software", skipped: Container[int] = ()
     ) -> Iterator[Frame]:

@@ -101,7 +101,8 @@ def find_sources(
     videos += [video for trip in trips.values() for video in videos_of(trip, taxonomy)]
     if trips and not (videos or crop_tracks):
         raise HaulwatchError("none of the reviewed footage was found. If it has moved, give its folder with --footage")
-    _require_each_once(videos if trips else [])
+    if trips:
+        _require_each_once(videos)
     sighted = {name for name in SIGHTED if not taxonomy.find(name)}
     crop_tracks = [replace(each, label=NO_FISH) if each.label.casefold() in sighted else each for each in crop_tracks]
     names = [(track.label, video.labels.path) for video in videos for track in video.labels.tracks]
@@ -117,7 +118,9 @@ def find_sources(
         crop_tracks = [track for track in crop_tracks if track.label not in others]
     if all((label := known.find(name)) and label.group == known.no_fish for name, _ in names):
         remedy = ". Give some fish a species or a group in `haulwatch review`" if trips else ""
-        raise HaulwatchError(f"no box or crop has a label from the taxonomy, so there is nothing to learn from{remedy}")
+        raise HaulwatchError(
+            f"no box or crop is labelled as a fish in the taxonomy, so there is nothing to learn from{remedy}"
+        )
     return Sources(videos, crop_tracks, known.require(names, "To train without them, add --leave-out-others."), known)
 
 

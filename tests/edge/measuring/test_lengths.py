@@ -141,6 +141,7 @@ class Held(DrawnFish):
 SEA, RAIL, ALL_BUT_A_STRIP = np.r_[300:360], np.r_[:125], np.r_[:150, 215:360]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     ("hidden", "heights", "is_seen_whole"),
     [

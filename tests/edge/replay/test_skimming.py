@@ -74,6 +74,7 @@ def test_a_black_picture_and_a_hole_in_an_empty_sea_are_still_gaps(quiet, tmp_pa
     assert rail["skimmed_s"] > 20
 
 
+@pytest.mark.thorough
 def test_a_copy_of_skimmed_footage_is_not_counted_again(quiet, tmp_path):
     [copy] = pieces(quiet, [tmp_path / "copy.mp4"], [(11 * FPS, 140 * FPS)], key_frame_every=FPS)
     replayed(quiet, out=tmp_path / "trip")
@@ -90,6 +91,7 @@ def test_files_that_overlap_in_an_empty_sea_are_one_cameras(quiet, tmp_path, nam
     assert (rail["skimmed_s"] > 10) == ("2027" in names[0])
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("decoder", ["software", pytest.param("gstreamer", marks=needs_gstreamer)])
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
 def test_the_frames_around_those_left_out_keep_their_numbers_and_times(tmp_path, suffix, decoder):

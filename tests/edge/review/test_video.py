@@ -171,6 +171,7 @@ def test_other_sites_are_refused(stack, voyage):
     assert server.ask("trip")[1]["history"] == []
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".h264"])
 def test_each_picture_has_its_own_time_even_after_the_video_has_moved(stack, tmp_path, suffix):
     numbered = numbered_video(tmp_path / "numbered.mp4", range(0, 6000, 100))
