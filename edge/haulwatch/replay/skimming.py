@@ -73,11 +73,8 @@ def checked_detector(model: Model, config: Config) -> Detector | None:
 
 def groups_to_skim(stretch: Stretch, camera: Camera, model: Model, config: Config) -> list[set[int]]:
     """For each file, the timestamps of the key frames whose groups can be left out."""
-    briefest_s, detector = (
-        config.tracking.rules(model.bundle.manifest.tracking).briefest_s,
-        checked_detector(model, config),
-    )
-    if not (briefest_s and detector) or stretch.files[0].recording.track_file:
+    briefest_s = config.tracking.rules(model.bundle.manifest.tracking).briefest_s
+    if not (briefest_s and (detector := checked_detector(model, config))) or stretch.files[0].recording.track_file:
         return [set() for _ in stretch.files]
     return _Skimmer(detector, camera, briefest_s).skim(stretch)
 
@@ -90,9 +87,8 @@ class Lookout:
     _background: RunningBackground | None = None
 
     def look_at(self, frame: Frame) -> Detections:
-        self._background = self._background or RunningBackground(
-            self.detector.traits.size_for(frame), memory_s=MEMORY_S
-        )
+        if self._background is None:
+            self._background = RunningBackground(self.detector.traits.size_for(frame), memory_s=MEMORY_S)
         earlier, thumbnail = self._background.picture, self._background.take_in(frame)
         view = view_of(frame, earlier if earlier.size else self._background.picture, thumbnail)
         return self.detector.detect([frame], [view])[0]
