@@ -17,7 +17,7 @@ def test_the_released_run_opens_whole():
     rules["detection_interval_s"] = rules.pop("look_interval_s")
     # The tracker's patience has given way to the counting, which starts from its defaults.
     rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
-    stored["detector"]["steps_back"] = False
+    stored["detector"]["steps_back"], rules["briefest_s"] = False, 0
     stored["classifier"] |= {"grey_thresholds": None, "gives_markings": False}
     for taxon in (taxon for group in stored["taxonomy"]["groups"] for taxon in (group, *group["species"])):
         taxon |= dict.fromkeys(("weight", "mean_kg", "min_cm", "max_cm", "protected"))
