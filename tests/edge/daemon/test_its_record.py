@@ -56,6 +56,7 @@ def test_a_trip_ends_under_it_with_no_frame_missed(vessel, footage, stick, tmp_p
 
 
 @pytest.mark.parametrize("how", ["emptied", "moved", "log deleted"])
+@pytest.mark.sampled
 def test_a_folder_that_is_taken_away_loses_no_fish_and_no_model(vessel, footage, tmp_path, how):
     vessel.configure(footage.haul, bundle=None)
     vessel.command("model", "install", BUNDLE)

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,6 +17,7 @@ from haulwatch.demo.sprites import draw_fish
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import read_labels
+from haulwatch.measuring.outline import VIEW, Outliner, around
 from haulwatch.measuring.readings import Reading, checked_views_cm
 from haulwatch.measuring.spine import spine_of
 from haulwatch.video.files import VideoFile
@@ -190,3 +192,15 @@ def test_outlines_that_stray_into_the_sea_do_not_pass_for_a_fish_that_rose():
     outlines = [np.array([(0, top), (9, bottom)]) for top, bottom in waiting + gaffed]
     readings = [Reading(each, each, np.array([0, -1]), 100, 2 * (np.ptp(each[:, 1]),)) for each in outlines]
     assert length_of(whole_views(checked_views_cm(readings)), 0) is None
+
+
+def test_opencv_outlines_as_onnx_runtime_does(haul, monkeypatch):
+    with VideoFile(haul[0]) as video:
+        frames = list(video.frames())
+    track = read_labels(haul[0].with_suffix(".csv")).tracks[0]
+    box = around(track.boxes[8])
+    views = [cv2.resize(frames[index].window(box, 84).rgb(), VIEW) for index in (track.frames[8], 0)]
+    wanted = Outliner().outline(*views)
+    monkeypatch.setattr("haulwatch.measuring.outline.onnx_runtime_would_abort", lambda: True)
+    assert len(wanted) > 10
+    assert np.ptp(Outliner().outline(*views), axis=0) == pytest.approx(np.ptp(wanted, axis=0), abs=0.02)

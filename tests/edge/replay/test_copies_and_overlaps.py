@@ -52,6 +52,7 @@ def in_any_order(files):
 @pytest.mark.parametrize("order", ["together", "apart", "backwards"])
 @pytest.mark.parametrize("dated", [True, False])
 @pytest.mark.parametrize("cuts", [[(0, 165), (75, 240)], [(0, 120), (105, 240)], [(0, 75), (150, 240), (45, 180)]])
+@pytest.mark.sampled
 def test_files_that_overlap(haul, count, tmp_path, cuts, dated, order):
     files = pieces(haul[0], [tmp_path / (at(first) if dated else f"{first}.mp4") for first, _ in cuts], cuts)
     trip = count(tmp_path / "trip", *in_any_order(files)[order])
@@ -87,6 +88,7 @@ COPIES = {
 
 @pytest.mark.parametrize("order", ["together", "apart", "backwards"])
 @pytest.mark.parametrize("kind", COPIES)
+@pytest.mark.sampled
 def test_a_copy_adds_no_fish_and_leaves_no_gap(haul, count, tmp_path, kind, order):
     files = [shutil.copy(haul[0], tmp_path / at(0)), COPIES[kind](haul[0], tmp_path)]
     trip = count(tmp_path / "trip", *in_any_order(files)[order])
@@ -243,6 +245,7 @@ def untidy_trip(video, folder, rng):
 
 
 @pytest.mark.parametrize("seed", range(16))
+@pytest.mark.sampled
 def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_quietly(haul, count, tmp_path, seed):
     commands, whole = untidy_trip(haul[0], tmp_path, random.Random(seed))
     trip, drawn = count(tmp_path / "trip", *commands), haul[1]

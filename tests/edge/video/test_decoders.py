@@ -93,6 +93,7 @@ def test_real_files_of_every_kind_give_the_same_frames(shared):
         ("hangs", "gave no pictures"),
     ],
 )
+@pytest.mark.sampled
 def test_a_decoder_that_fails_costs_no_fish_and_is_named(haul, trip, jetson, tmp_path, fault, reason):
     jetson.decoder(fault)
     assert reason in replay(haul[0], out=tmp_path / "trip").stderr
