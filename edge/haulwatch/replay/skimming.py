@@ -31,8 +31,10 @@ from haulwatch.video.frames import Frame
 # As shares of the detector's threshold, once the classifier has had its say, with what is decoded on either side.
 FISH_SHARE, AROUND_A_FISH_S = 0.9, 60.0
 GLIMPSE_SHARE, AROUND_A_GLIMPSE_S = 0.55, 4.0
-# So much is decoded even around a fish that came soon after another, or in the next stretch.
-LEAST_AROUND_S = 30.0
+# After a fish, key frames are passed over for this long, and are taken to show more fish.
+UNHEEDED_S = 30.0
+# So much of the files on either side of a stretch is looked through.
+BEYOND_S = 30.0
 # A file's ends show whether it goes on from another. Where one begins or ends inside another, both show more.
 AT_AN_END_S, AT_AN_OVERLAP_S = 3.0, 10.0
 # Key frames are few, so it takes longer for the waves to even out in the background.
@@ -104,7 +106,7 @@ class _Skimmer:
 
     def skim(self, stretch: Stretch) -> list[set[int]]:
         self._wanted += stretch.in_full
-        self._next_look_s, self._last_look_s = -LEAST_AROUND_S, stretch.seconds + LEAST_AROUND_S
+        self._next_look_s, self._last_look_s = -BEYOND_S, stretch.seconds + BEYOND_S
         if stretch.before:
             self._look_through(stretch.before, -stretch.before.seconds)
         groups = [self._look_through(*each) for each in zip(stretch.files, stretch.offsets_s, strict=True)]
@@ -151,8 +153,8 @@ class _Skimmer:
 
     def _heed(self, found: Detections, time_s: float) -> None:
         if (found.scores >= FISH_SHARE * self._detector.traits.threshold).any():
-            self._want(time_s, AROUND_A_FISH_S)
-            self._next_look_s = time_s + AROUND_A_FISH_S - LEAST_AROUND_S
+            self._next_look_s = time_s + UNHEEDED_S
+            self._wanted.append((time_s - AROUND_A_FISH_S, self._next_look_s + AROUND_A_FISH_S))
         elif len(found.scores):
             self._want(time_s, AROUND_A_GLIMPSE_S)
 

@@ -107,3 +107,14 @@ def test_the_frames_around_those_left_out_keep_their_numbers_and_times(tmp_path,
     assert [10 * each.time_s for each in frames] == pytest.approx(wanted)
     assert np.array(file.skimmed) == pytest.approx(np.array([(0.5, 1.5), (2.5, 3)]))
     assert (file.gaps, file.decoding.decoder) == ([], decoder)
+
+
+@pytest.mark.thorough
+def test_a_fish_that_comes_soon_after_another_protects_a_whole_minute_too(tmp_path):
+    fish = [
+        drawn("Drawn cod", "aboard", [start_s, start_s + 2, start_s + 4], (0.85, 0.42, -0.2)) for start_s in (5, 29)
+    ]
+    fish.append(drawn("Drawn yelloweye", "aboard", [80.1, 81.1, 81.9], (0.85, 0.42, 0)))
+    draw_haul(video := tmp_path / "haul.mp4", 2, 100, (384, 216), FPS, fish)
+    replayed(video, out=tmp_path / "trip")
+    assert catch(tmp_path / "trip") == as_drawn(fish)
