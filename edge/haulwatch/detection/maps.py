@@ -36,7 +36,7 @@ def _peaks(maps: Sequence[np.ndarray], cells: np.ndarray, min_score: float) -> D
     """One fish for each peak of `heat` that reaches `min_score`. The picture is `cells` wide and high.
 
     `heat` is (rows, columns). `shapes` is (4, rows, columns): the offset from a cell's centre to the fish's,
-    and the log of its width and height, all in cells. `appearances` is (D, rows, columns), or half as fine.
+    and the log of its width and height, all in cells. `appearances` is (D, rows, columns).
     """
     heat, shapes, appearances = maps
     if heat.max() < min_score:
@@ -50,7 +50,6 @@ def _peaks(maps: Sequence[np.ndarray], cells: np.ndarray, min_score: float) -> D
     boxes = (np.hstack([centre - half, centre + half]) / np.tile(cells, 2)).clip(0, 1)
     inside = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1))
     kept = inside[suppress(boxes[inside], MAX_OVERLAP)]
-    split = len(heat) // appearances.shape[1]
-    appearance = appearances[:, rows[kept] // split, columns[kept] // split].T
+    appearance = appearances[:, rows[kept], columns[kept]].T
     appearance = appearance / np.maximum(np.linalg.norm(appearance, axis=1, keepdims=True), 1e-6)
     return Detections(boxes[kept], heat.flat[peaks[kept]], appearance)

@@ -73,8 +73,7 @@ def play(
     given = None if tracks is None else GivenTracks(tracks)
     pipeline = Pipeline(model, config, stopwatch, count, given)
     camera = next(each for each in config.cameras if each.name == stretch.files[0].configured_camera)
-    with stopwatch.timing("skim"):
-        reel = _Reel(stretch, pipeline.traits, camera, groups_to_skim(stretch, camera, model, config))
+    reel = _Reel(stretch, pipeline.traits, camera, groups_to_skim(stretch, camera, model, config))
     with (
         closing(reel.events()) as events,
         closing(read_ahead(in_batches(events, stopwatch))) as batches,

@@ -76,9 +76,10 @@ def checked_detector(model: Model, config: Config) -> Detector | None:
 def groups_to_skim(stretch: Stretch, camera: Camera, model: Model, config: Config) -> list[set[int]]:
     """For each file, the timestamps of the key frames whose groups can be left out."""
     briefest_s = config.tracking.rules(model.bundle.manifest.tracking).briefest_s
-    if not (briefest_s and (detector := checked_detector(model, config))) or stretch.files[0].recording.track_file:
+    is_all_wanted = (0, stretch.seconds) in stretch.in_full or stretch.files[0].recording.track_file
+    if is_all_wanted or not (briefest_s and (detector := checked_detector(model, config))):
         return [set() for _ in stretch.files]
-    return _Skimmer(detector, camera, briefest_s).skim(stretch)
+    return _Skimmer(stretch, detector, camera, briefest_s).skim()
 
 
 @dataclass
@@ -99,14 +100,13 @@ class Lookout:
 class _Skimmer:
     """Times are on the stretch's clock."""
 
-    def __init__(self, detector: Detector, camera: Camera, briefest_s: float) -> None:
-        self._detector, self._camera, self._briefest_s = detector, camera, briefest_s
-        self._wanted: list[Span] = []
-        self._next_look_s = self._last_look_s = 0.0
+    def __init__(self, stretch: Stretch, detector: Detector, camera: Camera, briefest_s: float) -> None:
+        self._stretch, self._detector, self._camera, self._briefest_s = stretch, detector, camera, briefest_s
+        self._wanted = list(stretch.in_full)
+        self._next_look_s = -BEYOND_S
 
-    def skim(self, stretch: Stretch) -> list[set[int]]:
-        self._wanted += stretch.in_full
-        self._next_look_s, self._last_look_s = -BEYOND_S, stretch.seconds + BEYOND_S
+    def skim(self) -> list[set[int]]:
+        stretch = self._stretch
         if stretch.before:
             self._look_through(stretch.before, -stretch.before.seconds)
         groups = [self._look_through(*each) for each in zip(stretch.files, stretch.offsets_s, strict=True)]
@@ -136,7 +136,7 @@ class _Skimmer:
         for group, later in pairwise(video.groups()):
             zero_s = group.stamps_s[0] - offset_s if zero_s is None else zero_s
             start_s, end_s = round(group.stamps_s[0] - zero_s, 3), round(later.stamps_s[0] - zero_s, 3)
-            if start_s > self._last_look_s:
+            if start_s > self._stretch.seconds + BEYOND_S:
                 break
             if not (group.leads_to(later) and end_s - start_s <= self._briefest_s):
                 self._wanted.append((start_s - AROUND_A_GLIMPSE_S, end_s + AROUND_A_GLIMPSE_S))
