@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
@@ -16,6 +17,7 @@ from tests.commands import command_line, haulwatch
 expect.set_options(timeout=30_000)
 MARKUP = "=</script><b>x</b>"
 MASK = [[0, 0], [0.2, 0], [0.2, 0.5], [0, 0.5]]
+SHIFT = 8
 PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
 
 
@@ -105,6 +107,14 @@ class Reviewer:
     def keys(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
+
+    def word(self, letters, apart_s=0.15):
+        """In Chromium. The keys are stamped as a typist's would be, however busy the machine is."""
+        session, began_s = self.page.context.new_cdp_session(self.page), time.time() - len(letters) * apart_s
+        for n, letter in enumerate(letters):
+            key = {"key": letter, "modifiers": SHIFT * letter.isupper(), "timestamp": began_s + n * apart_s}
+            session.send("Input.dispatchKeyEvent", key | {"type": "keyDown", "text": letter})
+            session.send("Input.dispatchKeyEvent", key | {"type": "keyUp"})
 
     def tab_to(self, target):
         for _ in range(200):

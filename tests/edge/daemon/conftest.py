@@ -137,19 +137,20 @@ def still_video(path, picture, seconds):
 
 
 class Footage:
-    """`haul` has the fish of `catch`. `sea` is the same vessel with none, and `growing` changes size."""
+    """`haul` and `apart` have the fish of `catch`. `sea` is the same vessel with none, and `growing` changes size."""
 
     def __init__(self, folder):
-        self.haul, self.sea, self.large_haul = (folder / f"{name}.mp4" for name in ("haul", "sea", "large"))
+        self.haul, self.sea, self.apart, large = (folder / f"{name}.mp4" for name in ("haul", "sea", "apart", "large"))
         self.catch = [(fish.species, fish.outcome) for fish in draw_haul(self.haul, 2, 10, SIZE, fps=10)]
         draw_haul(self.sea, 2, 4, SIZE, fps=10, fish=[])
         # The same catch, with no fish crossing another: the toy model parts those only on some frames.
         heights = {"aboard": (0.85, 0.42, -0.1), "dropped": (0.85, 0.42, 0.95)}
         apart = [drawn(*each, 3.5 * n + np.array([1, 2.4, 3.4]), heights[each[1]]) for n, each in enumerate(self.catch)]
-        draw_haul(self.large_haul, 2, 12, (640, 360), fps=10, fish=apart)
+        draw_haul(self.apart, 2, 12, SIZE, fps=10, fish=apart)
+        draw_haul(large, 2, 12, (640, 360), fps=10, fish=apart)
         draw_haul(folder / "large-sea.mp4", 2, 6, (640, 360), fps=10, fish=[])
         draw_haul(squarer := folder / "squarer-sea.mp4", 2, 2, (640, 480), fps=10, fish=[])
-        growing = (self.sea, squarer, folder / "large-sea.mp4", self.large_haul, folder / "large-sea.mp4")
+        growing = (self.sea, squarer, folder / "large-sea.mp4", large, folder / "large-sea.mp4")
         self.growing = [remuxed(each, each.with_suffix(".ts")) for each in growing]
         with VideoFile(self.sea) as video:
             self.frozen = still_video(folder / "frozen.mp4", next(video.frames()).picture, 6)

@@ -95,7 +95,7 @@ def test_a_frozen_black_or_blocked_picture_is_a_gap(vessel, camera, footage):
 def test_timestamps_and_a_wall_clock_that_jump(vessel, camera, footage):
     vessel.configure(camera.url)
     vessel.start()
-    camera.show(footage.sea, footage.haul, footage.sea)
+    camera.show(footage.sea, footage.apart, footage.sea)
     vessel.wait_for("watching")
     (vessel.faults / "1970").touch()
     for camera.shift_s in (3600, 0, -7200, -7201, 5, 4):

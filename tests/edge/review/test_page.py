@@ -175,7 +175,8 @@ def test_a_note_is_kept_however_it_is_left_and_a_name_typed_astray_judges_nothin
     tab = review()
     for fish, leave in (("1", None), ("2", "Close"), ("3", "Rockfishes")):
         tab.open(fish)
-        tab.keys("Shift+D", *"ascyllus", "t", *"cut")
+        tab.word("Dascyllus")
+        tab.keys("t", *"cut")
         tab.button(leave).click(delay=200) if leave else tab.keys("Escape")
     after = tab.logged()
     assert [(after[name].note, after[name].review) for name in "123"] == [("cut", "note")] * 2 + [("cut", "relabel")]
