@@ -41,7 +41,7 @@ def compared(name: str, footage: Path, config: Path, bundle: Path, trip: Path, p
 def main() -> None:
     (bundle, busy, busy_config, sparse, scratch), peer = map(Path, sys.argv[1:6]), sys.argv[6:]
     named, config = sparse.stem, sparse.with_name("config.yaml")
-    if not scratch.exists():
+    if not (scratch / "sparse").exists():
         looped(sparse, scratch / "sparse" / named, 1, 600)
         looped(sparse, scratch / "empty" / named, 1, 3600, longest_empty_spell(sparse))
     footage = [

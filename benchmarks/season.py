@@ -20,6 +20,8 @@ FISH_A_TRIP = 1250
 
 def main() -> None:
     small, scratch = map(Path, sys.argv[1:])
+    for name in ("trip", "trips"):
+        shutil.rmtree(scratch / name, ignore_errors=True)
     enlarge(small, scratch / "trip", FISH_A_TRIP)
     run("haulwatch", "report", scratch / "trip")
     rows = []

@@ -2,6 +2,8 @@
 
 import json
 import platform
+import re
+import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
@@ -28,8 +30,9 @@ from haulwatch.trip.records import Computing, Event, Setup
 
 RECENT = 100
 PACKAGES = ("haulwatch", "av", "numpy", "onnxruntime", "opencv", "pycuda", "tensorrt")
-# These say where the vessel fishes and what it catches, which is its own business.
-PRIVATE_STATUS, PRIVATE_EVENTS = ("position", "fish", "last_fish", "catch", "haul"), ("check", "summary")
+# Where the vessel fishes and what it catches is its own business.
+OPEN_STATUS = r"running|vessel|boot_id|time_s|utc\w*|bundle|runtime|backlog|cameras|disk_short_of|\w+_fault"
+PRIVATE_EVENTS = ("check", "summary")
 BUSY = "The service is running, and a benchmark would cost it frames. Stop it, and run this again."
 
 
@@ -39,7 +42,7 @@ def diagnosis(path: Path) -> dict[str, Any]:
         "machine": lambda: {"hardware": describe_hardware(), "kernel": platform.release(), **jetson_facts()},
         "versions": _versions,
         "config": lambda: _settings(config()),
-        "status": lambda: {k: v for k, v in read_status(config().data_dir).items() if k not in PRIVATE_STATUS},
+        "status": lambda: {k: v for k, v in read_status(config().data_dir).items() if re.fullmatch(OPEN_STATUS, k)},
         "recent": lambda: _recent(config().data_dir),
         "checks": lambda: _checks(read_vessel_config(path, needs_sources=True)),
         "benchmark": lambda: _benchmark(config()),
@@ -48,7 +51,7 @@ def diagnosis(path: Path) -> dict[str, Any]:
     for name, part in parts.items():
         try:
             report[name] = part()
-        except (HaulwatchError, OSError) as error:
+        except (HaulwatchError, OSError, subprocess.SubprocessError) as error:
             say(f"Left out {name}: {error}")
             report[name] = {"error": str(error)}
     return report

@@ -74,7 +74,7 @@ def _finished(run: RunFolder) -> tuple[RunRecord, ClassifierEntry]:
 def _detector_of(run: RunFolder) -> TrainedNet:
     entry = _finished(run)[0].detector
     if entry is None:
-        raise HaulwatchError(f"{run.path}: has no detector, since it was trained on crops alone")
+        raise HaulwatchError(f"{run.path}: has no detector. Give a run that learnt one from footage")
     module = DetectorNet(steps_back=entry.steps_back)
     run.load_weights("detector", module)
     scenes = HeldBackScenes(**HeldBack.arrays_in(run.held_back("detector")))

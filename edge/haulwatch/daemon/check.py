@@ -6,6 +6,7 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -121,7 +122,8 @@ def _camera_result(sample: _Sample, data_dir: Path) -> Result:
         return Result(subject, "FAILED", f"no picture from {camera.address}: {sample.feed.fault}")
     frame, decoding = sample.frames[-1], sample.feed.decoding or DecoderChoice()
     path = data_dir / "check" / (re.sub(r"[^\w-]", "_", camera.name) + ".jpg")
-    with replacing(path) as scratch:
+    # The log's result reports a disk that cannot be written.
+    with suppress(OSError), replacing(path) as scratch:
         scratch.write_bytes(as_jpeg(with_polygons(frame, camera)))
     detail = f"{frame.size[0]} x {frame.size[1]} at {sample.fps:.1f} fps; decoder: {decoding}; see {path}"
     if fault := sample.feed.chain.health.fault:

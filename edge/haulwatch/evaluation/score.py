@@ -99,7 +99,7 @@ def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxono
         attributes |= {name: str(cm) for name in ("length_cm", "length_error_cm") if (cm := getattr(fish, name))}
         logged.append(LabelledTrack(int(fish.id), fish.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
     true = numbering.in_ticks(_catch_in(labels, taxonomy))
-    return Comparison(logged, true, taxonomy, labels.path.stem, numbering.rate or video.fps)
+    return Comparison(logged, true, taxonomy, video.stem, numbering.rate or video.fps)
 
 
 def _catch_in(labels: LabelFile, taxonomy: Taxonomy) -> list[LabelledTrack]:

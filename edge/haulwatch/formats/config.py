@@ -238,7 +238,7 @@ def read_vessel_config(path: Path, needs_sources: bool = False) -> Config:
         cameras.append(camera.model_copy(update={"source": source}))
     gps = config.gps
     if gps.source and not urlsplit(gps.source).scheme:
-        gps = gps.model_copy(update={"source": str(folder / gps.source)})
+        gps = gps.model_copy(update={"source": str(_within(folder, gps.source))})
     given = {"data_dir": config.data_dir, "bundle": config.bundle_path, "key_dir": config.key_dir}
     paths = {key: _within(folder, path) for key, path in given.items()}
     return config.model_copy(update={"cameras": tuple(cameras), "gps": gps, **paths})

@@ -15,6 +15,7 @@ from haulwatch.handover.logbook_columns import (
     KILOS,
     KINDS,
     LOST,
+    NO_CATCH,
     POUNDS,
     Find,
     Header,
@@ -109,7 +110,8 @@ def _require_nothing_passed_over(header: Header, rows: list[Row], names: Sequenc
     """Such as a species that was misspelt, or a fate under a heading of the skipper's own."""
     for place in header.unused:
         heading, column = header.cells[place], [cells[place] for _, cells in rows]
-        hint = "species" not in header.places and did_you_mean(heading, names)
+        may_be_a_species = "species" not in header.places and not re.search(NO_CATCH, words_in(heading))
+        hint = may_be_a_species and did_you_mean(heading, names)
         if hint and any(cell[:1].isdigit() for cell in column):
             raise ValueError(f"the column {heading!r} is no species of this trip{hint}")
         if "fate" not in header.places and any(re.fullmatch(LOST, words_in(cell)) for cell in column):

@@ -15,7 +15,7 @@ POUNDS, KILOS = r"\b(lbs?|pounds?)\b", r"\b(kgs?|kilos?|kilograms?)\b"
 COUNT = r"\b(count|number|num|no|nr|qty|quantity|pieces?|pcs?|ea|each|fish|catch|of|total|est\w*|in)\b"
 _WEIGHT = r"\b(weight|wt|round|dressed)\b"
 _GEAR = r"hooks?|skates?"
-_NO_CATCH = (
+NO_CATCH = (
     rf"\b(set(ting)? (date|time|start)|(date|time) set|soak|(end|finish|stop)\w*|{_GEAR}|depth|lat|lon|latitude"
     r"|longitude)\b"
 )
@@ -68,7 +68,7 @@ class Header:
             kind = next((each for each in KINDS if re.search(KINDS[each], words)), None)
             if figure and (figure.label or not kind or (kind == "species" and self._rivals[kind])):
                 self.figures.append(figure)
-            elif kind and not re.search(_NO_CATCH, words):
+            elif kind and not re.search(NO_CATCH, words):
                 self._rivals[kind].append(place)
         self.places = {kind: max(own, key=self._merit) for kind, own in self._rivals.items()}
         if "date" not in self.places and "time" in self.places:

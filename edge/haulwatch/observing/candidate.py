@@ -16,6 +16,8 @@ from haulwatch.video.frames import Window
 MAX_VIEWS = 48
 # A moment, and the window around the fish at that moment.
 View = tuple[float, Window]
+# Each is compared with every other, and a fish may hang in view for an hour.
+MAX_READINGS = 512
 
 
 @dataclass(eq=False)
@@ -65,6 +67,8 @@ class Candidate:
             self._readings.clear()
         elif reading:
             self._readings.append(reading)
+            if len(self._readings) > MAX_READINGS:
+                del self._readings[1::2]
 
     def add_scores(self, views: list[View], outputs: Outputs) -> None:
         group_scores, species_scores, *likeness = outputs

@@ -101,10 +101,11 @@ class Placing:
             return None
         span_s = first.unix_s + 2 * MAX_JOIN_S, first.unix_s + stretch.seconds - 2 * MAX_JOIN_S
         names, same = first_names(self._log), {each.video.id for each in related}
+        series = read_name(first.path.resolve(), first.time_pattern).series
         taken = {
             names.get(video.camera, video.camera)
             for video in videos_between(self._log, *span_s)
-            if video.id not in same and read_name(Path(video.path)).series != read_name(first.path.resolve()).series
+            if video.id not in same and read_name(Path(video.path), first.time_pattern).series != series
         }
         if (related[0].video.camera if related else first.camera) not in taken:
             return None

@@ -45,7 +45,8 @@ Span = tuple[float, float]
 def kept_comparable(stretches: Sequence[Stretch], runs: Sequence[Run], logged: Sequence[Video]) -> list[Stretch]:
     """Only decoded pictures can show that two files share footage. One with no time may share any of another's."""
     spans = [(run[0].configured_camera, run[0].unix_s, sum(each.seconds for each in run)) for run in runs]
-    spans += [(video.camera, video.unix_s, video.seconds) for video in logged]
+    given = {(file.fingerprint.head, round(file.seconds)) for run in runs for file in run}
+    spans += [(e.camera, e.unix_s, e.seconds) for e in logged if (e.head, round(e.seconds)) not in given]
     ends_s = sorted(start_s + each for _, start_s, seconds in spans if start_s is not None for each in (0, seconds))
     starts_s = {
         camera: [start_s for name, start_s, _ in spans if is_view_of(name, camera)]

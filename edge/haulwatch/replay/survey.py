@@ -42,6 +42,7 @@ class Survey:
     unix_s: float | None = None
     utc_trust: str | None = None
     follows_a_loss: bool = False
+    time_pattern: re.Pattern[str] | None = None
 
     @property
     def path(self) -> Path:
@@ -80,4 +81,6 @@ def survey(recording: Recording, camera: str, pattern: re.Pattern[str] | None = 
             "is_unfinished": footage.is_unfinished,
             "other_streams": footage.other_streams,
         }
-    return Survey(recording, camera, camera, name, fingerprint, footage.fps, frames, seconds, **facts)
+    return Survey(
+        recording, camera, camera, name, fingerprint, footage.fps, frames, seconds, time_pattern=pattern, **facts
+    )

@@ -15,10 +15,9 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.log import Log
-from haulwatch.trip.media import kept_files
 from haulwatch.trip.members import owners
 from haulwatch.trip.paths import mean_scores
-from haulwatch.trip.privacy import Privacy
+from haulwatch.trip.privacy import showable_files
 from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sightings
 
 RUNNERS_UP = 5
@@ -55,10 +54,8 @@ class FishRows:
             if number in self.sightings:
                 self._seen[str(fish)].append(self.sightings[number])
         self._files: dict[tuple[str, str], list[str]] = defaultdict(list)
-        privacy = Privacy(log)
-        for fish, kind, path in kept_files(log):
-            if not any(privacy.was_too_open(each.camera, each.setup) for each in self._seen.get(str(fish), ())):
-                self._files[str(fish), kind].append(path)
+        for fish, kind, path in showable_files(log):
+            self._files[str(fish), kind].append(path)
         self._marks = file_marks(log)
         self._runners_up = {
             str(fish): runners_up(catch.taxonomies[setup], groups, species)

@@ -34,6 +34,8 @@ def told(revision: Revision) -> str:
     gist = {
         "withdraw": f"withdraw revision {said.get('revision')}",
         "haul": "new bounds" + f", with {said.get('hooks')} hooks" * bool(said.get("hooks")),
+        "thresholds": "new thresholds",
+        "names": "a list of names",
         "duplicate": f"the same fish as {said['same_as']}" if "same_as" in said else action,
     }.get(action, action if action in ("not a fish", "missed", "tally") else None)
     parts = (

@@ -19,7 +19,7 @@ _AREAS = ("deck", "privacy")
 
 
 def save_areas(cameras: Sequence[Camera], start: Path | None, out: Path) -> None:
-    """`start` is read only now, so edits made meanwhile are kept. Nothing is written unless it reads back right."""
+    """`start` is read only now, so edits made meanwhile are kept. It is not replaced unless it reads back right."""
     before, drawn = (
         read_config(start),
         {each.name: {key: getattr(each, key) for key in (*_AREAS, "calibration")} for each in cameras},
@@ -39,6 +39,8 @@ def save_areas(cameras: Sequence[Camera], start: Path | None, out: Path) -> None
         except (YAMLError, LookupError, HaulwatchError):  # Their messages quote the file.
             is_right = False
         if not is_right:
+            for path in saved.values():
+                path.unlink()
             raise HaulwatchError(f"{start}: its layout cannot be edited safely. Write each camera out in full")
         if start:
             shutil.copymode(start, scratch)

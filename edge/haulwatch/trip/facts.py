@@ -33,10 +33,10 @@ class Facts:
         """None where no list says anything."""
         own = [each.species_named(species) for each in self._lists if species]
         groups = (each.group_of(species or "") or each.group_named(group or "") for each in self._lists)
-        taxa = filter(None, [*own, *groups])
-        said = [each.model_dump(include=_FACTS, exclude_none=True) for each in taxa]
-        merged = {name: value for each in said[::-1] for name, value in each.items()}
-        return Taxon.model_validate(merged | {"name": species or group}) if merged else None
+        taxa = [*filter(None, [*own, *groups])][::-1]
+        merged = {name: value for each in taxa for name in _FACTS if (value := getattr(each, name)) is not None}
+        # Limits from two lists may cross, which validation would refuse.
+        return Taxon.model_construct(name=species or group or "", **merged) if merged else None
 
     def of(self, species: str | None, group: str | None, length_cm: float | None) -> Applied:
         if not (taxon := self._about(species, group)):

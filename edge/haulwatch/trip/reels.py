@@ -19,7 +19,7 @@ from haulwatch.trip.log import Log
 from haulwatch.trip.media import reel_path
 from haulwatch.trip.records import Reel, StoredFile
 from haulwatch.trip.writing import TripWriter
-from haulwatch.video.files import ANY_TAGS
+from haulwatch.video.chain import ANY_TAGS
 
 SPOOL = ".spool"
 

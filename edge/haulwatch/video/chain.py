@@ -7,6 +7,7 @@ They differ in their source (`files`, `connection`) and in their clock (`timing`
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -20,6 +21,8 @@ from haulwatch.video.health import PictureHealth
 MAX_PIXELS = 8192 * 4320
 # A shorter loss has not left the rail unwatched.
 NEGLIGIBLE_LOSS_S = 0.5
+# PyAV 19 takes tags that are not UTF-8. Python 3.10 has only earlier ones, which must be told to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 class PictureTooLarge(HaulwatchError):

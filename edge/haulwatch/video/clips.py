@@ -12,7 +12,7 @@ from pathlib import Path
 import av
 from av.container import InputContainer
 
-from haulwatch.video.files import open_container
+from haulwatch.video.files import main_stream, open_container
 from haulwatch.video.transport_stream import TransportStream
 
 CLIP_CODECS = ("h264", "hevc")
@@ -44,7 +44,7 @@ def clip_start_s(start_s: float, end_s: float) -> float:
 class ClipCutter(ExitStack):
     """Keeps its last piece open, as the next clip is mostly from the same one. Use it as a context manager."""
 
-    _open: tuple[Piece, InputContainer] | None = None
+    _open: tuple[Piece, av.VideoStream] | None = None
 
     def cut(self, pieces: Sequence[Piece], start_s: float, end_s: float) -> tuple[bytes, float]:
         """An MP4 from consecutive pieces, and when it begins. Empty where none can be cut."""
@@ -56,17 +56,11 @@ class ClipCutter(ExitStack):
                 for piece, until_s in zip(pieces, ends_s, strict=True):
                     if until_s <= start_s:
                         continue
-                    source = self._opened(piece)
-                    if source.streams.video[0].codec_context.name not in CLIP_CODECS:
+                    stream = self._opened(piece)
+                    if stream.codec_context.name not in CLIP_CODECS:
                         return b"", start_s
-                    target = (
-                        clip.streams.video[0]
-                        if clip.streams
-                        else clip.add_stream_from_template(source.streams.video[0])
-                    )
-                    for packet, pts, dts in packets_from(
-                        source.streams.video[0], start_s - piece.start_s, until_s - start_s
-                    ):
+                    target = clip.streams.video[0] if clip.streams else clip.add_stream_from_template(stream)
+                    for packet, pts, dts in packets_from(stream, start_s - piece.start_s, until_s - start_s):
                         if pts > last_dts:
                             last_dts = max(dts, last_dts + 1)
                             packet.stream, packet.pts, packet.dts = target, pts, last_dts
@@ -75,21 +69,23 @@ class ClipCutter(ExitStack):
             return b"", start_s
         return result.getvalue(), start_s
 
-    def _opened(self, piece: Piece) -> InputContainer:
+    def _opened(self, piece: Piece) -> av.VideoStream:
         if self._open is None or self._open[0] != piece:
             self.close()
             self._open, content = None, piece.content
             source = (
                 open_container(content) if isinstance(content, Path) else av.open(io.BytesIO(content), "r", "mpegts")
             )
-            self.enter_context(source)
-            self._open = piece, self._restamped(source, piece.restamped_fps) if piece.restamped_fps else source
+            stream = main_stream(self.enter_context(source))
+            if piece.restamped_fps:
+                stream = main_stream(self._restamped(source, stream, piece.restamped_fps))
+            self._open = piece, stream
         return self._open[1]
 
-    def _restamped(self, source: InputContainer, fps: float) -> InputContainer:
+    def _restamped(self, source: InputContainer, stream: av.VideoStream, fps: float) -> InputContainer:
         copy = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        with closing(TransportStream(source.streams.video[0], copy.write, fps)) as rewrapped:
-            for packet in source.demux(video=0):
+        with closing(TransportStream(stream, copy.write, fps)) as rewrapped:
+            for packet in source.demux(stream):
                 rewrapped.add(packet)
         copy.seek(0)
         return self.enter_context(av.open(copy, "r", "mpegts"))

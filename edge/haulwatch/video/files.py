@@ -5,7 +5,6 @@ from contextlib import closing
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -15,7 +14,7 @@ from haulwatch.formats.config import ANY_CAMERA, Camera, DecoderSetting
 from haulwatch.formats.terms import Cause, Decoder
 from haulwatch.system.disk import storable
 from haulwatch.system.process import usable_cores
-from haulwatch.video.chain import MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge, aspect_of
+from haulwatch.video.chain import ANY_TAGS, MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain, PictureTooLarge, aspect_of
 from haulwatch.video.decoder_choice import DecoderChoice, choose_decoder
 from haulwatch.video.decoders import DecoderFault, Images, decode_in_software
 from haulwatch.video.frames import Frame, Unwatched
@@ -34,8 +33,6 @@ _TO_THE_END = {"resync_size": str(2**31 - 1)}
 _ZEROS = bytes(4096)
 ZERO_END_BYTES = 8
 TWO_THREAD_PIXELS = 1280 * 720
-# PyAV 19 takes tags that are not UTF-8. Python 3.10 has only earlier ones, which must be told to.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 _Pictures = Generator[av.VideoFrame | Group | None, None, None]
 
 
@@ -49,6 +46,14 @@ def open_container(path: Path) -> InputContainer:
         if stream.codec_context:
             stream.codec_context.options = {}
     return container
+
+
+def main_stream(container: InputContainer) -> av.VideoStream:
+    """The one that is counted. Raises ValueError if there is none."""
+    stream = container.streams.best("video")
+    if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        raise ValueError("it has no video that can be decoded")
+    return stream
 
 
 def _is_footage(stream: av.VideoStream) -> bool:
@@ -82,13 +87,13 @@ class VideoFile:
             self._container = self._open()
         except (av.FFmpegError, OSError) as error:
             raise self._unreadable(error.strerror or str(error)) from error
-        stream = self._container.streams.best("video")
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
+        try:
+            stream = main_stream(self._container)
+            if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
+                raise PictureTooLarge(stream.codec_context.width, stream.codec_context.height)
+        except (ValueError, PictureTooLarge) as error:
             self._container.close()
-            raise self._unreadable("it has no video that can be decoded")
-        if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
-            self._container.close()
-            raise self._unreadable(str(PictureTooLarge(stream.codec_context.width, stream.codec_context.height)))
+            raise self._unreadable(str(error)) from None
         # Each thread adds work. Two keep an empty sea moving, and only larger pictures need more.
         threaded = (
             alone or stream.codec_context.width * stream.codec_context.height > TWO_THREAD_PIXELS * 2 / usable_cores()

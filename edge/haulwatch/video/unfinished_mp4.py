@@ -16,6 +16,8 @@ import av
 from av.bitstream import BitStreamFilterContext
 from av.container import InputContainer
 
+from haulwatch.video.chain import ANY_TAGS
+
 NEIGHBOURS_TRIED = 3
 # A length of under 16 MB, and then the header of a unit: any kind in the first, a picture's start in the second.
 _UNIT = {
@@ -37,7 +39,7 @@ def open_unfinished(path: Path) -> InputContainer | None:
     others = sorted(each for each in path.parent.iterdir() if each.suffix == path.suffix and each != path)
     place = bisect(others, path)
     for other in [*others[:place][::-1][:NEIGHBOURS_TRIED], *others[place:][:NEIGHBOURS_TRIED]]:
-        with suppress(av.FFmpegError, IndexError), av.open(str(other.absolute())) as neighbour:
+        with suppress(av.FFmpegError, IndexError), av.open(str(other.absolute()), **ANY_TAGS) as neighbour:
             stream = neighbour.streams.video[0]
             if (codec := stream.codec_context.name) in _UNIT and stream.average_rate:
                 BitStreamFilterContext(f"{codec}_mp4toannexb", stream, stream)

@@ -67,7 +67,7 @@ class Sources:
     @property
     def marks_of_crops(self) -> set[str]:
         """`haulwatch crops` puts the trip's id and the video's mark in each track's name."""
-        pattern = re.compile(r"([0-9a-f]{12})-\d+(?:-([0-9a-f]{16}))?")
+        pattern = re.compile(r"([0-9a-f]{12})-M?\d+(?:-([0-9a-f]{16}))?")
         named = (pattern.fullmatch(track.images[0].parent.name) for track in self.crop_tracks)
         return {mark for each in named if each for mark in each.groups() if mark}
 

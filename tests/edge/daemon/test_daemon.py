@@ -199,6 +199,13 @@ def test_check_names_all_that_is_wrong(vessel, camera, footage, tmp_path):
     assert PASSWORD not in done.stdout + done.stderr
 
 
+def test_check_gives_its_results_where_it_can_write_nothing(vessel, footage):
+    vessel.configure(footage.sea)
+    vessel.data.touch()
+    verdicts = {e["subject"]: e["verdict"] for e in json.loads(vessel.command("check", "--json", status=1).stdout)}
+    assert (verdicts["camera cam1"], verdicts["log"]) == ("ok", "FAILED")
+
+
 def variant_bundle(folder, name, wrong_answers=False):
     shutil.copytree(BUNDLE, folder)
     manifest = yaml.safe_load((folder / "bundle.yaml").read_text())

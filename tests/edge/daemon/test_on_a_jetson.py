@@ -119,6 +119,7 @@ def test_the_report_has_what_we_need_and_nothing_private(jetson, vessel, camera,
     assert {each["subject"]: each["verdict"] for each in report["checks"]["results"]}["GPS"] == "ok"
     assert [each["cause"] for each in report["recent"]["gaps"]][-1] == "service down"
     assert len(text) < 20_000
+    assert not {"catch", "flagged", "haul"} & report["status"].keys()
     assert not [each for each in (PASSWORD, "57.2", "152.9") if each in busy + text.partition('"benchmark"')[0]]
 
 

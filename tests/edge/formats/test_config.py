@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -132,3 +133,9 @@ def test_the_command_prints_one_line_with_no_password(tmp_path, source):
     (tmp_path / "config.yaml").write_text(f"cameras: [{{source: {source}}}]")
     [said] = haulwatch("check", "--config", tmp_path / "config.yaml", status=2).stderr.splitlines()
     assert "hunter2" not in said
+
+
+def test_every_path_may_begin_at_the_home_folder(tmp_path):
+    (path := tmp_path / "config.yaml").write_text("{gps: {source: ~/a}, data_dir: ~/a, cameras: [{source: ~/a}]}")
+    config = read_vessel_config(path)
+    assert {config.gps.source, str(config.data_dir), config.cameras[0].source} == {str(Path.home() / "a")}

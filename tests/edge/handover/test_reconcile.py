@@ -69,6 +69,7 @@ def test_it_gives_the_differences_and_a_sheet_in_local_time(measured, tmp_path):
         ",Drawn flounder,5,Retained\n",
         "Time (UTC),Species,Qty\n2027-03-01T12:00:00Z,Drawn halibut,2\n2027-03-01T12:00:00Z,Drawn flounder,5\n",
         "day,drawn halibut kept,drawn flounder kept\n1.3.2027,2,5\n",
+        "Date,Start,Latitude,Hooks,Drawn halibut,Drawn flounder\n1/3/27,0300,57.3,1200,2,5\n",
         "No.,Day,Date,Set start,Soak time,Haul time,Skates,Species,Kept,Total\n"
         "7,Mon,1/3/27,1500,12,0300,12,Drawn halibut,1,4\n8,,,,,,,ditto,1,1\n9,,,,,,,Drawn flounder,5,5\n",
         "Date,Time,Gear loss,Drawn halibut,Drawn flounder,Notes\n1/3/27,0300,total,2,5\n,,,2,5,Total fish\n",

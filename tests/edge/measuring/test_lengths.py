@@ -20,8 +20,9 @@ from haulwatch.formats.viame import read_labels
 from haulwatch.measuring.outline import VIEW, Outliner, around
 from haulwatch.measuring.readings import Reading, checked_views_cm
 from haulwatch.measuring.spine import spine_of
+from haulwatch.observing.candidate import Candidate
 from haulwatch.video.files import VideoFile
-from tests.commands import figures, haulwatch, read_csv, write_csv
+from tests.commands import figures, haulwatch, read_csv, replay, write_csv
 from tests.videos import altered, without_colour
 
 
@@ -64,6 +65,30 @@ def test_score_gives_the_error_of_lengths(measured, haul, tmp_path):
     scores = figures("score", measured, "--truth", tmp_path)
     wanted = {"with_a_length": 1, "length_error": 1, "length_bias": 1, "within_the_interval": 0}
     assert {name: scores[name] for name in wanted} == pytest.approx(wanted)
+
+
+def test_score_takes_the_lengths_of_two_videos_with_one_name(calibrated, haul, tmp_path):
+    for folder, seed in (("port", 2), ("stern", 5)):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+        draw_haul(video := tmp_path / "in" / folder / "haul.mp4", seed, 8)
+        rows = [line.split(",") for line in video.with_suffix(".csv").read_text().splitlines()[1:]]
+        video.with_suffix(".csv").write_text("\n".join(",".join([*row[:8], "50", *row[9:]]) for row in rows))
+    replay(tmp_path / "in", out=tmp_path / "trip", config=calibrated[0])
+    assert len(figures("score", tmp_path / "trip", "--truth", tmp_path / "in")["lengths_by_video"]) == 2
+
+
+def test_limits_from_two_lists_that_cross_flag_the_fish(measured, tmp_path):
+    trip = shutil.copytree(measured, tmp_path / "trip")
+    (tmp_path / "later.yaml").write_text("groups: [{name: Flatfishes, species: [{name: Drawn halibut, max_cm: 20}]}]")
+    haulwatch("report", trip, "--taxonomy", tmp_path / "later.yaml")
+    assert {bool(each.flag) for each in open_trip(trip).fish if each.species == "Drawn halibut"} == {True}
+
+
+def test_a_fish_that_hangs_in_view_for_an_hour_keeps_few_readings():
+    candidate = Candidate("rail", (640, 360), None, None, is_grey=False, cut_in=False)
+    for number in range(1, 54_000):
+        candidate.add_reading(number, has_camera_moved=False)
+    assert len(candidate._readings) < 1000
 
 
 def test_a_camera_that_has_zoomed_still_counts_and_gives_no_length(calibrated, haul, tmp_path):

@@ -66,22 +66,19 @@ def test_a_corrupt_file_at_a_path_that_was_replayed_is_a_gap(haul, tmp_path):
     assert [gap.cause for gap in open_trip(tmp_path / "trip").gaps] == ["unreadable file"]
 
 
-def test_a_second_video_stream_is_named(haul, tmp_path):
-    with av.open(str(haul[0])) as source, av.open(str(tmp_path / "two.mkv"), "w") as target:
-        streams = [target.add_stream_from_template(source.streams.video[0]) for _ in range(2)]
-        for packet in (each for each in source.demux(video=0) if each.size):
-            for stream in streams:
-                copy = av.Packet(bytes(packet))
-                copy.pts, copy.dts, copy.time_base, copy.is_keyframe = (
-                    packet.pts,
-                    packet.dts,
-                    packet.time_base,
-                    packet.is_keyframe,
-                )
-                copy.stream = stream
-                target.mux(copy)
+def test_a_second_video_stream_is_named_and_gives_no_clip(haul, tmp_path):
+    small = numbered_video(tmp_path / "small.mp4", range(0, 16_000, 500))
+    with av.open(str(small)) as other, av.open(str(haul[0])) as main, av.open(str(tmp_path / "two.mkv"), "w") as target:
+        streams = [target.add_stream_from_template(each.streams.video[0]) for each in (other, main)]
+        streams[0].disposition, streams[1].disposition = 0, av.stream.Disposition.default.value
+        for source, stream in zip((other, main), streams, strict=True):
+            for packet in (each for each in source.demux(video=0) if each.size):
+                packet.stream = stream
+                target.mux(packet)
     assert "more than one video stream" in replay(tmp_path / "two.mkv", out=tmp_path, status=1).stderr
     assert (catch(tmp_path), len(open_trip(tmp_path).gaps)) == (as_drawn(haul[1]), 1)
+    with av.open(str(tmp_path / "clips/000/000001.mp4")) as clip:
+        assert next(clip.decode(video=0)).width == 640
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,12 @@ def test_a_fish_in_one_file_protects_a_quick_one_in_the_next(quiet, tmp_path, is
     assert catch(tmp_path / "trip") == as_drawn(FISH)
 
 
+def test_a_replay_that_goes_on_skims_as_one_that_was_whole(quiet, tmp_path):
+    videos = pieces(quiet, [tmp_path / "a.mp4", tmp_path / "b.mp4"], [(0, 50), (50, 250)], key_frame_every=2 * FPS)
+    replayed(videos[0], out=tmp_path / "trip")
+    assert replayed(*videos, "--consecutive", out=tmp_path / "trip")["skimmed_s"] > 20
+
+
 def test_a_black_picture_and_a_hole_in_an_empty_sea_are_still_gaps(quiet, tmp_path):
     numbers = count()
     dark = altered(quiet, tmp_path / "dark.mp4", lambda each: each * (not 20 * FPS <= next(numbers) < 30 * FPS))

@@ -4,6 +4,8 @@ from itertools import pairwise, zip_longest
 
 import pytest
 
+from haulwatch import open_trip
+from haulwatch.demo.haul import draw_haul
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.times import utc_text, zone_named
 from haulwatch.position.logs import read_logs
@@ -181,6 +183,15 @@ def test_files_across_the_autumn_clock_change_keep_their_order(tmp_path, first):
     names = [f"20271107_{at}00.mp4" for at in ("0045", "0110", "0135", "0100", "0125", "0150", "0215")][first:]
     starts_s, _ = series(tmp_path, names, seconds=1500, zone="America/Anchorage")
     assert {later - earlier for earlier, later in pairwise(starts_s)} == {1500}
+
+
+def test_a_pattern_keeps_one_cameras_files_together_though_their_names_overlap(haul, tmp_path):
+    draw_haul(other := tmp_path / "other.mp4", seed=5, seconds=12)
+    (tmp_path / "in").mkdir()
+    for video, second in ((haul[0], "00"), (other, "04")):
+        shutil.copy(video, tmp_path / f"in/rail_01-03-2027_14-05-{second}.mp4")
+    replay(tmp_path / "in", "--time-pattern", "%d-%m-%Y_%H-%M-%S", out=tmp_path / "trip", status=None)
+    assert {each.camera for each in open_trip(tmp_path / "trip").fish} == {"rail"}
 
 
 def test_a_pattern_reads_any_other_spelling(haul, tmp_path):

@@ -10,6 +10,7 @@ from haulwatch.demo.showing import TAXONOMY
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import read_labels
 from tests.commands import catch, figures, haulwatch, read_csv, write_csv
+from tests.tampering import run_sql
 
 
 def other_species(row):
@@ -157,6 +158,21 @@ def test_reviewed_fish_become_crops_that_the_model_reads(copy, tmp_path):
     assert all(min(cv2.imread(str(path)).shape[:2]) > 15 for path in tmp_path.glob("crops/*/*/*"))
     report = figures("evaluate", tmp_path / "crops", "--bundle", BUNDLE)
     assert (report["tracks"], report["track_accuracy"]) == (2, 1)
+
+
+def test_the_crops_of_a_part_that_was_split_off_go_with_it(copy, tmp_path):
+    [(part,)] = run_sql(copy, "SELECT observation FROM fish WHERE id = 1")
+    split = {"action": "missed", "label": "Drawn sablefish", "split_from": 1, "observations": part}
+    merge = {"id": 1, "action": "relabel", "label": "Drawn cod"}, {"id": 2, "action": "duplicate", "same_as": 1}
+    haulwatch("correct", copy, write_csv(tmp_path / "review.csv", [*merge, split]))
+    haulwatch("crops", copy, "--out", tmp_path / "crops")
+    first_stills = {path.stem: path.parts[-3] for path in tmp_path.glob("crops/*/*/00000?.png")}
+    assert first_stills == {"000001": "Drawn sablefish", "000002": "Drawn cod"}
+
+
+def test_a_withdrawal_says_what_it_took_back(copy):
+    haulwatch("rethreshold", copy, "--species", 0.5)
+    assert "new thresholds" in haulwatch("withdraw", copy, 1).stderr
 
 
 def test_a_file_of_actions_that_is_applied_twice_adds_nothing(copy, tmp_path):

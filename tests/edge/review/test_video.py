@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from haulwatch import open_trip
 from haulwatch.demo.showing import CONFIG
-from tests.commands import haulwatch, read_csv, replay
+from tests.commands import haulwatch, read_csv, replay, write_csv
 from tests.reviewing import MASK, Reviewer, Server
 from tests.videos import numbered_video, remuxed
 
@@ -155,6 +155,8 @@ def test_pictures_from_before_an_area_was_private_are_not_shown(stack, haul, cop
     (config := tmp_path / "config.yaml").write_text(f"{CONFIG.read_text()}    privacy: [{MASK}]")
     replay(numbered_video(tmp_path / "later.mp4", range(0, 1000, 100)), out=copy, config=config)
     assert not re.search(r"stills/0|clips/0|/haul.mp4", (copy / "report.html").read_text())
+    haulwatch("correct", copy, write_csv(tmp_path / "answers.csv", [{"id": 1, "action": "confirm"}]))
+    assert "no fish with a still" in haulwatch("crops", copy, "--out", tmp_path / "crops", status=2).stderr
     server = Server(stack, copy)
     assert server.ask("stills/000/000001.jpg")[0] == 404
     shown, _ = pictures(server, camera="rail", first_s=0, seconds=2)
