@@ -34,7 +34,7 @@ from haulwatch.trip.verify import verify
 VERSION_1 = Path(__file__).parents[1] / "tests" / "version_1"
 SIZE, FPS, DECK = (384, 216), 10, [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["haulwatch.daemon.daemon", "haulwatch.daemon.handover", "haulwatch.replay.replaying"])
+FORKS.set_forkserver_preload(["haulwatch.daemon.daemon", "haulwatch.daemon.trip_end", "haulwatch.replay.replaying"])
 # A trial yields once for each kill, with the state in which that left the trip.
 Trial = Callable[[Path, random.Random], Iterator[str]]
 

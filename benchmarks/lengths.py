@@ -5,7 +5,6 @@ usage: python -m benchmarks.lengths HAULS BOARDS BUNDLE SCRATCH
 HAULS has a config.yaml. BOARDS has a clip for each of its cameras, of 9 x 6 corners that are 8 cm apart.
 """
 
-import json
 import shutil
 import statistics
 import sys
@@ -38,7 +37,7 @@ def main() -> None:
         shutil.rmtree(trip, ignore_errors=True)
         done = run("haulwatch", "replay", hauls, "--bundle", bundle, "--config", configs[name], "--out", trip)
         times_s[name].append(done.seconds)
-    scores = json.loads(run("haulwatch", "score", trip, "--truth", hauls, "--json").printed)
+    scores = run("haulwatch", "score", trip, "--truth", hauls, "--json").figures
     boats = scores["lengths_by_video"]
     boats["all"] = {name: scores[name] for name in next(iter(boats.values()))}
     print_figures({"boat": boats} | {f"{name}_s": statistics.median(times_s[name]) for name in configs}, as_json=False)

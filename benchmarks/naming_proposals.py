@@ -18,7 +18,7 @@ from benchmarks.review_page import new_page, serving
 from haulwatch.cli.tables import print_figures
 from haulwatch.formats.taxonomy import read_taxonomy
 from haulwatch.formats.viame import LabelledTrack, read_labels
-from haulwatch.species.decision import UNKNOWN, naming_of
+from haulwatch.species.naming import UNKNOWN, naming_of
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.reading import read_log
 from haulwatch.trip.records import LoggedObservation

@@ -71,7 +71,7 @@ def is_counted(track: Track, deck: Deck | None, rules: TrackingRules, threshold:
 
 
 def deck_of(video: Path, config: Config) -> Deck | None:
-    polygon = next(camera.deck for camera in config.cameras if camera.name == camera_of(video, config))
+    polygon = camera_of(video, config).deck
     with VideoFile(video) as file:
         return Deck(polygon, next(file.frames()).size) if polygon else None
 

@@ -18,7 +18,7 @@ from haulwatch.detection.detector import Detections
 from haulwatch.detection.foreground import SIZE
 from haulwatch.detection.temporal_rules import steady
 from haulwatch.evaluation.boxes import box_scores
-from haulwatch.evaluation.counts import Comparison
+from haulwatch.evaluation.counts import ScoredVideo
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config, DetectionSettings
 from haulwatch.formats.suffixes import VIDEO_SUFFIXES
@@ -54,14 +54,14 @@ def as_logged(frames: list[Detections], species: list[str]) -> list[LabelledTrac
 
 def main() -> None:
     bundle, started, count = open_bundle(Path(sys.argv[2])), time.perf_counter(), 0
-    taxonomy, compared = bundle.manifest.taxonomy, dict[str, list[Comparison]]()
+    taxonomy, compared = bundle.manifest.taxonomy, dict[str, list[ScoredVideo]]()
     with open_model(bundle, CONFIG.inference) as model:
         for video in files_under(Path(sys.argv[1]), VIDEO_SUFFIXES):
             frames, truth = detect(video, model), read_labels(video.with_suffix(".csv")).tracks
             steadied = [frames[0], *map(steady, frames, frames[1:], frames[2:]), frames[-1]]
             for name, found in (("without temporal rules", frames), ("with them", steadied)):
                 compared.setdefault(name, []).append(
-                    Comparison(as_logged(found, taxonomy.species_names), truth, taxonomy)
+                    ScoredVideo(as_logged(found, taxonomy.species_names), truth, taxonomy)
                 )
             count += len(frames)
     fps = count / (time.perf_counter() - started)

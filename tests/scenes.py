@@ -8,7 +8,7 @@ from haulwatch.counting.counter import Counter
 from haulwatch.demo.showing import BUNDLE
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch.observing.candidate import Candidate
 from haulwatch.species.accumulator import Accumulator
 from haulwatch.tracking.track import Sighting
@@ -24,7 +24,7 @@ THRESHOLD = 0.5
 DEMO = open_bundle(BUNDLE)
 # With the weights that every bundle starts from.
 MANIFEST = DEMO.manifest.model_copy(
-    update={"detector": DEMO.manifest.detector.model_copy(update={"counting": Weights()})}
+    update={"detector": DEMO.manifest.detector.model_copy(update={"counting": ClueWeights()})}
 )
 TAXONOMY = MANIFEST.taxonomy
 LANDED = [(0, 850), (1.5, 400), (2.2, 400), (3, 50)]

@@ -88,7 +88,9 @@ def count_video(
     with _file_errors():
         if not is_there(path) or path.is_dir():
             raise HaulwatchError(f"{path}: no such file")
-    stretch = Stretch(dated([survey(Recording(path), camera_of(path, settings))], None, lambda note: None), None, None)
+    stretch = Stretch(
+        dated([survey(Recording(path), camera_of(path, settings).name)], None, lambda note: None), None, None
+    )
     with (
         _file_errors(),
         open_model(open_bundle(Path(bundle)), settings.inference) as model,

@@ -21,7 +21,7 @@ from haulwatch_model.nets import published
 from haulwatch_model.nets.classifier import HierarchicalNet
 from haulwatch_model.nets.detector import DetectorNet
 from haulwatch_model.run_folder import RunFolder, RunRecord
-from haulwatch_model.validation import HeldBack, HeldBackCrops, HeldBackScenes
+from haulwatch_model.validation import HeldBackCrops, HeldBackScenes
 
 STAND_IN_CROPS = 200
 
@@ -36,7 +36,7 @@ def export_run(
     run.load_weights("classifier", module)
     run.load_heads(module.heads)
     module.likeness = run.load_likeness() if entry.gives_markings else None
-    crops = HeldBackCrops(**HeldBack.arrays_in(run.held_back("classifier")))
+    crops = HeldBackCrops.load(run.held_back("classifier"))
     nets = [TrainedNet("classifier", module, entry, CropJudge(crops, record.taxonomy, entry.thresholds["mean"]))]
     if detector_run or record.detector:
         nets.append(_detector_of(RunFolder(detector_run or run_path)))
@@ -77,7 +77,7 @@ def _detector_of(run: RunFolder) -> TrainedNet:
         raise HaulwatchError(f"{run.path}: has no detector. Give a run that learnt one from footage")
     module = DetectorNet(steps_back=entry.steps_back)
     run.load_weights("detector", module)
-    scenes = HeldBackScenes(**HeldBack.arrays_in(run.held_back("detector")))
+    scenes = HeldBackScenes.load(run.held_back("detector"))
     return TrainedNet("detector", module, entry, SceneJudge(scenes, entry.threshold))
 
 

@@ -25,7 +25,7 @@ from haulwatch_model.nets.detector import BACKBONE, DetectorNet
 from haulwatch_model.nets.markings import SIZE_PX, MarkingsNet
 from haulwatch_model.training.detector import PROPOSER_WEIGHTS, entry_for
 from haulwatch_model.training.detector_loss import detector_loss
-from haulwatch_model.training.device import in_batches
+from haulwatch_model.training.device import as_tensors
 from haulwatch_model.training.likeness import telling_apart
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import CALIBRATION_IMAGES, HeldBackCrops, HeldBackScenes
@@ -48,7 +48,7 @@ def varied_crops(fish: CutOut, scenes: Sequence[Scene], rng: np.random.Generator
 def fitted_markings(fish: Sequence[CutOut], scenes: Sequence[Scene], rng: np.random.Generator) -> TrainedNet:
     """The pretrained trunk is left as it is. Trained on drawings, it sorts photographs worse."""
     net, crops = MarkingsNet(), np.stack([crop for each in fish for crop in varied_crops(each, scenes, rng)])
-    features = torch.cat([net.features(batch) for batch in in_batches(net, crops)]).double()
+    features = torch.cat([net.features(batch) for batch in as_tensors(net, crops)]).double()
     mean, spread = features.mean(0), (features.var(0) + 1e-3).sqrt()
     ways = telling_apart((features - mean) / spread, [row // VIEWS for row in range(len(crops))]) / spread[:, None]
     net.head.load_state_dict({"weight": ways.T, "bias": -mean @ ways})

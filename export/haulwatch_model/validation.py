@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -28,6 +29,7 @@ LOWEST_DETECTION_SCORE = 0.02
 UNFITTED_DETECTION_THRESHOLD = 0.35
 
 Batches = Iterable[list[np.ndarray]]
+Held = TypeVar("Held", bound="HeldBack")
 
 
 def evenly(count: int, most: int) -> list[int]:
@@ -62,12 +64,12 @@ class HeldBack:
 
     def save(self, path: Path) -> None:
         with replacing(path) as scratch:
-            np.savez(scratch, **{field.name: getattr(self, field.name) for field in fields(self)})
+            np.savez(scratch, **vars(self))
 
-    @staticmethod
-    def arrays_in(path: Path) -> dict[str, np.ndarray]:
+    @classmethod
+    def load(cls: type[Held], path: Path) -> Held:
         with np.load(path) as stored:
-            return dict(stored)
+            return cls(**stored)
 
 
 def _stack(images: Sequence[np.ndarray], like: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 from haulwatch.counting.passages import Seen
 from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.viame import LabelledTrack
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.reading import scratch_log
 from haulwatch_model.training.counting import USUAL, Watched, fit_weights
@@ -44,7 +44,7 @@ def count_with(weights, things):
 
 def test_training_learns_a_crews_ways_that_the_defaults_do_not_know():
     others = [replace(half, x=half.x + 100) for halves in odd_boat(4) for half in halves]
-    assert count_with(Weights(), others) == 8
+    assert count_with(ClueWeights(), others) == 8
     assert count_with(fit_weights([watched(odd_boat(60))], MANIFEST.tracking), others) == 4
 
 

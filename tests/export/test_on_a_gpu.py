@@ -22,7 +22,7 @@ from haulwatch_model.judging import MIN_AGREEMENT, CropJudge
 from haulwatch_model.nets.classifier import HierarchicalNet
 from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.training.device import predict
-from haulwatch_model.validation import HeldBack, HeldBackCrops
+from haulwatch_model.validation import HeldBackCrops
 from tests.commands import haulwatch, read_csv
 
 
@@ -70,7 +70,7 @@ def test_a_real_gpu_counts_as_the_cpu_does(haul, tmp_path, runtime, precision):
 
 def test_decisions_agree_in_true_half_precision(footage_run):
     net, record = trained_classifier(footage_run)
-    crops = HeldBackCrops(**HeldBack.arrays_in(RunFolder(footage_run).held_back("classifier")))
+    crops = HeldBackCrops.load(RunFolder(footage_run).held_back("classifier"))
     fp32 = scores_of(net, crops.compared)
     net.cuda().backbone.trunk.half().register_forward_pre_hook(lambda _, inputs: inputs[0].half())
     fp16 = scores_of(net, crops.compared)

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch_model.run_folder import RunFolder
 
 RELEASED = Path(__file__).parents[1] / "version_1/run"
@@ -16,7 +16,7 @@ def test_the_released_run_opens_whole():
     rules = stored["detector"]["tracking"] = stored["detector"].pop("following")
     rules["detection_interval_s"] = rules.pop("look_interval_s")
     # The tracker's patience has given way to the counting, which starts from its defaults.
-    rules["max_hidden_s"], stored["detector"]["counting"] = 30, Weights().model_dump()
+    rules["max_hidden_s"], stored["detector"]["counting"] = 30, ClueWeights().model_dump()
     stored["detector"]["steps_back"], rules["briefest_s"] = False, 0
     stored["classifier"] |= {"grey_thresholds": None, "gives_markings": False}
     for taxon in (taxon for group in stored["taxonomy"]["groups"] for taxon in (group, *group["species"])):

@@ -26,7 +26,7 @@ def noaa(
     from haulwatch.formats.documents import read_document
     from haulwatch.handover.noaa import is_a_submission, submission_of
     from haulwatch.handover.noaa_details import Details
-    from haulwatch.system.disk import replacing
+    from haulwatch.system.disk import write_whole
     from haulwatch.system.progress import say
     from haulwatch.trip.folder import NOAA_FILE
 
@@ -35,13 +35,11 @@ def noaa(
         raise HaulwatchError(f"{out}: exists already, and is no trip file for NOAA. Give --out a new name")
     made = submission_of(trip, Details() if is_new else read_document(details, Details))
     if is_new:
-        with replacing(details) as scratch:
-            scratch.write_text(made.form, encoding="utf-8")
+        write_whole(details, made.form)
     if made.missing:
         opening = f"{details} has been made, for you to fill in" if is_new else f"fill in {details}"
         raise HaulwatchError("\n  ".join([f"nothing was written: {opening}. Missing:", *made.missing]), exit_status=1)
-    with replacing(out) as scratch:
-        scratch.write_text(json.dumps(made.content, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_whole(out, json.dumps(made.content, indent=1, ensure_ascii=False) + "\n")
     for note in made.notes:
         say(f"Note that {note}")
     print(f"Wrote {out}, with {len(made.content['hauls'])} haul(s).")

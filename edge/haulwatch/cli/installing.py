@@ -67,7 +67,7 @@ def _to_be_drawn(video: Path | None, path: Path | None) -> "Config":
         return config
     with VideoFile(video) as file:
         next(file.frames())
-    [camera] = (each for each in config.cameras if each.name == camera_of(video, config))
+    camera = camera_of(video, config)
     return config.model_copy(update={"cameras": (camera.model_copy(update={"source": str(video.absolute())}),)})
 
 

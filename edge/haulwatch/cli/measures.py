@@ -44,7 +44,8 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Compare a replayed trip with labelled truth, and list the fish that were wrong."""
-    from haulwatch.cli.tables import print_figures, print_wrong_fish
+    from haulwatch.cli.results import print_wrong_fish
+    from haulwatch.cli.tables import print_figures
     from haulwatch.evaluation import score as scoring
 
     scores = scoring.score(trip, truth)
@@ -67,7 +68,7 @@ def compare(
     """Say whether a new bundle is better than the one that counted these trips."""
     import json
 
-    from haulwatch.cli.verdict import print_verdict
+    from haulwatch.cli.results import print_verdict
     from haulwatch.comparing import compare as comparing
     from haulwatch.formats.bundle import open_bundle
     from haulwatch.formats.config import read_config
@@ -111,9 +112,7 @@ def evaluate(
     shown = {name: figures[name] for name in figures if name not in evaluating.DETAILS}
     print_figures(figures if as_json else shown | {"table": transposed(figures["table"], WORDING)}, as_json, WORDING)
     if charts:
-        from haulwatch.evaluation.evaluate import write_charts
-
-        write_charts(figures, charts)
+        evaluating.write_charts(figures, charts)
     skipped.finish()
 
 

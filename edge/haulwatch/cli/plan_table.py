@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from haulwatch.formats.times import utc_text
+from haulwatch.formats.times import to_the_second
 from haulwatch.replay.ordering import Run
 from haulwatch.replay.plan import Plan
 from haulwatch.system.disk import storable
@@ -42,7 +42,7 @@ def _lines(runs: list[Run]) -> Iterator[str]:
 
 
 def _when(unix_s: float | None) -> str:
-    return f"{'no time':20}" if unix_s is None else f"{utc_text(unix_s)[:19]}Z"
+    return f"{'no time':20}" if unix_s is None else to_the_second(unix_s)
 
 
 def _length(seconds: float) -> str:

@@ -94,7 +94,7 @@ def audit(trip: TripArgument, as_json: JsonOption = False) -> None:
 
 def report(trip: TripArgument, taxonomy: Wider = None) -> None:
     """Make the page, the spreadsheets, the JSON and the track files again from the log."""
-    from haulwatch.cli.tables import print_proposals, print_totals
+    from haulwatch.cli.results import print_proposals, print_totals
     from haulwatch.reports.all_reports import write_reports
     from haulwatch.system.progress import say
 

@@ -37,7 +37,7 @@ PrecisionOption = Annotated[
 ]
 VESSEL_CONFIG = Path("/etc/haulwatch/config.yaml")
 VesselConfigOption = Annotated[Path, Option("--config", metavar="FILE", help="The vessel's config.")]
-JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 PortOption = Annotated[int, typer.Option(min=0, max=65535, help="By default, any that is free.", show_default=False)]
 FootageOption = Annotated[
     list[Path] | None, Option(metavar="FOLDER", help="Where the videos are, if they have moved since the replay.")

@@ -8,7 +8,7 @@ from typer import Option
 from haulwatch.cli.shell import VESSEL_CONFIG, TripArgument, VesselConfigOption, new_app
 
 if TYPE_CHECKING:
-    from haulwatch.daemon.handover import Handed
+    from haulwatch.daemon.trip_end import Handed
 
 app = new_app("End the vessel's trip, copy it to a drive, or upgrade an older trip.")
 
@@ -21,7 +21,7 @@ def end(
     config: VesselConfigOption = VESSEL_CONFIG,
 ) -> None:
     """Seal and sign the trip, and begin the next. A running daemon goes on counting."""
-    from haulwatch.daemon.handover import end_current_trip, hand_over, prepare_drive
+    from haulwatch.daemon.trip_end import end_current_trip, hand_over, prepare_drive
     from haulwatch.formats.config import read_vessel_config
 
     settings = read_vessel_config(config)
@@ -57,7 +57,7 @@ def copy(
     config: VesselConfigOption = VESSEL_CONFIG,
 ) -> None:
     """Move the ended trips to a drive. Each is deleted here only once its copy has verified."""
-    from haulwatch.daemon.handover import hand_over, prepare_drive
+    from haulwatch.daemon.trip_end import hand_over, prepare_drive
     from haulwatch.formats.config import read_vessel_config
 
     settings, copied = read_vessel_config(config), 0

@@ -52,7 +52,7 @@ def replay(
 ) -> None:
     """Count the fish in recorded videos, or propose them for a first model."""
     from haulwatch.cli.plan_table import print_plan
-    from haulwatch.cli.tables import print_proposals, print_totals
+    from haulwatch.cli.results import print_proposals, print_totals
     from haulwatch.formats.bundle import PROPOSER, open_bundle
     from haulwatch.formats.config import read_config
     from haulwatch.formats.times import typed_time, zone_named
@@ -114,7 +114,6 @@ def demo(
     """Draw a short haul, count it, and print the counts beside the truth."""
     import sys
     import tempfile
-    from shlex import join
 
     from haulwatch.cli.tables import print_table
     from haulwatch.demo.showing import NOTICE, show
@@ -126,7 +125,7 @@ def demo(
     print_table(["", "Drawn", "Logged"], rows)
     print(f"\n{NOTICE}\n")
     if out:
-        print(f"To see each fish with its video and length, run: {join([sys.argv[0], 'review', str(out)])}")
+        print(f"To see each fish with its video and length, run: {shlex.join([sys.argv[0], 'review', str(out)])}")
     else:
         print(
             "To see each fish with its video and length, run `haulwatch demo --out TRIP`, then `haulwatch review TRIP`."

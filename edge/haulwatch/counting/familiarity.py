@@ -13,11 +13,11 @@ RECENT_FISH = 16
 EXPECTED_SHARE = 0.85
 # The picture is unfamiliar once so few sure fish would come about less often than this.
 BY_CHANCE = 0.002
-# It is also unfamiliar where the mean closeness of its fish is under the first, with the second allowed for chance.
+# So it is if its fish's mean closeness is under LEAST_CLOSENESS. One fish may differ by FISH_TO_FISH by chance.
 LEAST_CLOSENESS, FISH_TO_FISH = 0.72, 0.3
 # Validation crops keep this share of their closeness when their colour is removed.
 IN_GREY = 0.92
-# So many fish in a row are a strange spell by themselves, where their mean closeness is under the second.
+# So many fish in a row are a strange spell by themselves, where their mean closeness is under SPELL_CLOSENESS.
 SPELL_FISH, SPELL_CLOSENESS = 4, 0.5
 # A stranger passes for a fish, but is less close than this to any species. So many, so near a fish, are a spell too.
 STRANGER_CLOSENESS, STRANGERS, NEAR_S = 0.45, 3, 6.0

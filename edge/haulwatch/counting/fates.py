@@ -11,7 +11,7 @@ from haulwatch.counting.passages import END_SIGHTINGS, Passage
 from haulwatch.counting.paths import share_within
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import TrackingRules
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch.species.decision import MAX_NO_FISH_SCORE
 from haulwatch.tracking.track import Track
 
@@ -19,7 +19,7 @@ from haulwatch.tracking.track import Track
 MIN_STRENGTH = 0.92
 # More sightings than this are no more proof of a fish, since a glove can be in view all day.
 ENOUGH_SIGHTINGS = 24
-# In sightings.
+# With this many sightings, the classifier has seen enough of an observation to be believed.
 GOOD_LOOK = 12
 # With no deck, or where the footage ends, there is no telling a climb from a drift. This much is then credited.
 UNKNOWN_CLIMB = 0.5
@@ -65,7 +65,7 @@ def is_a_plain_track(track: Track, rules: TrackingRules, threshold: float) -> bo
 
 
 def chance_of_a_fish(
-    passage: Passage, slope: Slope, others: list[Passage], rules: TrackingRules, weights: Weights, knows_fish: bool
+    passage: Passage, slope: Slope, others: list[Passage], rules: TrackingRules, weights: ClueWeights, knows_fish: bool
 ) -> float:
     """A detector that `knows_fish` can tell one from a gull."""
     if passage.is_given:
@@ -99,7 +99,7 @@ def outcome_clues(passage: Passage, slope: Slope) -> Clues:
     }
 
 
-def outcome_of(passage: Passage, slope: Slope, weights: Weights) -> tuple[Outcome, float | None]:
+def outcome_of(passage: Passage, slope: Slope, weights: ClueWeights) -> tuple[Outcome, float | None]:
     """With its confidence."""
     if passage.to_deck is None:
         return Outcome.UNKNOWN, None
@@ -116,7 +116,7 @@ def outcome_of(passage: Passage, slope: Slope, weights: Weights) -> tuple[Outcom
 
 
 def pooled_outcome(
-    passages: list[Passage], slopes: Mapping[str, Slope], weights: Weights
+    passages: list[Passage], slopes: Mapping[str, Slope], weights: ClueWeights
 ) -> tuple[Outcome, float | None]:
     """Of one fish on several cameras. One that did not see it gaffed, or thrown back, has no reason to doubt itself."""
     said = {each: outcome_of(each, slopes[each.camera], weights) for each in passages}

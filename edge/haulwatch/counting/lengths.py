@@ -11,7 +11,7 @@ AS_LONG = 0.85
 # Tilt only ever shortens a view, so the longer ones are right.
 LONG_VIEWS = np.linspace(0.85, 1, 7)
 # But views crowd near the true length, and a longer one that stands alone took in an arm or another fish. It does
-# if those within the first share of it are fewer than the second share of the largest such crowd.
+# if those within NEAR of it are fewer than LEAST_CROWD of the largest such crowd.
 NEAR, LEAST_CROWD = 0.05, 0.25
 # Standard errors, as shares of the length: what no number of views takes away, and that of one view.
 LEAST_ERROR, VIEW_ERROR = 0.055, 0.3

@@ -17,7 +17,7 @@ SPREAD_S = 0.25
 MISSED = 0.15
 # In log odds. Two lines reach this by chance about once in 100,000 tries, and one line after some six fish.
 PROOF = 15.0
-# From here on, what would be a pair is in doubt. Where the line is known, the second is enough to trust a shift.
+# From SUSPICION on, what would be a pair is in doubt. A shift needs ENOUGH_FOR_A_SHIFT where the line is known.
 SUSPICION, ENOUGH_FOR_A_SHIFT = 6.0, 9.0
 # Until then, the clocks are taken to be within this of each other.
 USUAL_SHIFT_S = 3.0

@@ -12,13 +12,13 @@ from haulwatch.counting.paths import is_same_fish
 from haulwatch.formats.weights import LinkWeights
 from haulwatch.video.boxes import best_pairs
 
-# One track may begin this long before another of the same fish has ended. Up to the second, that casts a doubt.
+# One track may begin MAX_OVERLAP_S before another of the same fish has ended. A little more casts a doubt.
 MAX_OVERLAP_S, DOUBTED_OVERLAP_S = 1.0, 3.0
 # Below this height a fish may have just come out of the sea.
 SURFACE = 0.35
 # The surest links are made first, since a longer passage has more to show of its fish.
 ROUNDS = (3.0, 0.0, 0.0)
-# A link that was not made, with log odds below these, casts no doubt.
+# A link that was not made, with log odds below this, casts no doubt.
 FAR_FETCHED = -4.0
 # The cosines that say nothing either way.
 USUAL_APPEARANCE, USUAL_MARKINGS = 0.75, 0.6
@@ -33,12 +33,12 @@ CARRIED_S = 0.3, 1.5
 STRAY_S = 1.0, 4.0
 # In times the longest that a fish may otherwise be hidden.
 LONGEST_STOP = 10
-# In heights: a fish on a hook may have come down this far. Past the second, a longer wait says no more.
+# In heights: a fish on a hook may have come down by SWING. Past LONG_S, a longer wait says no more.
 SWING, LONG_S = 0.1, 12.0
 
 
 @dataclass(frozen=True)
-class Candidates:
+class PossibleLinks:
     """The pairs of positions that may be linked, and the clues to each."""
 
     earlier: np.ndarray
@@ -46,7 +46,7 @@ class Candidates:
     clues: Clues
 
 
-def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float, to_doubt: bool = False) -> Candidates:
+def possible_links(passages: list[Passage], slope: Slope, max_hidden_s: float, to_doubt: bool = False) -> PossibleLinks:
     """Links that are only `to_doubt` a count have the benefit of what could not be seen."""
 
     def each(value: str) -> np.ndarray:
@@ -123,7 +123,7 @@ def candidates_among(passages: list[Passage], slope: Slope, max_hidden_s: float,
         "faint": (1 - np.minimum(strength[a], strength[b])).clip(0),
         "no_fish": np.maximum(no_fish[a], no_fish[b]),
     }
-    return Candidates(a, b, clues)
+    return PossibleLinks(a, b, clues)
 
 
 def _ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -197,7 +197,7 @@ def _odds(
     """(earlier, later)."""
     odds = np.full((len(passages),) * 2, -np.inf)
     if len(passages) > 1:
-        pairs = candidates_among(passages, slope, max_hidden_s, to_doubt)
+        pairs = possible_links(passages, slope, max_hidden_s, to_doubt)
         odds[pairs.earlier, pairs.later] = log_odds(pairs.clues, weights)
     return odds
 

@@ -22,11 +22,10 @@ from haulwatch.formats.terms import Decoder
 from haulwatch.inference.model import Model, open_model
 from haulwatch.inference.runner import MAX_BATCH
 from haulwatch.inference.trials import images_a_second
-from haulwatch.observing.stills import as_jpeg, blank, corners_in
 from haulwatch.pipeline import Pipeline
 from haulwatch.position.clock import Clock, this_boot
 from haulwatch.position.receiver import Receiver
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.system.hardware import is_a_jetson, missing_serial_drivers
 from haulwatch.system.process import usable_cores
 from haulwatch.system.progress import say
@@ -37,6 +36,7 @@ from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.feed import Feed
 from haulwatch.video.frames import Batch, Frame
 from haulwatch.video.health import FAULT_AFTER_S
+from haulwatch.video.pictures import as_jpeg, blank, corners_in
 
 LOOK_S, PATIENCE_S = FAULT_AFTER_S + 1.5, 10.0
 # A decoder that hangs takes this long to fail its trial.
@@ -123,8 +123,8 @@ def _camera_result(sample: _Sample, data_dir: Path) -> Result:
     frame, decoding = sample.frames[-1], sample.feed.decoding or DecoderChoice()
     path = data_dir / "check" / (re.sub(r"[^\w-]", "_", camera.name) + ".jpg")
     # The log's result reports a disk that cannot be written.
-    with suppress(OSError), replacing(path) as scratch:
-        scratch.write_bytes(as_jpeg(with_polygons(frame, camera)))
+    with suppress(OSError):
+        write_whole(path, as_jpeg(with_polygons(frame, camera)))
     detail = f"{frame.size[0]} x {frame.size[1]} at {sample.fps:.1f} fps; decoder: {decoding}; see {path}"
     if fault := sample.feed.chain.health.fault:
         return Result(subject, "FAILED", f"{fault.cause}; {detail}")

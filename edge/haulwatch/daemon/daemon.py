@@ -14,7 +14,7 @@ from typing import Any
 
 from haulwatch.counting.counter import Counter
 from haulwatch.counting.observations import Finding
-from haulwatch.daemon.coverage import LOST_AFTER_S, Coverage, coverage_of
+from haulwatch.daemon.coverage import LOST_AFTER_S, CameraState, coverage_of
 from haulwatch.daemon.live_trip import LiveFinding
 from haulwatch.daemon.models import ModelStore
 from haulwatch.daemon.recorder import BACKLOG_WITH_MEDIA, Recorder
@@ -30,21 +30,21 @@ from haulwatch.inference.runner import MAX_BATCH
 from haulwatch.position.clock import Clock, this_boot
 from haulwatch.position.receiver import Receiver
 from haulwatch.system.hardware import is_a_jetson
-from haulwatch.system.process import is_a_service, notify
 from haulwatch.system.progress import say
+from haulwatch.system.systemd import is_a_service, notify
 from haulwatch.trip.computing import note_computing
 from haulwatch.trip.coverage import record_start, record_stop, set_gap
 from haulwatch.trip.log import Log
 from haulwatch.trip.records import Computing, Position, Setup
-from haulwatch.video.batches import Inbox
 from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.feed import Feed
 from haulwatch.video.frames import Break
+from haulwatch.video.inbox import Inbox
 
 TICK_S = 0.1
 PULSE_INTERVAL_S = 1.0
 POSITION_INTERVAL_S = 60.0
-# A pipeline that takes no batch for the first has hung. Building engines may take up to the second.
+# A pipeline that takes no batch for HANG_S has hung. Building engines may take up to MAX_LOADING_S.
 HANG_S, MAX_LOADING_S = 15.0, 3600.0
 STALL_S = 5.0
 FINISH_S, LAST_REEL_S = 20.0, 5.0
@@ -58,7 +58,7 @@ class Daemon:
         self._receiver = Receiver(config.gps, self._clock)
         self._inbox = Inbox(MAX_BATCH["detector"])
         self._feeds = {camera.name: Feed(camera, self._inbox.put) for camera in config.cameras}
-        self._coverage = dict.fromkeys(self._feeds, Coverage(Cause.SERVICE_DOWN, time.monotonic(), STARTING))
+        self._coverage = dict.fromkeys(self._feeds, CameraState(Cause.SERVICE_DOWN, time.monotonic(), STARTING))
         self._computing: dict[str, tuple[str, DecoderChoice]] = {}
         self._decoder_backoff = Backoff(config.hardware_retry_s)
         self._has_a_gpu = is_a_jetson()

@@ -107,10 +107,10 @@ class LiveTrip:
             tally.writer.picture_fault = None
             changes = tally.settle(observation.setup)
             if (fault := tally.writer.picture_fault) and not self._media_fault:
-                log.add(Event(kind="pictures not stored", detail=fault.strerror or "", **vars(self._clock.now())))
+                log.add_event("pictures not stored", fault.strerror or "", self._clock.now())
             for camera in tally.decks_on_the_sea:
                 if not log.last(Event, kind=WRONG_DECK, detail=(detail := f"{camera}: {ON_THE_SEA}")):
-                    log.add(Event(kind=WRONG_DECK, detail=detail, **vars(self._clock.now())))
+                    log.add_event(WRONG_DECK, detail, self._clock.now())
                     say(detail)
             announcements = [line for change in changes for line in self._announcements(log, change)]
         self._tally, self._latest = tally, (0, None)

@@ -23,8 +23,10 @@ from haulwatch.trip.log import Log, is_damage, is_disk_fault
 from haulwatch.trip.records import Event
 from haulwatch.trip.writing import LOG_DAMAGED, LOG_REMOVED, LogReplaced, LogWentBack, TripWriter, claim
 
-# Past the first, fish wait without their pictures. Past the second, the pipeline waits, and the gap is logged.
-BACKLOG_WITH_MEDIA, MAX_BACKLOG = 50, 20_000
+# Past this, fish wait without their pictures.
+BACKLOG_WITH_MEDIA = 50
+# Past this, the pipeline waits, and the gap is logged.
+MAX_BACKLOG = 20_000
 CHORES_INTERVAL_S = 1.0
 RETRY_S = 0.5
 QUIET_S = 120.0
@@ -133,7 +135,7 @@ class Recorder:
         while self._unrecorded:
             kind, detail = self._unrecorded[0]
             with trip.writer.transaction() as log:
-                log.add(Event(kind=kind, detail=detail, **vars(self._clock.now())))
+                log.add_event(kind, detail, self._clock.now())
             del self._unrecorded[0]
 
     def _attempt(self, job: Job) -> bool:

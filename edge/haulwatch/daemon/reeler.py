@@ -16,8 +16,8 @@ from haulwatch.daemon.recorder import Recorder
 from haulwatch.formats.config import Config
 from haulwatch.trip.disk_budget import has_room_for_footage
 from haulwatch.trip.reels import begin_reel, close_abandoned_reels, close_reel, extend_reel
-from haulwatch.video.clips import RecentFootage, Run
 from haulwatch.video.feed import Feed
+from haulwatch.video.recent import RecentFootage, Run
 
 WRITE_INTERVAL_S = 2.0
 # Just under 30 s, so that a key frame which is due at 30 s and comes a little early still ends the reel.

@@ -22,14 +22,13 @@ class Backoff:
     """Something that is tried less often the longer that it is wanted."""
 
     def __init__(self, first_s: float) -> None:
-        self._first_s = first_s
-        self._tries, self._since_s = 0, time.monotonic()
+        self._wait_s, self._longest_s, self._since_s = first_s, LONGEST_WAIT * first_s, time.monotonic()
 
     def is_due(self) -> bool:
         """It is then taken to have been tried."""
-        if time.monotonic() - self._since_s < self._first_s * min(2**self._tries, LONGEST_WAIT):
+        if time.monotonic() - self._since_s < self._wait_s:
             return False
-        self._tries, self._since_s = min(self._tries + 1, LONGEST_WAIT), time.monotonic()
+        self._wait_s, self._since_s = min(2 * self._wait_s, self._longest_s), time.monotonic()
         return True
 
 

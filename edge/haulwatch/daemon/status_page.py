@@ -18,9 +18,9 @@ import jinja2
 from haulwatch.daemon.status import STATUS_FILE
 from haulwatch.daemon.verdict import is_starting, verdict_on
 from haulwatch.formats.config import Config, Polygon
-from haulwatch.observing.stills import as_jpeg, blank, corners_in
 from haulwatch.system.progress import say
 from haulwatch.video.frames import Frame
+from haulwatch.video.pictures import as_jpeg, blank, corners_in
 
 PICTURE_PX, PICTURE_QUALITY = 480, 70
 # Shrinking smears what is private a little way past its polygon, so the mask's edge is drawn this thick.

@@ -17,11 +17,11 @@ from haulwatch.formats.config import Config
 from haulwatch.inference.model import Model
 from haulwatch.inference.runtimes import Choice
 from haulwatch.pipeline import Pipeline, counter_for
-from haulwatch.system.process import is_a_service
+from haulwatch.system.systemd import is_a_service
 from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.records import Setup
-from haulwatch.video.batches import Inbox
 from haulwatch.video.frames import Batch, Frame
+from haulwatch.video.inbox import Inbox
 from haulwatch.video.timing import GLANCE_INTERVAL_S
 
 MODEL_CHECK_INTERVAL_S = 2.0

@@ -13,8 +13,8 @@ MAX_DETECTIONS = 50
 MAX_OVERLAP = 0.6
 # The far maps are of the picture shrunk this many times. They answer for what is at least so many near cells long.
 FAR, LARGE_CELLS = 4, 15
-# A near box with the first share of it inside a far one is the same fish, or a part of it. The better one is kept, and
-# from the second score on that is the far one, since a part of a fish can look like a whole one.
+# A near box with INSIDE of it in a far one is the same fish, or a part of it. The better one is kept. From a score
+# of SURE_FROM_AFAR on, that is the far one, since a part of a fish can look like a whole one.
 INSIDE, SURE_FROM_AFAR = 0.7, 0.43
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 

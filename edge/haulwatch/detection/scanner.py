@@ -24,7 +24,7 @@ from haulwatch.video.timing import GLANCE_INTERVAL_S, Pace
 
 # For two more glances, which sees a fish out of the picture, or behind the crew and out again.
 ALERT_S = 2.5 * GLANCE_INTERVAL_S
-# In diagonals of the thing's own box: the first from one glance to the next, and the second from look to look.
+# In diagonals of the thing's own box: STILL_STEP from one glance to the next, and QUICK_STEP from look to look.
 STILL_STEP, QUICK_STEP = 0.25, 0.6
 # What is too faint to start a track is mostly foam. It matters only this soon after something plain.
 FAINT_MATTERS_S = 3.0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from haulwatch.evaluation.counts import Comparison, Scores, ratio
+from haulwatch.evaluation.counts import ScoredVideo, Scores, ratio
 from haulwatch.evaluation.crop_accuracy import share
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.video.boxes import match_boxes
@@ -14,7 +14,7 @@ from haulwatch.video.boxes import match_boxes
 BOX_IOU = 0.5
 
 
-def box_scores(comparisons: Sequence[Comparison]) -> Scores:
+def box_scores(comparisons: Sequence[ScoredVideo]) -> Scores:
     """The counting score is a mean over each clip's species that are either there or logged.
 
     Species that are neither would each earn a perfect score, and so reward an empty answer.
@@ -26,8 +26,8 @@ def box_scores(comparisons: Sequence[Comparison]) -> Scores:
         logged = Counter(find(fish.attributes["best_species"]) for boxes in ours.values() for fish, _ in boxes)
         true = Counter(find(truth.label) for boxes in theirs.values() for truth, _ in boxes)
         for frame in ours.keys() & theirs.keys():
-            boxes = (np.array([box for _, box in side[frame]]) for side in (ours, theirs))
-            for row, column in match_boxes(next(boxes), next(boxes), BOX_IOU):
+            our_boxes, true_boxes = (np.array([box for _, box in side[frame]]) for side in (ours, theirs))
+            for row, column in match_boxes(our_boxes, true_boxes, BOX_IOU):
                 fish, truth = ours[frame][row][0], theirs[frame][column][0]
                 logged[find(fish.attributes["best_species"])] -= find(truth.label) is None
                 right += each.species_agree(fish, truth)

@@ -20,7 +20,7 @@ Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoredVideo:
     """One video's fish, in the frames that the labeller saw, and its truth, both in the video's numbering.
 
     `video` and `fps` only say where a wrong fish is.
@@ -92,7 +92,7 @@ class _Fate:
     hits: dict[str, bool]
 
 
-def _fates(comparison: Comparison) -> list[_Fate]:
+def _fates(comparison: ScoredVideo) -> list[_Fate]:
     possible = _possible_matches(comparison.logged, comparison.true)
     matched = dict(_one_to_one(possible))
     logged_for = defaultdict(list)
@@ -104,7 +104,7 @@ def _fates(comparison: Comparison) -> list[_Fate]:
     return [_Fate(true, logged_for[n], hits.get(n, {})) for n, true in enumerate(comparison.true)]
 
 
-def count_scores(comparisons: list[Comparison]) -> dict[str, Any]:
+def count_scores(comparisons: list[ScoredVideo]) -> dict[str, Any]:
     """Where the truth says what `event` each fish met with, `by_event` has the scores of each."""
     fates = list(map(_fates, comparisons))
     scores = _scores(fates, [each.logged for each in comparisons])

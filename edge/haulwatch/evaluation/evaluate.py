@@ -20,7 +20,7 @@ from haulwatch.species.accumulator import accumulate
 from haulwatch.species.crops import CropTrack, find_crop_tracks, trimmed_crop
 from haulwatch.species.decision import decide, weigh
 from haulwatch.species.margins import margin_of
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.system.progress import progress
 from haulwatch.video.images import read_image
 
@@ -104,5 +104,4 @@ def _score_tracks(
 
 def write_charts(figures: dict[str, Any], path: Path) -> None:
     environment = jinja2.Environment(loader=jinja2.PackageLoader("haulwatch.evaluation", "."), autoescape=True)
-    with replacing(path) as scratch:
-        scratch.write_text(environment.get_template("charts.html").render(figures), encoding="utf-8")
+    write_whole(path, environment.get_template("charts.html").render(figures))

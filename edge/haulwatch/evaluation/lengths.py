@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from haulwatch.evaluation.counts import Comparison, match_tracks
+from haulwatch.evaluation.counts import ScoredVideo, match_tracks
 
 
-def length_scores(comparisons: Sequence[Comparison]) -> dict[str, Any]:
+def length_scores(comparisons: Sequence[ScoredVideo]) -> dict[str, Any]:
     """Empty unless both the truth and the trip have some."""
     if not any("length_cm" in fish.attributes for each in comparisons for fish in each.logged):
         return {}
@@ -18,7 +18,7 @@ def length_scores(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     return figures | {"lengths_by_video": {name: _figures(rows) for name, rows in by_video.items() if len(rows)}}
 
 
-def _pairs(comparison: Comparison) -> np.ndarray:
+def _pairs(comparison: ScoredVideo) -> np.ndarray:
     """For each matched fish with a true length: that, the logged one and its error, which may be NaN."""
     rows = []
     for row, column in match_tracks(comparison.logged, comparison.true):

@@ -8,7 +8,7 @@ from typing import Any
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.evaluation.boxes import box_scores
-from haulwatch.evaluation.counts import Comparison, count_scores
+from haulwatch.evaluation.counts import ScoredVideo, count_scores
 from haulwatch.evaluation.lengths import length_scores
 from haulwatch.evaluation.wrong_fish import wrong_fish
 from haulwatch.formats.taxonomy import Taxonomy
@@ -58,7 +58,7 @@ def score(trip: Path, truth: Path) -> dict[str, Any]:
         if not comparison:
             say(f"{labels.path}: its video is not in the trip, so its fish count as missed")
             taxonomy = comparisons[0].taxonomy
-            comparisons.append(Comparison([], _catch_in(labels, taxonomy), taxonomy, labels.path.stem, labels.fps))
+            comparisons.append(ScoredVideo([], _catch_in(labels, taxonomy), taxonomy, labels.path.stem, labels.fps))
     if not any(labels.has_tracks for labels in label_files):
         return {"videos": len(comparisons), **box_scores(comparisons)}
     wrong = [asdict(fish) for comparison in comparisons for fish in wrong_fish(comparison)]
@@ -90,7 +90,7 @@ def _paired(videos: list[Video], label_files: list[LabelFile]) -> dict[int, Labe
     return pairs
 
 
-def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxonomy: Taxonomy) -> Comparison:
+def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxonomy: Taxonomy) -> ScoredVideo:
     logged, numbering = [], BY_PICTURE if video.is_a_folder else Numbering.of(labels, video.fps)
     for passage in passages:
         fish, rows = passage.fish, passage.rows(numbering)
@@ -99,7 +99,7 @@ def compare(passages: list[FishInVideo], labels: LabelFile, video: Video, taxono
         attributes |= {name: str(cm) for name in ("length_cm", "length_error_cm") if (cm := getattr(fish, name))}
         logged.append(LabelledTrack(int(fish.id), fish.label, rows[:, 0].astype(int), rows[:, 2:6], attributes))
     true = numbering.in_ticks(_catch_in(labels, taxonomy))
-    return Comparison(logged, true, taxonomy, video.stem, numbering.rate or video.fps)
+    return ScoredVideo(logged, true, taxonomy, video.stem, numbering.rate or video.fps)
 
 
 def _catch_in(labels: LabelFile, taxonomy: Taxonomy) -> list[LabelledTrack]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from haulwatch.evaluation.counts import Comparison, match_tracks
+from haulwatch.evaluation.counts import ScoredVideo, match_tracks
 from haulwatch.formats.viame import LabelledTrack
 
 Fault = Literal["missed", "false", "wrong species", "wrong outcome"]
@@ -24,7 +24,7 @@ class WrongFish:
     best_species: str | None
 
 
-def wrong_fish(comparison: Comparison) -> list[WrongFish]:
+def wrong_fish(comparison: ScoredVideo) -> list[WrongFish]:
     """In order of time. A fish with both the wrong species and the wrong outcome is there twice."""
     logged, true = comparison.logged, comparison.true
     pairs = dict(match_tracks(logged, true))
@@ -41,7 +41,7 @@ def wrong_fish(comparison: Comparison) -> list[WrongFish]:
 
 
 def _described(
-    comparison: Comparison, fault: Fault, logged: LabelledTrack | None, true: LabelledTrack | None
+    comparison: ScoredVideo, fault: Fault, logged: LabelledTrack | None, true: LabelledTrack | None
 ) -> WrongFish:
     def answer(track: LabelledTrack) -> str:
         return track.attributes["outcome"] if fault == "wrong outcome" else track.label

@@ -11,7 +11,7 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.documents import Document, LaterReleaseError, VersionedDocument, read_document, renamed
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import METHODS, CropStyle, Method, Thresholds, TrackingRules
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch.system.disk import sha256_of
 
 MANIFEST = "bundle.yaml"
@@ -22,7 +22,7 @@ Precision = Literal["fp32", "fp16", "int8"]
 # In the name of each ONNX node that may run in a lower precision.
 TRUNK = "/trunk/"
 Figures = dict[str, float]
-# A net that does worse in validation has learnt next to nothing. Fewer tracks than the last are too few to show that.
+# A net that does worse in validation has learnt next to nothing. Accuracy is judged from LEAST_TRACKS tracks up.
 LEAST_BOX_F1, LEAST_TRACK_ACCURACY, LEAST_TRACKS = 0.25, 0.5, 8
 
 
@@ -68,7 +68,7 @@ class DetectorEntry(NetEntry):
     threshold: float = Field(gt=0, le=1)
     steps_back: bool = False
     tracking: TrackingRules = TrackingRules()
-    counting: Weights = Weights()
+    counting: ClueWeights = ClueWeights()
 
     @property
     def input_shape(self) -> tuple[int, int, int]:
@@ -122,8 +122,8 @@ class Manifest(VersionedDocument):
         return self.detector.tracking if self.detector else TrackingRules()
 
     @property
-    def counting(self) -> Weights:
-        return self.detector.counting if self.detector else Weights()
+    def counting(self) -> ClueWeights:
+        return self.detector.counting if self.detector else ClueWeights()
 
     @property
     def nets(self) -> dict[Net, ClassifierEntry | DetectorEntry]:

@@ -98,8 +98,12 @@ class Taxonomy(VersionedDocument):
         return [group.name for group in self.groups]
 
     @cached_property
+    def species(self) -> list[Taxon]:
+        return [taxon for group in self.groups for taxon in group.species]
+
+    @cached_property
     def species_names(self) -> list[str]:
-        return [species.name for group in self.groups for species in group.species]
+        return [taxon.name for taxon in self.species]
 
     @cached_property
     def group_sizes(self) -> tuple[int, ...]:
@@ -121,9 +125,8 @@ class Taxonomy(VersionedDocument):
 
     @cached_property
     def _labels(self) -> dict[str, Label]:
-        species = [taxon for group in self.groups for taxon in group.species]
         taxa = [(taxon, Label(index)) for index, taxon in enumerate[Taxon](self.groups)]
-        taxa += [(taxon, Label(self.group_of_species[index], index)) for index, taxon in enumerate(species)]
+        taxa += [(taxon, Label(self.group_of_species[index], index)) for index, taxon in enumerate(self.species)]
         labels: dict[str, Label] = {}
         for taxon, label in taxa:
             for name in (taxon.name, *taxon.aliases):
@@ -139,8 +142,7 @@ class Taxonomy(VersionedDocument):
 
     def species_named(self, name: str) -> Taxon | None:
         label = self.find(name)
-        species = [taxon for group in self.groups for taxon in group.species]
-        return None if label is None or label.species is None else species[label.species]
+        return None if label is None or label.species is None else self.species[label.species]
 
     def group_of(self, species: str) -> Group | None:
         return self.groups[label.group] if (label := self.find(species)) else None

@@ -10,6 +10,18 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from haulwatch.errors import HaulwatchError
 
 
+def datetime_of(utc: str) -> datetime:
+    return datetime.fromisoformat(utc.replace("Z", "+00:00"))
+
+
+def text_of(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def to_the_second(unix_s: float) -> str:
+    return utc_text(unix_s)[:19] + "Z"
+
+
 def utc_text(unix_s: float) -> str:
     return text_of(datetime.fromtimestamp(unix_s, timezone.utc))
 
@@ -98,11 +110,3 @@ def typed_time(text: str, zone: tzinfo) -> float:
     if found is None or found.rest.strip():
         raise ValueError(f"{text!r} should be a date and time with the year first, such as 2027-01-31 14:05:00")
     return found.unix_s(zone)
-
-
-def datetime_of(utc: str) -> datetime:
-    return datetime.fromisoformat(utc.replace("Z", "+00:00"))
-
-
-def text_of(moment: datetime) -> str:
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

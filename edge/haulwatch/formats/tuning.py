@@ -20,7 +20,7 @@ class Thresholds(Document):
 
 
 class TrackingRules(Document):
-    """The defaults suit a hauled line: a fish moves half its length between looks, and the crew often hides it.
+    """The defaults suit a hauled line: a fish moves half its length between detections, and the crew often hides it.
 
     A fish may be out of sight for `max_hidden_s` and be known again. A detection down to `faint_share` of the threshold
     may carry a track on. If `rescored`, each detection's score is first multiplied by the classifier's chance that it

@@ -16,7 +16,7 @@ from haulwatch.system.progress import say
 COLUMNS = ("track id", "time", "frame", "left", "top", "right", "bottom")
 FIRST_LABEL_COLUMN = 9
 LEAST_FPS, MOST_FPS = 1.001, 250
-# Times that keep this close to one rate give it exactly. Others say little of it over less than the second span.
+# Times within EXACT_S of one rate give it exactly. Others give a rough rate if they span ROUGH_SPAN_S.
 EXACT_S, ROUGH_SPAN_S = 0.002, 5.0
 
 

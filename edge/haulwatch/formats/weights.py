@@ -58,7 +58,7 @@ class LandedWeights(Document):
     past_the_edge: float = 11.0
 
 
-class Weights(Document):
+class ClueWeights(Document):
     link: LinkWeights = LinkWeights()
     fish: FishWeights = FishWeights()
     aboard: AboardWeights = AboardWeights()

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from haulwatch.species.decision import Naming
+from haulwatch.species.naming import Naming
 
 KG_A_POUND = 0.45359237
 LOST = r"\b(not (kept|retained|landed)|discard\w*|releas\w*|lost|thrown( back)?|returned|dropped)\b"

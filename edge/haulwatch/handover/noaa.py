@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from haulwatch.formats.terms import Cause, Doubt, Outcome, Weighing
-from haulwatch.formats.times import text_of, utc_text
+from haulwatch.formats.times import text_of, to_the_second
 from haulwatch.handover.logbook_columns import KG_A_POUND
 from haulwatch.handover.noaa_details import Details, HaulDetails
 from haulwatch.trip.fish import Fish, Haul
@@ -83,7 +83,7 @@ def submission_of(trip: Path, details: Details) -> Submission:
     made.content = given | {
         "source": SOURCE,
         "year": (details.departureDateTime or "")[:4],
-        "submissionDatetime": utc_text(time.time())[:19] + "Z",
+        "submissionDatetime": to_the_second(time.time()),
         "comment": state,
         "hauls": listed,
     }

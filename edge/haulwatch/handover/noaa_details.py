@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from haulwatch.formats.documents import Document
-from haulwatch.formats.times import typed_time, utc_text, zone_named
+from haulwatch.formats.times import to_the_second, typed_time, zone_named
 
 
 def _as_utc(given: Any) -> str:
-    return utc_text(typed_time(str(given), zone_named("UTC")))[:19] + "Z"
+    return to_the_second(typed_time(str(given), zone_named("UTC")))
 
 
 def _as_list(given: Any) -> Any:

@@ -9,7 +9,7 @@ from haulwatch.handover.differences import ALL_FISH, Line
 from haulwatch.handover.pages import write_page
 from haulwatch.handover.reconciling import Matched, Reconciliation
 from haulwatch.reports.spreadsheets import Row, write_sheet
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.trip.folder import RECONCILIATION, SKIPPERS_SHEET
 
 # So many fit one printed page.
@@ -21,8 +21,7 @@ def write_reconciliation(found: Reconciliation, trip: Path) -> None:
     columns = [*_OF_A_HAUL, *(each.name for each in fields(Line)), "not_catch"]
     rows = ({name: getattr(haul, name) for name in _OF_A_HAUL} | row for haul in found.hauls for row in _rows(haul))
     write_sheet((trip / RECONCILIATION).with_suffix(".csv"), columns, rows)
-    with replacing(trip / RECONCILIATION) as scratch:
-        scratch.write_text(json.dumps(asdict(found)) + "\n", encoding="utf-8")
+    write_whole(trip / RECONCILIATION, json.dumps(asdict(found)) + "\n")
     worst = sorted(found.hauls, key=lambda haul: -len(_amiss(haul)))[:MOST_HAULS]
     shown = [(each, _amiss(each)) for each in found.hauls if each in worst]
     totals, others = _totals(found), sum((Counter(each.others) for each in found.hauls), Counter[str]())

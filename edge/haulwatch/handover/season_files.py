@@ -8,7 +8,7 @@ from haulwatch.formats.terms import Outcome
 from haulwatch.handover.pages import write_page
 from haulwatch.handover.season import SeasonTrip, vessel_key
 from haulwatch.reports.spreadsheets import Row, total_row, write_sheet
-from haulwatch.species.decision import UNKNOWN, Naming
+from haulwatch.species.naming import UNKNOWN, Naming
 from haulwatch.trip.digest import Lot
 from haulwatch.trip.fish import Total, Weights
 

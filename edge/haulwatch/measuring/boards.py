@@ -13,7 +13,7 @@ from haulwatch.measuring import scene
 from haulwatch.measuring.plane import in_the_plane, matrix_of
 
 LEAST_POSES, MOST_POSES = 8, 40
-# In squares: a board whose corners have moved less than the first is held still, and the second makes a new pose.
+# In squares: a board whose corners have moved less than STILL is held still, and NEW_POSE makes a new pose.
 STILL, NEW_POSE = 0.15, 0.5
 # As shares of the picture's width, of the focal length, and of a length.
 MOST_RESIDUAL, MOST_FOCAL_ERROR, MOST_SCALE_ERROR = 0.001, 0.01, 0.02

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from haulwatch.counting.observations import Picture
 from haulwatch.formats.config import Polygon
 from haulwatch.video.boxes import iou_table
 from haulwatch.video.frames import Frame, Window
+from haulwatch.video.pictures import as_jpeg, blank
 
 MAX_STILLS = 3
 # Stills nearer in time than this show the same pose.
@@ -21,7 +21,6 @@ WORTHWHILE = 1.08
 UNMEASURED = 0.6
 MARGIN = 0.35
 LONGEST_PX = 800
-QUALITY = 90
 MASK_PX = 16
 
 
@@ -47,22 +46,6 @@ class Still:
             return picture
         spine = ((self.spine - corner) / (far - corner)).round(3).tolist()
         return replace(picture, part=np.round(self.part, 5).tolist(), spine=spine or None)
-
-
-def as_jpeg(picture: np.ndarray, quality: int = QUALITY) -> bytes:
-    _, content = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return content.tobytes()
-
-
-def corners_in(picture: np.ndarray, polygon: Polygon, part: Sequence[float] = (0, 0, 1, 1)) -> np.ndarray:
-    """A polygon's corners in the pixels of `picture`, which shows `part` of the whole view."""
-    shares = (np.array(polygon) - part[:2]) / np.subtract(part[2:], part[:2])
-    return (shares * picture.shape[1::-1]).round().astype(np.int32)
-
-
-def blank(picture: np.ndarray, polygons: Sequence[Polygon], part: Sequence[float] = (0, 0, 1, 1)) -> None:
-    for polygon in polygons:
-        cv2.fillPoly(picture, [corners_in(picture, polygon, part)], (0, 0, 0))
 
 
 def with_still(

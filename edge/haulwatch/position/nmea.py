@@ -42,7 +42,7 @@ def read_fixes(lines: Iterable[bytes]) -> Iterator[Fix]:
     stated: datetime | None = None
     dated: datetime | None = None
     has_fix = has_checksums = False
-    best_kind, undisputed = len(_BEST_FIRST), 0
+    best_kind, disputed = len(_BEST_FIRST), 0
     for match in (match for line in lines for match in _SENTENCE.finditer(line)):
         # Once a receiver has shown that it sends checksums, a sentence with none was cut short.
         has_checksums = has_checksums or bool(match[1])
@@ -61,10 +61,10 @@ def read_fixes(lines: Iterable[bytes]) -> Iterator[Fix]:
         if time_of_day:
             rank, moment = _BEST_FIRST.index(kind), _nearest(time_of_day, dated or stated or _ANY_DAY)
             moment = datetime.combine(day, time_of_day, timezone.utc) if day else moment
-            if rank <= best_kind or undisputed > MAX_DISPUTED:
-                best_kind, undisputed = rank, 0
+            if rank <= best_kind or disputed > MAX_DISPUTED:
+                best_kind, disputed = rank, 0
             elif stated and _disagree(moment, stated, both_dated=bool(day and dated)):
-                undisputed += 1
+                disputed += 1
                 continue
             stated, dated = moment, moment if day or dated else None
         if place and abs(place[0]) <= 90 and abs(place[1]) <= 180:

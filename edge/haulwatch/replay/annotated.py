@@ -12,7 +12,6 @@ import numpy as np
 
 from haulwatch.counting.paths import every_frame
 from haulwatch.formats.config import Camera, Config
-from haulwatch.observing.stills import blank, corners_in
 from haulwatch.replay.names import camera_of
 from haulwatch.replay.recordings import Recording
 from haulwatch.system.disk import replacing, storable
@@ -24,6 +23,7 @@ from haulwatch.trip.reading import read_log
 from haulwatch.video.files import UnreadableVideo
 from haulwatch.video.fingerprint import Fingerprint
 from haulwatch.video.frames import Frame
+from haulwatch.video.pictures import blank, corners_in
 
 MAX_WIDTH_PX = 1280
 COLOURS = {"species": (90, 230, 120), "group": (255, 200, 60), "unknown": (255, 110, 110)}
@@ -40,8 +40,7 @@ def write_annotated(recordings: list[Recording], config: Config, trip: Path) -> 
             target = trip / "annotated" / f"{video.stem}.mp4"
             recording = by_content.get(video.fingerprint) or by_path.get(video.path)
             if recording and not target.exists() and _fingerprint(recording) == video.fingerprint:
-                name = camera_of(recording.path, config, recording.given)
-                camera = next(each for each in config.cameras if each.name == name)
+                camera = camera_of(recording.path, config, recording.given)
                 with replacing(target) as scratch:
                     _write(recording, camera, present, catch.taxonomies[video.setup].species_names, scratch)
                 advance(1)

@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.formats.config import Config
+from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.times import DATE, Written, time_in, written_in
 
 # A time may be spread over this many folders above a file's name.
@@ -63,9 +63,9 @@ def read_name(path: Path, pattern: re.Pattern[str] | None = None) -> Name:
         # The nearest folders come first.
         for start in reversed([0, *(each.end() for each in re.finditer("/", tail))]):
             found = re.compile(spelling).search(tail, start)
-            if written := found and _written(found):
+            if found and (written := _written(found)):
                 # Frigate's folders are in UTC, whatever the computer's zone.
-                is_frigate = spelling == _PLAIN[1] and tail[: found.start()].endswith("recordings/") if found else False
+                is_frigate = spelling == _PLAIN[1] and tail[: found.start()].endswith("recordings/")
                 written = replace(written, zone=timezone.utc) if is_frigate else written
                 return replace(_named(written.rest, written), is_doubtful=spelling in _DOUBTFUL)
     return Name(tail)
@@ -110,13 +110,13 @@ def chapter_of(path: Path) -> tuple[Path, int] | None:
     return (path.with_name(f"G{found['recording']}"), int(found["chapter"] or 0)) if found else None
 
 
-def camera_of(path: Path, config: Config, given: Path | None = None) -> str:
+def camera_of(path: Path, config: Config, given: Path | None = None) -> Camera:
     """With several cameras, the one that the path names in whole words.
 
     Within the folder that was `given`, only one may be named. Above it, the nearest name counts.
     """
     if len(config.cameras) == 1:
-        return config.cameras[0].name
+        return config.cameras[0]
     parts, names = path.absolute().parts, [camera.name for camera in config.cameras]
     inside = len((given or path).absolute().parts) - 1
     for some in (parts[inside:], *([part] for part in reversed(parts[:inside]))):
@@ -124,7 +124,7 @@ def camera_of(path: Path, config: Config, given: Path | None = None) -> str:
         if len(named) > 1:
             raise HaulwatchError(f"{path}: names more than one camera: {' and '.join(sorted(named))}. Rename it")
         if named:
-            return named.pop()
+            return config.cameras[names.index(named.pop())]
     raise HaulwatchError(
         f"{path}: cannot tell which camera filmed it; put it in a folder named after one of {', '.join(names)}"
     )

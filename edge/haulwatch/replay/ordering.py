@@ -16,7 +16,7 @@ from haulwatch.replay.survey import Survey
 from haulwatch.trip.footage import MAX_ROUNDING_S
 from haulwatch.trip.records import Video
 
-# Some recorders begin each file with the last seconds of the one before. Less than the first is rounding.
+# Some recorders begin each file with the last seconds of the one before. Under a second is rounding.
 REPEAT_BOUNDS_S = (1.0, 30.0)
 _CHANNEL = re.compile(r"(?:ch|channel|cam|camera)(\d{1,3})", re.IGNORECASE)
 Run = list[Survey]

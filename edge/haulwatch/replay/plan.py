@@ -60,13 +60,13 @@ def make_plan(found: Found, config: Config, timing: Timing, briefly: bool = Fals
 
 def _camera_if_known(path: Path, config: Config) -> str:
     try:
-        return camera_of(path, config)
+        return camera_of(path, config).name
     except HaulwatchError:
         return ""
 
 
 def _surveyed(found: Found, config: Config, timing: Timing, briefly: bool, plan: Plan) -> list[Survey]:
-    cameras, surveys = [camera_of(each.path, config, each.given) for each in found.recordings], list[Survey]()
+    cameras, surveys = [camera_of(each.path, config, each.given).name for each in found.recordings], list[Survey]()
     lost: dict[str, bool] = {}
     with progress("Surveying", len(cameras), transient=True) as advance:
         for recording, camera in zip(found.recordings, cameras, strict=True):

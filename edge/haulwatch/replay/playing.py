@@ -73,7 +73,7 @@ def play(
     given = None if tracks is None else GivenTracks(tracks)
     pipeline = Pipeline(model, config, stopwatch, count, given)
     camera = next(each for each in config.cameras if each.name == stretch.files[0].configured_camera)
-    reel = _Reel(stretch, pipeline.traits, camera, groups_to_skim(stretch, camera, model, config))
+    reel = _JoinedFiles(stretch, pipeline.traits, camera, groups_to_skim(stretch, camera, model, config))
     with (
         closing(reel.events()) as events,
         closing(read_ahead(in_batches(events, stopwatch))) as batches,
@@ -107,7 +107,7 @@ def set_down(events: Iterable[Placed | Ending], folder: Path) -> Iterator[tuple[
         yield (pickle.load(waiting) for _ in range(count)), endings[0]
 
 
-class _Reel:
+class _JoinedFiles:
     """The stretch's files as one stream, with frame numbers and times that run on."""
 
     def __init__(self, stretch: Stretch, detector: Traits, camera: Camera, skipped: list[set[int]]) -> None:

@@ -37,13 +37,11 @@ class Recording:
         if self.track_file is None:
             return None
         with self.open() as footage:
-            pass
-        if is_tracker_csv(self.track_file):
-            if not isinstance(footage, FrameFolder):
-                raise HaulwatchError(f"{self.track_file}: names image files, so give their folder and not a video")
-            return read_tracker_csv(self.track_file, footage.images)
-        labels = read_labels(self.track_file)
-        if isinstance(footage, FrameFolder):
-            return labels.tracks
-        with self.open() as file:
-            return Numbering.of(labels, file.fps).in_pictures(labels.tracks, file.frames())
+            if is_tracker_csv(self.track_file):
+                if not isinstance(footage, FrameFolder):
+                    raise HaulwatchError(f"{self.track_file}: names image files, so give their folder and not a video")
+                return read_tracker_csv(self.track_file, footage.images)
+            labels = read_labels(self.track_file)
+            if isinstance(footage, FrameFolder):
+                return labels.tracks
+            return Numbering.of(labels, footage.fps).in_pictures(labels.tracks, footage.frames())

@@ -6,7 +6,7 @@ The division does not depend on the number of workers, so neither does the resul
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 from haulwatch.replay.ordering import Run
 from haulwatch.replay.survey import Survey
@@ -34,20 +34,11 @@ class Stretch:
 
 
 def stretches_of(run: Run, is_logged: Callable[[Survey], bool]) -> Iterator[Stretch]:
-    def files_from(first: int) -> list[Survey]:
-        files, seconds = [], STRETCH_S
-        for each in takewhile(lambda each: not is_logged(each), (run[n] for n in range(first, len(run)))):
-            if seconds <= 0:
-                break
-            files.append(each)
-            seconds -= each.seconds
-        return files
-
     first = 0
     while first < len(run):
-        files = files_from(first)
-        end = first + max(len(files), 1)
-        if files:
-            after = run[end] if end < len(run) else None
-            yield Stretch(files, run[first - 1] if first else None, after)
-        first = end
+        end, left_s = first, STRETCH_S
+        while end < len(run) and left_s > 0 and not is_logged(run[end]):
+            end, left_s = end + 1, left_s - run[end].seconds
+        if end > first:
+            yield Stretch(run[first:end], run[first - 1] if first else None, run[end] if end < len(run) else None)
+        first = max(end, first + 1)

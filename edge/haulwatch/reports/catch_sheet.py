@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from haulwatch.reports.spreadsheets import ENCODING, Row, as_csv, code_cells, code_columns, row_of
-from haulwatch.system.disk import replacing, sha256_of
+from haulwatch.system.disk import sha256_of, write_whole
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.fish import Fish, listed_fields
@@ -57,8 +57,7 @@ class CatchSheet:
         self._columns, self._revision, rows = _columns(catch), catch.revision, _rows(catch)
         head = as_csv(self._columns, rows[:-TAIL_ROWS]).encode(ENCODING)
         self._head_bytes, self._digest, self._tail = len(head), hashlib.sha256(head), self._encoded(rows[-TAIL_ROWS:])
-        with replacing(self._path) as scratch:
-            scratch.write_bytes(head + b"".join(self._tail.values()))
+        write_whole(self._path, head + b"".join(self._tail.values()))
         self._note()
 
     def can_take(self, new: Catch) -> bool:

@@ -15,10 +15,11 @@ from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.log import Log
+from haulwatch.trip.media import file_marks
 from haulwatch.trip.members import owners
 from haulwatch.trip.paths import mean_scores
 from haulwatch.trip.privacy import showable_files
-from haulwatch.trip.sightings import Sighting, file_marks, markings_of, read_sightings
+from haulwatch.trip.sightings import Sighting, markings_of, read_sightings
 
 RUNNERS_UP = 5
 # By fish: the setup that saw it, and its markings.

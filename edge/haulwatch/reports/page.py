@@ -10,7 +10,7 @@ import jinja2
 
 from haulwatch.reports.fish_rows import FishRows, as_json
 from haulwatch.reports.page_data import audit_state, history_row
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.log import Log
@@ -36,8 +36,7 @@ def write_page(log: Log, clock: TripClock, outline: dict[str, Any], catch: Catch
         styles=(PAGE_FILES / "report.css").read_text(encoding="utf-8"),
         modules=json.dumps({"imports": {path.name: _as_address(path) for path in sorted(PAGE_FILES.glob("*.js"))}}),
     )
-    with replacing(trip / "report.html") as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_whole(trip / "report.html", text)
 
 
 def _fit_for_a_script(content: str) -> str:

@@ -13,8 +13,8 @@ from typing import Any
 from haulwatch.formats.sheets import as_text
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import text_of
-from haulwatch.species.decision import UNKNOWN
-from haulwatch.system.disk import replacing
+from haulwatch.species.naming import UNKNOWN
+from haulwatch.system.disk import write_whole
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.fish import Fish, Haul, Total, Weights, listed_fields, totals
 from haulwatch.trip.folder import GAPS_FILE
@@ -57,8 +57,7 @@ def as_csv(columns: Sequence[str], rows: Iterable[Row], header: bool = True) -> 
 
 
 def write_sheet(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(as_csv(columns, rows).encode(ENCODING))
+    write_whole(path, as_csv(columns, rows).encode(ENCODING))
 
 
 def write_hauls(catch: Catch, hauls: Sequence[tuple[Haul, list[Fish]]], trip: Path) -> None:
@@ -90,19 +89,18 @@ def write_gaps(gaps: Iterable[Gap], trip: Path) -> None:
 def _history_row(revision: Revision, revisions: Revisions) -> Row:
     """An audit's draw holds our answers, and a list of names is long, so their details stay in the log."""
     told = {name: getattr(revision, name) for name in ("utc", "reviewer", "action", "outcome", "note", "against")}
+    details = {} if revision.action in ("audit", "names") else revision.details
     return told | {
         "revision": revision.id,
         "fish": revisions.fish_of(revision),
         "label": revision.naming and revision.naming.label,
-        "details": {} if revision.action in ("audit", "names") else revision.details,
+        "details": json.dumps(details) if details else None,
+        "withdrawn": "" if revisions.stands(revision) else "yes",
         "correction": revision.origin,
     }
 
 
 def write_history(revisions: Revisions, trip: Path) -> None:
     columns = ["revision", "utc", "reviewer", "action", "fish", "label", "outcome", "note", "details"]
-    rows = (
-        row | {"details": json.dumps(row["details"]) if row["details"] else None, "withdrawn": "" if stands else "yes"}
-        for row, stands in ((_history_row(each, revisions), revisions.stands(each)) for each in revisions.all)
-    )
+    rows = (_history_row(each, revisions) for each in revisions.all)
     write_sheet(trip / "review-history.csv", [*columns, "correction", "against", "withdrawn"], rows)

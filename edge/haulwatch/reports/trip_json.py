@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from haulwatch.reports.spreadsheets import Row, row_of, total_row
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.trip.audit import Audit
 from haulwatch.trip.fish import Fish, Haul, Weights, moved_cameras, totals, unfamiliar_cameras
 from haulwatch.trip.log import Log
@@ -20,8 +20,9 @@ def _without(name: str, row: Row) -> Row:
     return {key: value for key, value in row.items() if key != name}
 
 
-def trip_outline(log: Log, watching: Watching) -> dict[str, Any]:
-    """All but the fish themselves."""
+def write_trip_json(log: Log, watching: Watching, trip: Path) -> None:
+    def listed(fish: list[Fish], is_catch: bool) -> list[Row]:
+        return [_without("catch", row_of(each)) | {"codes": each.codes} for each in fish if each.catch == is_catch]
 
     def counted(fish: list[Fish]) -> dict[str, Any]:
         rows = [
@@ -34,7 +35,7 @@ def trip_outline(log: Log, watching: Watching) -> dict[str, Any]:
     catch, gaps = watching.catch, watching.gaps
     caught, head = [each for each in catch.fish if each.catch], log.head
     findings = Audit(catch.revisions).findings()
-    return {
+    content = {
         "format": VERSION,
         "trip": log.trip_id,
         "vessel": log.vessel or None,
@@ -47,19 +48,11 @@ def trip_outline(log: Log, watching: Watching) -> dict[str, Any]:
         "cameras": list(map(asdict, watching.cameras)),
         "gaps": list(map(row_of, gaps)),
         "hauls": [
-            row_of(haul) | {"watched": haul.watched, "hooks": haul.hooks} | counted(fish)
+            row_of(haul)
+            | {"watched": haul.watched, "hooks": haul.hooks}
+            | counted(fish)
+            | {"fish": listed(fish, is_catch=True), "others": listed(fish, is_catch=False)}
             for haul, fish in watching.hauls
         ],
     }
-
-
-def write_trip_json(outline: dict[str, Any], watching: Watching, trip: Path) -> None:
-    def listed(fish: list[Fish], is_catch: bool) -> list[Row]:
-        return [_without("catch", row_of(each)) | {"codes": each.codes} for each in fish if each.catch == is_catch]
-
-    hauls = [
-        haul | {"fish": listed(fish, is_catch=True), "others": listed(fish, is_catch=False)}
-        for haul, (_, fish) in zip(outline["hauls"], watching.hauls, strict=True)
-    ]
-    with replacing(trip / "trip.json") as scratch:
-        scratch.write_text(json.dumps(outline | {"hauls": hauls}, ensure_ascii=False) + "\n", encoding="utf-8")
+    write_whole(trip / "trip.json", json.dumps(content, ensure_ascii=False) + "\n")

@@ -8,8 +8,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from haulwatch.observing.stills import MARGIN, as_jpeg
+from haulwatch.observing.stills import MARGIN
 from haulwatch.review.footage import Shot
+from haulwatch.video.pictures import as_jpeg
 
 QUALITY = 80
 MARKED, COUNTED = (255, 210, 60), (90, 230, 120)

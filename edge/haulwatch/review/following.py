@@ -18,9 +18,9 @@ BACKGROUND_STEP = 4
 PATIENCE_S = 0.3
 # In levels.
 LEAST_CHANGE, LEVELS_A_BIN = 14, 16
-# Its area keeps within this factor of what it has lately been, and its box overlaps the last by the second.
+# Its area keeps within MOST_GROWTH of what it has lately been, and its box overlaps the last by LEAST_IOU.
 MOST_GROWTH, LEAST_IOU = 1.9, 0.15
-# In shares of the picture's side: around the click, it is surely the fish within the first, and not beyond the second.
+# In shares of the picture's side: all within SURELY of the click is fish, and nothing beyond AT_MOST is.
 SURELY, AT_MOST = 0.006, 0.11
 LEAST_PIXELS = 30
 _SPECK = np.ones((3, 3), np.uint8)

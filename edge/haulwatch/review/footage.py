@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.observing.stills import blank
 from haulwatch.replay.finding import find_footage
 from haulwatch.replay.recordings import Recording
 from haulwatch.replay.survey import survey
@@ -19,12 +18,13 @@ from haulwatch.system.disk import storable
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.footage import current_videos
 from haulwatch.trip.log import Log
+from haulwatch.trip.media import clip_cameras
 from haulwatch.trip.privacy import Privacy
 from haulwatch.trip.records import Deletion, Reel, StoredFile, Video
-from haulwatch.trip.sightings import clip_cameras
 from haulwatch.trip.spans import Spans
 from haulwatch.video.files import UnreadableVideo, VideoFile
 from haulwatch.video.frames import Frame
+from haulwatch.video.pictures import blank
 from haulwatch.video.seeking import frames_from
 
 MAX_WIDTH_PX = 1280
@@ -105,9 +105,9 @@ class Footage:
         paths = {each.id: each.path for each in log.find(StoredFile, kind="footage") if each.id not in deleted}
         for reel in log.find(Reel):
             if reel.file in paths and (trip / paths[reel.file]).exists():
-                span_s = (clock.at(reel.boot_id, each).seconds for each in (reel.start_s, reel.end_s))
+                start_s, end_s = (clock.at(reel.boot_id, each).seconds for each in (reel.start_s, reel.end_s))
                 self.films.append(
-                    Film(reel.camera, next(span_s), next(span_s), clock.at(reel.boot_id, 0).era, path=paths[reel.file])
+                    Film(reel.camera, start_s, end_s, clock.at(reel.boot_id, 0).era, path=paths[reel.file])
                 )
         self.films.sort(key=lambda each: each.start_s)
         self._privacy, self._clip_cameras = Privacy(log), clip_cameras(log)

@@ -13,7 +13,7 @@ from haulwatch.formats.sheets import number_in, seconds_in, shows_number, whole_
 from haulwatch.formats.terms import Measuring, Outcome
 from haulwatch.review.measuring import clicked_length, typed_length
 from haulwatch.review.whereabouts import Locator
-from haulwatch.species.decision import Naming
+from haulwatch.species.naming import Naming
 from haulwatch.trip.audit import Audit, Stretch
 from haulwatch.trip.fish import Fish
 from haulwatch.trip.members import fish_of, holders, owners

@@ -59,8 +59,8 @@ def draw(standing: Standing, footage: Footage, count: int, reviewer: str, seed: 
             for own in [[each for each in views if each.camera == camera] or views]
             if any(each.start_s < last_s and each.end_s > first_s for each in own)
         }
-        times_s = (round(each - start_s, 3) for each in (end_s, first_s, last_s))
-        stretches.append(Stretch(camera, *clock.anchor(start_s), next(times_s), next(times_s), next(times_s), ours))
+        seconds, first_s, last_s = (round(each - start_s, 3) for each in (end_s, first_s, last_s))
+        stretches.append(Stretch(camera, *clock.anchor(start_s), seconds, first_s, last_s, ours))
     hauling_s = round(sum(frame.seconds for frame in frames.values()), 1)
     details = {"stretches": list(map(asdict, stretches)), "hauling_s": hauling_s, "fish": len(seen)}
     return standing.add(Revision(action="audit", reviewer=reviewer, details=details))

@@ -15,7 +15,7 @@ from haulwatch.reports.page import PAGE_FILES, page_text
 from haulwatch.review.desk import Desk
 from haulwatch.review.drawing import Trail, glimpse_of, piece_of
 from haulwatch.review.following import followed_in
-from haulwatch.review.footage import VideoFinder, inside
+from haulwatch.review.footage import Shot, VideoFinder, inside
 from haulwatch.review.refreshing import fresh_reports
 from haulwatch.system.serving import served
 from haulwatch.trip.reading import log_errors
@@ -119,10 +119,13 @@ def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> N
         path = f"stills/{name}"
         return send_file(inside(trip, path), "image/jpeg") if path in desk.view.stills else abort(404)
 
+    def shot_at(camera: str, time_s: float) -> Shot:
+        return next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
+
     @routes.get("/glimpses/<name>")
     def glimpse(name: str) -> Response:
         camera, time_s, own = clerk(desk.best_view, name)
-        shot = next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
+        shot = shot_at(camera, time_s)
         trails, owner = clerk(desk.trails, camera, shot.time_s, shot.time_s + 0.01), desk.view.rows.owner
         counted = [each for number, each in trails.items() if number in owner]
         box = own.box_in(shot) if isinstance(own, Trail) else own
@@ -132,7 +135,7 @@ def _add_pictures(routes: Blueprint, desk: Desk, clerk: _Clerk, trip: Path) -> N
     def followed(name: str) -> list[list[float]]:
         """The path of a fish that was added by a click, as training will take it."""
         camera, time_s, box = clerk(desk.best_view, name)
-        shot = next(desk.view.footage.shots(camera, time_s - 0.01, time_s + 2, 2), None) or abort(404)
+        shot = shot_at(camera, time_s)
         if isinstance(box, Trail):
             abort(404)
         rows = followed_in(desk.view.footage, camera, time_s, centres(np.array(box)))

@@ -14,7 +14,8 @@ from haulwatch.formats.config import Camera, Config
 from haulwatch.formats.terms import Outcome
 from haulwatch.replay.recordings import Recording
 from haulwatch.review.footage import JOIN_S, Film, Footage, VideoFinder
-from haulwatch.species.decision import SURELY_NO_FISH, UNKNOWN
+from haulwatch.species.decision import SURELY_NO_FISH
+from haulwatch.species.naming import UNKNOWN
 from haulwatch.system.progress import say
 from haulwatch.trip.catch import Catch, read_catch
 from haulwatch.trip.clock import TripClock

@@ -11,7 +11,7 @@ from haulwatch.counting.fates import fish_clues, may_be_a_fish, outcome_of
 from haulwatch.counting.links import linked
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.tuning import TrackingRules
-from haulwatch.formats.weights import Weights
+from haulwatch.formats.weights import ClueWeights
 from haulwatch.reports.fish_rows import runners_up
 from haulwatch.trip.clock import TripClock
 from haulwatch.trip.log import Log
@@ -25,7 +25,7 @@ UNLIKELY = 0.02
 # But a plain fish on deck that is linked to no other may have come up while the line was hidden.
 PLAIN_ON_DECK = 0.05
 # The bundle need not be at hand, and the order hardly depends on its own.
-_RULES, _WEIGHTS = TrackingRules(), Weights()
+_RULES, _WEIGHTS = TrackingRules(), ClueWeights()
 
 
 def uncounted(

@@ -16,11 +16,11 @@ from haulwatch.formats.bundle import Bundle
 from haulwatch.formats.config import Camera, Config, Fraction, InferenceSettings
 from haulwatch.inference.model import open_model
 from haulwatch.measuring.marks import from_marks
-from haulwatch.observing.stills import as_jpeg
 from haulwatch.pipeline import counter_for
 from haulwatch.setup.areas import opinion_of
 from haulwatch.setup.preview import Preview
 from haulwatch.system.serving import served
+from haulwatch.video.pictures import as_jpeg
 
 MAX_CORNERS = 200
 

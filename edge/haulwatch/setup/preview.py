@@ -12,10 +12,11 @@ from haulwatch.inference.model import Model
 from haulwatch.inference.runner import MAX_BATCH
 from haulwatch.pipeline import Pipeline
 from haulwatch.system.process import Stopwatch
-from haulwatch.video.batches import Inbox, in_batches
+from haulwatch.video.batches import in_batches
 from haulwatch.video.feed import Feed
 from haulwatch.video.files import VideoFile
 from haulwatch.video.frames import Batch, Frame
+from haulwatch.video.inbox import Inbox
 
 # A video is played until it has given this many. A live camera keeps its last.
 MAX_TRACKS = 60

@@ -13,7 +13,7 @@ class Pick:
     confidence: float
 
 
-class Tally:
+class Sums:
     """The sums for one level of the taxonomy."""
 
     def __init__(self, classes: int) -> None:
@@ -62,8 +62,8 @@ class Accumulator:
     """All that the classifier has said of one track."""
 
     def __init__(self, groups: int, species: int) -> None:
-        self.groups = Tally(groups)
-        self.species = Tally(species)
+        self.groups = Sums(groups)
+        self.species = Sums(species)
 
     def add(self, group_scores: np.ndarray, species_scores: np.ndarray) -> None:
         """Scores are (frames, groups) and (frames, species)."""

@@ -1,15 +1,14 @@
-"""One decision a track: species, else group, else unknown. And what a fish is logged as, whoever decided it."""
+"""One decision a track: species, else group, else unknown."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
 import numpy as np
 
 from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.tuning import Method, Thresholds
 from haulwatch.species.accumulator import Accumulator, Pick
+from haulwatch.species.naming import Level
 
-Level = Literal["species", "group", "unknown"]
 # A track that scores above this as no fish was the detector's mistake. A doubtful one is kept for the reviewer.
 MAX_NO_FISH_SCORE = 0.7
 # Above this it is hardly ever part of a fish, so little is spent on it.
@@ -22,7 +21,6 @@ class Evidence:
 
     group: Pick
     species: Pick
-    no_fish: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +49,7 @@ def weigh(scores: Accumulator, taxonomy: Taxonomy, method: Method) -> Evidence:
     if method == "mean":
         fish = max(1 - no_fish, 1e-6)
         group, species = (Pick(pick.index, min(pick.confidence / fish, 1)) for pick in (group, species))
-    return Evidence(group, species, no_fish)
+    return Evidence(group, species)
 
 
 def decide(evidence: Evidence, taxonomy: Taxonomy, thresholds: Thresholds) -> Decision:
@@ -105,37 +103,3 @@ def is_settled(
     if not (is_clear(1 - fish - MAX_NO_FISH_SCORE) and is_clear(over_species) and has_a_clear_leader(species_scores)):
         return False
     return over_species.mean() > 0 or (is_clear(over_group) and has_a_clear_leader(groups))
-
-
-@dataclass(frozen=True)
-class Naming:
-    """`codes` are those of the species, or of the group where no species is named."""
-
-    level: Level
-    label: str
-    group: str | None = None
-    species: str | None = None
-    catch: bool = True
-    codes: dict[str, str] = field(default_factory=dict)
-
-
-UNKNOWN = Naming("unknown", "unknown")
-
-
-def naming_of(name: str, taxonomy: Taxonomy) -> Naming | None:
-    label = taxonomy.find(name)
-    if label is None:
-        return UNKNOWN if name.casefold() == UNKNOWN.label else None
-    group = taxonomy.groups[label.group]
-    if label.species is None:
-        return Naming("group", group.name, group.name, None, group.catch, group.codes)
-    species = group.species[label.species - sum(taxonomy.group_sizes[: label.group])]
-    return Naming("species", species.name, group.name, species.name, group.catch, species.codes)
-
-
-def logged_naming(level: str, label: str, taxonomy: Taxonomy) -> Naming:
-    """A species may share its group's name, so the level decides which is meant."""
-    if level == "group":
-        group = taxonomy.groups[taxonomy.group_names.index(label)]
-        return Naming("group", label, label, None, group.catch, group.codes)
-    return (naming_of(label, taxonomy) if level == "species" else None) or UNKNOWN

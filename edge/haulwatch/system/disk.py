@@ -31,6 +31,12 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Text is written as UTF-8."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 def clear_scratch(folder: Path) -> None:
     """Remove what `replacing` left there when its process was killed."""
     for path in folder.glob(".[0-9]*-*.*"):

@@ -1,13 +1,12 @@
-"""This process: its cores and memory, where its time goes, and the systemd that may have started it."""
+"""This process: its cores and memory, and where its time goes."""
 
 import ctypes
 import os
 import platform
-import socket
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 
 def usable_cores() -> int:
@@ -36,16 +35,3 @@ class Stopwatch:
             yield
         finally:
             self.seconds[stage] += time.perf_counter() - started
-
-
-def is_a_service() -> bool:
-    return "NOTIFY_SOCKET" in os.environ
-
-
-def notify(*assignments: str) -> None:
-    """Tell systemd how the service is doing, by the protocol of sd_notify(3). Does nothing outside systemd."""
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as link:
-            link.setblocking(False)
-            # An address that starts with @ is in the abstract namespace.
-            link.sendto("\n".join(assignments).encode(), "\0" + address[1:] if address[0] == "@" else address)

@@ -18,7 +18,7 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int | None, done: int = 0, transient: bool = False) -> Iterator[Callable[[int], None]]:
+def progress(title: str, total: int, done: int = 0, transient: bool = False) -> Iterator[Callable[[int], None]]:
     """Yield a function that adds to the count. A terminal gets a bar, and a log file a line now and then."""
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
     with Progress(
@@ -36,6 +36,6 @@ def progress(title: str, total: int | None, done: int = 0, transient: bool = Fal
             bar.advance(task, steps)
             if not _console.is_terminal and time.monotonic() - said_s > PLAIN_INTERVAL_S:
                 said_s = time.monotonic()
-                say(f"{title}: {bar.tasks[0].completed:.0f} of {total or '?'}")
+                say(f"{title}: {bar.tasks[0].completed:.0f} of {total}")
 
         yield advance

@@ -12,7 +12,7 @@ from haulwatch.video.boxes import areas, best_pairs, centres
 
 MAX_TRACKS = 100
 TENTATIVE_CLAIM = 0.2
-# A track ends once it has been missed for the first. No two of its sightings are farther apart than the second.
+# A track ends once it has been missed for PATIENCE_S. No two of its sightings are over LONGEST_STEP_S apart.
 PATIENCE_S, LONGEST_STEP_S = 0.2, 1.6
 # Faint detections alone carry a track no longer than this, or it would settle on a stain.
 MAX_FAINT_S = 1.0

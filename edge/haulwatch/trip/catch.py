@@ -13,7 +13,8 @@ from haulwatch.formats.times import datetime_of, utc_text
 from haulwatch.formats.tuning import Thresholds
 from haulwatch.position.track import Track, place_at
 from haulwatch.species.accumulator import Pick
-from haulwatch.species.decision import UNKNOWN, Evidence, Naming, decide, logged_naming
+from haulwatch.species.decision import Evidence, decide
+from haulwatch.species.naming import UNKNOWN, Naming, logged_naming
 from haulwatch.trip.bounds import standing_bounds
 from haulwatch.trip.clock import MADE_ABOARD, TripClock
 from haulwatch.trip.columns import columns_of
@@ -168,7 +169,7 @@ class CatchReader:
         group = Pick(taxonomy.group_names.index(row["best_group"]), row["group_confidence"])
         species = Pick(taxonomy.species_names.index(row["best_species"]), row["species_confidence"])
         own = {"species": row["species_threshold"], "group": row["group_threshold"]}
-        decision = decide(Evidence(group, species, 0), taxonomy, Thresholds(**own | self._thresholds))
+        decision = decide(Evidence(group, species), taxonomy, Thresholds(**own | self._thresholds))
         return vars(self._naming(setup, decision.level, decision.label)) | {"confidence": decision.confidence}
 
     def _naming_of(self, setup: int, level: str, label: str) -> Naming:

@@ -68,12 +68,12 @@ def record_start(log: Log, cameras: Sequence[Camera], now: Moment) -> None:
     unclean = record_outage(log, cameras, now)
     for camera in () if unclean else cameras:
         set_gap(log, camera, Cause.SERVICE_DOWN, now, "starting")
-    log.add(Event(kind="start", detail="after an unclean stop" if unclean else "", **vars(now)))
+    log.add_event("start", "after an unclean stop" if unclean else "", now)
     log.set_pulse(now)
 
 
 def record_stop(log: Log, cameras: Sequence[Camera], settled: Moment, now: Moment, why: str) -> None:
     for camera in cameras:
         set_gap(log, camera, Cause.SERVICE_DOWN, settled, why)
-    log.add(Event(kind="stop", detail=why, **vars(now)))
+    log.add_event("stop", why, now)
     log.set_pulse(None)

@@ -1,4 +1,4 @@
-"""The corrected catch and the gaps as tables, for people who query the log. Only the disk budget reads them too."""
+"""The corrected catch and the gaps as tables, for people who query the log, the disk budget and a season's totals."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from haulwatch.errors import HaulwatchError
 from haulwatch.formats.terms import Doubt, Outcome
-from haulwatch.species.decision import Level
-from haulwatch.trip.catch import CatchReader
-from haulwatch.trip.current import FISH, GAPS, News, write_current
+from haulwatch.species.naming import Level
+from haulwatch.trip.current import FISH, GAPS, Follower, write_current
 from haulwatch.trip.folder import Traces
-from haulwatch.trip.gaps import read_gaps
 from haulwatch.trip.log import Head, Log
 from haulwatch.trip.quick_check import faults_in_the_counts, was_begun_in_this_version
 from haulwatch.trip.reading import read_as_stored, require_counts, scratch_log
@@ -77,8 +75,8 @@ def read_digest(trip: Path, is_thorough: bool, without: Collection[str] = ()) ->
             return _read(stored, trip, None, without)
         # Its tables are not to be trusted, or are not there yet.
         with scratch_log(stored) as copy:
-            reader = CatchReader(copy)
-            write_current(copy, News(reader.read_all(), True, read_gaps(copy, reader.clock)))
+            if news := Follower(copy).news():
+                write_current(copy, news)
             return _read(copy, trip, fault, without)
 
 

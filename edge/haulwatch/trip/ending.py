@@ -101,7 +101,7 @@ def _seal(log: Log, name: str, config: Config, key: SigningKey, now: Moment, is_
     carried, began = open_gaps(log), day_began(log)
     for gap in carried:
         end_gap(log, gap, now)
-    log.add(Event(kind=TRIP_ENDED, detail=name, **vars(now)))
+    log.add_event(TRIP_ENDED, name, now)
     add_daily_summary(log, config.vessel, began.utc[:10] if began and began.utc else "undated", now, key)
     log.add(Seal(public_key=key.public.raw, signature=key.sign(sealed_message(log.head))))
     return carried
@@ -110,13 +110,13 @@ def _seal(log: Log, name: str, config: Config, key: SigningKey, now: Moment, is_
 def _begin(
     log: Log, before: Log, name: str, vessel: str, gaps: Sequence[GapStart], now: Moment, is_watching: bool
 ) -> None:
-    log.add(Event(kind=TRIP_BEGAN, detail=f"after {name}, whose seal is {before.head.hash}", **vars(now)))
+    log.add_event(TRIP_BEGAN, f"after {name}, whose seal is {before.head.hash}", now)
     for gap in gaps:
         log.add(replace(gap, **vars(now)))
     if (setup := before.last(Setup)) and not before.is_of_another_vessel(vessel):
         log.add(setup)
     if is_watching and running_since(before):
-        log.add(Event(kind="start", detail="carried on from the trip before", **vars(now)))
+        log.add_event("start", "carried on from the trip before", now)
         for each in last_computing(before):
             log.add(replace(each, **vars(now)))
         log.set_pulse(before.pulse)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from haulwatch.formats.terms import Doubt, Flag, Measuring, Outcome, Weighing
-from haulwatch.species.decision import Level, Naming
+from haulwatch.species.naming import Level, Naming
 from haulwatch.trip.records import REMARKS, REMOVALS, Revision
 
 # Marks a field that the spreadsheets and trip.json leave out.

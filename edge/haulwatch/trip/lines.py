@@ -10,7 +10,7 @@ from haulwatch.trip.members import fish_of
 from haulwatch.trip.sightings import Sighting
 
 # So many of the last observations are asked, and so many of their fish must have been on both cameras.
-LATELY, LEAST_SHARED = 200, 6
+RECENT_OBSERVATIONS, LEAST_SHARED = 200, 6
 
 
 def _sharing(views: Sequence[Collection[str]]) -> dict[frozenset[str], int]:
@@ -22,7 +22,9 @@ def _sharing(views: Sequence[Collection[str]]) -> dict[frozenset[str], int]:
 
 def lately_on_one_line(log: Log, names: Mapping[str, str]) -> set[frozenset[str]]:
     """A pause in the hauling does not part them. `names` are as `first_names` gives them."""
-    rows = log.sql.execute("SELECT id, camera FROM observations ORDER BY id DESC LIMIT ?", (LATELY,)).fetchall()
+    rows = log.sql.execute(
+        "SELECT id, camera FROM observations ORDER BY id DESC LIMIT ?", (RECENT_OBSERVATIONS,)
+    ).fetchall()
     views = defaultdict[int | None, set[str]](set)
     for number, camera in rows if len({camera for _, camera in rows}) > 1 else ():
         views[fish_of(log, number)].add(names.get(camera, camera))

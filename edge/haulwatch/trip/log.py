@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from haulwatch.position.clock import Moment
 from haulwatch.trip.columns import decoded, encoded
-from haulwatch.trip.records import Record, Setup
+from haulwatch.trip.records import Event, Record, Setup
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 BUSY_TIMEOUT_S = 10.0
@@ -46,10 +46,10 @@ def connect(address: str) -> sqlite3.Connection:
 
 @dataclass(frozen=True)
 class Log:
-    """`sql` is for this package alone. With `part`, only the links after its first and up to its second are read."""
+    """`sql` is for this package alone. A log from `between` reads only the records of those links."""
 
     sql: sqlite3.Connection
-    part: tuple[int, int] | None = None
+    _last_link: int = 2**62
     _ids: Mapping[str, tuple[int, int]] | None = None
 
     @property
@@ -58,7 +58,7 @@ class Log:
 
     @property
     def head(self) -> Head:
-        return self.head_at(self.part[1] if self.part else 2**62)
+        return self.head_at(self._last_link)
 
     def head_at(self, link: int) -> Head:
         query = "SELECT link, hash FROM chain WHERE link <= ? ORDER BY link DESC LIMIT 1"
@@ -67,12 +67,14 @@ class Log:
     def between(self, after_link: int, last_link: int) -> "Log":
         query = "SELECT kind, min(record), max(record) FROM chain WHERE link > ? AND link <= ? GROUP BY kind"
         ids = {table: (first, last) for table, first, last in self.sql.execute(query, (after_link, last_link))}
-        return Log(self.sql, (after_link, last_link), ids)
+        return Log(self.sql, last_link, ids)
 
     def within(self, kind: type[Record]) -> str:
-        """An SQL condition that keeps to the part."""
-        first, last = (1, 2**62) if self._ids is None else self._ids.get(kind.table, (1, 0))
-        return f"{kind.table}.id BETWEEN {first} AND {last}" if self.part else "TRUE"
+        """An SQL condition that keeps to those records."""
+        if self._ids is None:
+            return "TRUE"
+        first, last = self._ids.get(kind.table, (1, 0))
+        return f"{kind.table}.id BETWEEN {first} AND {last}"
 
     def find(self, kind: type[AnyRecord], /, **equal: object) -> list[AnyRecord]:
         """Oldest first."""
@@ -89,6 +91,9 @@ class Log:
         conditions = " AND ".join([self.within(kind), *(f'"{column}" IS ?' for column in equal)])
         rows = self.sql.execute(f"SELECT * FROM {kind.table} WHERE {conditions} {order}", tuple(equal.values()))
         return (decoded(kind, row) for row in rows.fetchall())
+
+    def add_event(self, kind: str, detail: str, moment: Moment) -> None:
+        self.add(Event(kind=kind, detail=detail, **vars(moment)))
 
     def add(self, record: Record) -> int:
         """Inside the caller's transaction. Returns the record's id."""

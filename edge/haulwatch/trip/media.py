@@ -24,7 +24,7 @@ MEDIA_FOLDERS = ("stills", "clips")
 FOOTAGE = "footage"
 FISH_A_FOLDER = REELS_A_FOLDER = 1000
 # Of each kind, for one fish.
-MOST = 9
+MAX_FILES_OF_A_KIND = 9
 _SUFFIXES = {"still": ".jpg", "clip": ".mp4"}
 UNDER_WAY = ".writing"
 _NAME = re.compile(r"\w+/\d{3,}/(\d{6,})(?:-\d)?\.(?:jpg|mp4)")
@@ -54,11 +54,11 @@ def store_media(
 
     contents: list[tuple[str, bytes, int, Picture | Clip]] = [
         (path_of("still", place), still.jpeg, seen, still)
-        for place, (seen, still) in zip(range(had["still"], MOST), stills, strict=False)
+        for place, (seen, still) in zip(range(had["still"], MAX_FILES_OF_A_KIND), stills, strict=False)
     ]
     contents += [
         (path_of("clip", place), clip.content, seen, clip)
-        for place, (seen, clip) in zip(range(had["clip"], MOST), clips, strict=False)
+        for place, (seen, clip) in zip(range(had["clip"], MAX_FILES_OF_A_KIND), clips, strict=False)
         if clip.content
     ]
     if contents:
@@ -180,3 +180,21 @@ def kept_files(log: Log) -> list[tuple[int, str, str]]:
         for fish, observation, kind, path in log.sql.execute(query)
         if not observation or observation in owner
     ]
+
+
+def file_marks(log: Log) -> dict[str, str]:
+    """Where the fish is in each still and clip, by path, as the items of a JSON list.
+
+    A still that can be measured has a second item, its spine, which may be empty.
+    """
+    spine = "iif(part IS NULL, '', ',' || coalesce(spine, '[]'))"
+    return dict(
+        map(tuple, log.sql.execute(f"SELECT path, coalesce(box, marks, 'null') || {spine} FROM files WHERE fish"))
+    )
+
+
+def clip_cameras(log: Log) -> dict[str, str]:
+    """By path. Version 1 had one observation for each fish, with the fish's id."""
+    query = """SELECT path, camera FROM files JOIN observations ON observations.id = coalesce(observation, fish)
+        WHERE kind = 'clip'"""
+    return dict(map(tuple, log.sql.execute(query)))

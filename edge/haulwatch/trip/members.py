@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from haulwatch.trip.log import Log
-from haulwatch.trip.records import REMARKS, REMOVALS, Amendment, Count, Link, Merge, Revision, Unlink
+from haulwatch.trip.records import Amendment, Count, Link, Merge, Revision, Unlink
 from haulwatch.trip.revisions import Revisions
 
 
@@ -59,12 +59,9 @@ def unlink(log: Log, observation: int) -> None:
 
 def reviewed_fish(log: Log) -> tuple[set[int], set[int]]:
     """The counted fish that a reviewer has spoken of, and those of them that stand removed."""
-    revisions, last = Revisions(log.find(Revision)), dict[int, str]()
-    for fish in filter(str.isdigit, revisions.fish):
-        for each in revisions.standing_for(fish):
-            if each.action not in REMARKS or int(fish) not in last:
-                last[int(fish)] = each.action
-    return set(last), {fish for fish, action in last.items() if action in REMOVALS}
+    revisions = Revisions(log.find(Revision))
+    reviewed = [fish for fish in revisions.fish if fish.isdigit() and revisions.standing_for(fish)]
+    return set(map(int, reviewed)), {int(fish) for fish in reviewed if revisions.has_removed(fish)}
 
 
 def holders(owner: Mapping[int, int], revisions: Revisions) -> dict[int, str]:
@@ -74,8 +71,7 @@ def holders(owner: Mapping[int, int], revisions: Revisions) -> dict[int, str]:
         held |= dict.fromkeys(each.details.get("observations", ()) if revisions.stands(each) else (), fish)
     merged = dict[str, str]()
     for each in revisions.standing("duplicate"):
-        verdict = [said for said in revisions.standing_for(each.fish or "") if said.action not in REMARKS][-1]
-        if verdict is each and "same_as" in each.details:
+        if revisions.verdict_on(each.fish or "") is each and "same_as" in each.details:
             into = each.details["same_as"]
             merged = {gone: into if kept == each.fish else kept for gone, kept in merged.items()}
             merged[each.fish or ""] = into

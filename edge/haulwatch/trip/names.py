@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from haulwatch.formats.taxonomy import NO_FISH, Taxonomy
-from haulwatch.species.decision import UNKNOWN, Naming, naming_of
+from haulwatch.species.naming import UNKNOWN, Naming, naming_of
 from haulwatch.trip.catch import Catch
 from haulwatch.trip.facts import warn_of_misspellings
 from haulwatch.trip.log import Log

@@ -9,7 +9,7 @@ from sqlite3 import Cursor
 from typing import Any
 
 from haulwatch.formats.terms import Outcome
-from haulwatch.species.decision import UNKNOWN
+from haulwatch.species.naming import UNKNOWN
 from haulwatch.trip.current import FISH
 from haulwatch.trip.facts import Facts
 from haulwatch.trip.footage import replaced_videos
@@ -17,8 +17,6 @@ from haulwatch.trip.log import Log, digest_of, next_hash
 from haulwatch.trip.members import survivors
 from haulwatch.trip.records import (
     KINDS,
-    REMARKS,
-    REMOVALS,
     LoggedObservation,
     Position,
     Revision,
@@ -98,11 +96,10 @@ def _last_words(rows: Cursor, revisions: Revisions, replaced: Collection[int]) -
         if revisions.stands(each)
     }
     for name in last.keys() & revisions.fish:
-        (label, is_catch, outcome, length_cm), is_removed = last.pop(name), False
+        label, is_catch, outcome, length_cm = last.pop(name)
         for each in revisions.standing_for(name):
             label, is_catch = (each.naming.label, each.naming.catch) if each.naming else (label, is_catch)
             outcome, length_cm = each.outcome or outcome, each.details.get("length_cm", length_cm)
-            is_removed = is_removed if each.action in REMARKS else each.action in REMOVALS
-        if not is_removed:
+        if not revisions.has_removed(name):
             last[name] = [label, is_catch, outcome, length_cm]
     return last

@@ -23,7 +23,7 @@ from haulwatch.formats.taxonomy import Taxonomy
 from haulwatch.formats.terms import Cause, Decoder, Outcome
 from haulwatch.formats.times import utc_text
 from haulwatch.position.clock import Moment
-from haulwatch.species.decision import Naming
+from haulwatch.species.naming import Naming
 
 Action = Literal[
     "confirm", "relabel", "outcome", "note", "length", "duplicate", "not a fish", "missed", "withdraw",

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import av
 
-from haulwatch.system.disk import clear_scratch, replacing, sha256_of, sync
+from haulwatch.system.disk import clear_scratch, sha256_of, sync, write_whole
 from haulwatch.trip.log import Log
 from haulwatch.trip.media import reel_path
 from haulwatch.trip.records import Reel, StoredFile
@@ -142,5 +142,4 @@ def _note_of(reel: Path) -> _Note | None:
 
 
 def _write_note(reel: Path, note: _Note) -> None:
-    with replacing(reel.with_suffix(".json")) as scratch:
-        scratch.write_text(json.dumps(asdict(note)))
+    write_whole(reel.with_suffix(".json"), json.dumps(asdict(note)))

@@ -57,6 +57,6 @@ def record_removal(writer: TripWriter, clock: Clock) -> bool:
             each for each in log.find(StoredFile) if each.id not in deleted and not (writer.trip / each.path).exists()
         ]
         detail = f"it was put back with every record, but {len(lost)} pictures were gone"
-        log.add(Event(kind=LOG_REMOVED, detail=detail, **vars(now)))
+        log.add_event(LOG_REMOVED, detail, now)
         record_deletions(log, lost, now)
     return bool(lost)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from haulwatch.errors import HaulwatchError
-from haulwatch.trip.records import Action, Revision
+from haulwatch.trip.records import REMARKS, REMOVALS, Action, Revision
 
 
 class Revisions:
@@ -57,6 +57,13 @@ class Revisions:
 
     def standing_for(self, fish: str) -> list[Revision]:
         return [each for each in self.about(fish) if each.action != "withdraw" and self.stands(each)]
+
+    def verdict_on(self, fish: str) -> Revision | None:
+        """The last standing revision that names or removes it."""
+        return next((each for each in self.standing_for(fish)[::-1] if each.action not in REMARKS), None)
+
+    def has_removed(self, fish: str) -> bool:
+        return (verdict := self.verdict_on(fish)) is not None and verdict.action in REMOVALS
 
     @property
     def fish(self) -> list[str]:

@@ -81,21 +81,3 @@ def markings_of(log: Log, wanted: Collection[int]) -> dict[int, tuple[int, list[
     """For those that have any, each with the setup that saw it."""
     rows = log.sql.execute("SELECT id, setup, markings FROM observations WHERE length(markings) > 2")
     return {number: (setup, json.loads(markings)) for number, setup, markings in rows if number in wanted}
-
-
-def file_marks(log: Log) -> dict[str, str]:
-    """Where the fish is in each still and clip, by path, as the items of a JSON list.
-
-    A still that can be measured has a second item, its spine, which may be empty.
-    """
-    spine = "iif(part IS NULL, '', ',' || coalesce(spine, '[]'))"
-    return dict(
-        map(tuple, log.sql.execute(f"SELECT path, coalesce(box, marks, 'null') || {spine} FROM files WHERE fish"))
-    )
-
-
-def clip_cameras(log: Log) -> dict[str, str]:
-    """By path. Version 1 had one observation for each fish, with the fish's id."""
-    query = """SELECT path, camera FROM files JOIN observations ON observations.id = coalesce(observation, fish)
-        WHERE kind = 'clip'"""
-    return dict(map(tuple, log.sql.execute(query)))

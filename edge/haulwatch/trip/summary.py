@@ -8,7 +8,7 @@ from typing import Any
 
 from haulwatch.formats.terms import Outcome
 from haulwatch.position.clock import Moment
-from haulwatch.system.disk import clear_scratch, replacing
+from haulwatch.system.disk import clear_scratch, write_whole
 from haulwatch.trip import version_1
 from haulwatch.trip.catch import CatchReader
 from haulwatch.trip.computing import computing_between
@@ -119,7 +119,7 @@ def add_daily_summary(log: Log, vessel: str, day: str, now: Moment, key: Signing
     if key:
         summary["key"] = key.public.fingerprint
         summary["signature"] = base64.b64encode(key.sign(_signed_part(summary))).decode()
-    log.add(Event(kind="summary", detail=as_text(summary), **vars(now)))
+    log.add_event("summary", as_text(summary), now)
 
 
 def write_last_summary(log: Log, trip: Path) -> None:
@@ -128,5 +128,4 @@ def write_last_summary(log: Log, trip: Path) -> None:
         path = trip / SUMMARIES / "{day}-{last_link}.json".format(**json.loads(last.detail))
         clear_scratch(path.parent)
         if not path.exists():
-            with replacing(path) as scratch:
-                scratch.write_text(last.detail, encoding="ascii")
+            write_whole(path, last.detail)

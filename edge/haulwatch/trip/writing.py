@@ -55,7 +55,7 @@ def write_log(trip: Path) -> Iterator[Log]:
 def log_event(data_dir: Path, clock: Clock, kind: str, detail: str) -> None:
     """For a command that is run aboard."""
     with log_errors(data_dir), closing(TripWriter(data_dir, clock)) as writer, writer.transaction() as log:
-        log.add(Event(kind=kind, detail=detail, **vars(clock.now())))
+        log.add_event(kind, detail, clock.now())
 
 
 class TripWriter:
@@ -84,7 +84,7 @@ class TripWriter:
             with self.transaction():
                 migrate(self.log)
                 if loss and clock:
-                    self.log.add(Event(kind=LOG_DAMAGED, detail=loss, **vars(clock.now())))
+                    self.log.add_event(LOG_DAMAGED, loss, clock.now())
             on_failure.pop_all()
         self._has_turn = False
 

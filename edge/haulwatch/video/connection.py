@@ -13,10 +13,11 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Camera
 from haulwatch.formats.terms import Decoder
 from haulwatch.video.chain import ANY_TAGS, aspect_of
-from haulwatch.video.clips import CLIP_CODECS, RecentFootage
+from haulwatch.video.clips import CLIP_CODECS
 from haulwatch.video.decoder_choice import DecoderChoice, choose_decoder
 from haulwatch.video.decoders import DecoderFault, Images, OtherDecoding, decode_in_software
 from haulwatch.video.gstreamer import GStreamer
+from haulwatch.video.recent import RecentFootage
 from haulwatch.video.transport_stream import TransportStream
 
 OPEN_TIMEOUT_S, READ_TIMEOUT_S = 10.0, 5.0

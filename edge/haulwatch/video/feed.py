@@ -10,17 +10,18 @@ import av
 from haulwatch.formats.config import Camera
 from haulwatch.formats.terms import Cause, Decoder
 from haulwatch.video.chain import Chain
-from haulwatch.video.clips import Piece, RecentFootage
+from haulwatch.video.clips import Piece
 from haulwatch.video.connection import OPEN_TIMEOUT_S, Connection
 from haulwatch.video.decoder_choice import DecoderChoice
 from haulwatch.video.frames import Frame
+from haulwatch.video.recent import RecentFootage
 from haulwatch.video.timing import CameraClock, stamp_of
 
 RETRY_S = 0.5
 # While an attempt is unanswered, another starts this often, so one that hangs does not delay the camera's return.
 OVERLAP_S = 2.0
 SILENCE_S = 2.5
-# Packets may arrive for the second before a key frame lets them be decoded. After the first, that is the fault.
+# Packets may arrive for NO_PICTURE_S before a key frame lets them be decoded. After KEY_FRAME_S, that is the fault.
 KEY_FRAME_S, NO_PICTURE_S = 3.0, 20.0
 NO_KEY_FRAME = "it sends no key frame to begin at; set it to send one every 2 s"
 MAX_STUCK_THREADS = 40

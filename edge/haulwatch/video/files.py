@@ -18,7 +18,7 @@ from haulwatch.video.chain import ANY_TAGS, MAX_PIXELS, NEGLIGIBLE_LOSS_S, Chain
 from haulwatch.video.decoder_choice import DecoderChoice, choose_decoder
 from haulwatch.video.decoders import DecoderFault, Images, decode_in_software
 from haulwatch.video.frames import Frame, Unwatched
-from haulwatch.video.groups import Group, groups_in, runs_in, with_an_end
+from haulwatch.video.groups import PictureGroup, groups_in, runs_in, with_an_end
 from haulwatch.video.sound_runs import decode_while_sound
 from haulwatch.video.timing import FileClock, is_a_jump, stamp_of
 from haulwatch.video.unfinished_mp4 import open_unfinished
@@ -33,7 +33,7 @@ _TO_THE_END = {"resync_size": str(2**31 - 1)}
 _ZEROS = bytes(4096)
 ZERO_END_BYTES = 8
 TWO_THREAD_PIXELS = 1280 * 720
-_Pictures = Generator[av.VideoFrame | Group | None, None, None]
+_Pictures = Generator[av.VideoFrame | PictureGroup | None, None, None]
 
 
 def open_container(path: Path) -> InputContainer:
@@ -155,7 +155,7 @@ class VideoFile:
             if image is None:
                 undecoded, is_damaged = undecoded + 1, index >= 0
                 continue
-            if isinstance(image, Group):
+            if isinstance(image, PictureGroup):
                 self._pass_over(image, chain, lost_since_s)
                 index, undecoded, is_damaged, lost_since_s = index + undecoded + len(image.stamps_s), 0, False, None
                 continue
@@ -186,7 +186,7 @@ class VideoFile:
             raise self._unreadable("no frame in it can be decoded")
         self._end(chain, lost_since_s, undecoded)
 
-    def _pass_over(self, group: Group, chain: Chain, lost_since_s: float | None) -> None:
+    def _pass_over(self, group: PictureGroup, chain: Chain, lost_since_s: float | None) -> None:
         times_s = [self._clock.place(stamp_s) for stamp_s in sorted(group.stamps_s)]
         start_s = times_s[0]
         if lost_since_s is not None:
@@ -240,11 +240,11 @@ class VideoFile:
             self._has_torn_packets |= packet.is_corrupt or (ends_in_zeros and is_h26x)
             yield packet
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self) -> Iterator[PictureGroup]:
         """They end at the first sign of damage, and there are none where the file's timestamps cannot be gone by."""
         return takewhile(lambda _: self._is_stamped and not self._has_torn_packets, groups_in(self.packets()))
 
-    def key_frame(self, group: Group, chain: Chain, time_s: float) -> Frame | None:
+    def key_frame(self, group: PictureGroup, chain: Chain, time_s: float) -> Frame | None:
         """None unless it is whole by itself."""
         match list(decode_in_software(self._stream, with_an_end([group.key]), threads=1)):
             case [av.VideoFrame(key_frame=True, is_corrupt=False) as image]:
@@ -258,7 +258,7 @@ class VideoFile:
 
     def _decoded(self, decode: Callable[[Iterator[av.Packet]], Images], skipped: Container[int]) -> _Pictures:
         for run in runs_in(self.packets(), skipped):
-            yield from [run] if isinstance(run, Group) else decode(run)
+            yield from [run] if isinstance(run, PictureGroup) else decode(run)
 
     def _images(self, skipped: Container[int]) -> _Pictures:
         try:

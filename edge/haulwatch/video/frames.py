@@ -122,8 +122,7 @@ class Frame:
     @cached_property
     def size(self) -> tuple[int, int]:
         """Width and height of the upright picture."""
-        width, height = self.image.width, self.image.height
-        return (height, width) if self.quarter_turns % 2 else (width, height)
+        return self._turned(self.image.width, self.image.height)
 
     @cached_property
     def picture(self) -> np.ndarray:
@@ -132,7 +131,7 @@ class Frame:
 
     def thumbnail(self, width: int, height: int) -> np.ndarray:
         """(height, width, 3) RGB, upright, stretched to fit."""
-        image, size = self.image, (height, width) if self.quarter_turns % 2 else (width, height)
+        image, size = self.image, self._turned(width, height)
         if image.format.name in _PLANAR_FORMATS:
             whole = Window.of(image, (0, 0, image.width, image.height), size)
             return self._upright(Window([self._luma_for(size), *whole.planes[1:]], whole.to_rgb, size).rgb())
@@ -143,7 +142,7 @@ class Frame:
         """(height, width) from black at 0 to white at 255, upright, and stretched to fit."""
         if self.image.format.name not in _PLANAR_FORMATS:
             return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
-        size = (height, width) if self.quarter_turns % 2 else (width, height)
+        size = self._turned(width, height)
         luma = self._upright(shrunk(self._luma_for(size), size))
         return luma if _has_full_range(self.image) else cv2.addWeighted(luma, 255 / 219, luma, 0, -16 * 255 / 219)
 
@@ -151,7 +150,7 @@ class Frame:
         """(height, width) of luma, upright, from a few of its pixels. That is quick enough for every frame."""
         if self.image.format.name not in _PLANAR_FORMATS:
             return cv2.cvtColor(self.thumbnail(width, height), cv2.COLOR_RGB2GRAY)
-        size = (height, width) if self.quarter_turns % 2 else (width, height)
+        size = self._turned(width, height)
         return self._upright(cv2.resize(self._lumas[0], size, interpolation=cv2.INTER_NEAREST_EXACT))
 
     def bounds(self, box: np.ndarray) -> tuple[int, int, int, int]:
@@ -182,6 +181,9 @@ class Frame:
             if level == len(self._lumas):
                 self._lumas.append(cv2.resize(luma, (luma.shape[1] // 2, luma.shape[0] // 2)))
         return luma
+
+    def _turned(self, width: int, height: int) -> tuple[int, int]:
+        return (height, width) if self.quarter_turns % 2 else (width, height)
 
     def _upright(self, pixels: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(np.rot90(pixels, self.quarter_turns)) if self.quarter_turns else pixels

@@ -11,13 +11,13 @@ from haulwatch.video.health import LONGEST_STEP_S
 
 
 @dataclass
-class Group:
+class PictureGroup:
     """`stamps_s` are those of its pictures as they are stored, so the `key` frame's comes first."""
 
     key: av.Packet
     stamps_s: list[float] = field(default_factory=list)
 
-    def leads_to(self, later: "Group") -> bool:
+    def leads_to(self, later: "PictureGroup") -> bool:
         """Whether the two stand alone, and its pictures run steadily up to the later one's."""
         steps_s = np.diff([*np.sort(self.stamps_s), later.stamps_s[0]])
         are_closed = all(each.key.is_keyframe and each.stamps_s[0] == min(each.stamps_s) for each in (self, later))
@@ -30,17 +30,17 @@ def _stamp_s(packet: av.Packet) -> float:
     return (packet.pts or 0) * float(packet.time_base or 0) if is_plain else np.nan
 
 
-def groups_in(packets: Iterable[av.Packet]) -> Iterator[Group]:
+def groups_in(packets: Iterable[av.Packet]) -> Iterator[PictureGroup]:
     group = None
     for packet in (each for each in packets if each.size):
         if group is None or packet.is_keyframe:
             yield from [group] if group else []
-            group = Group(packet)
+            group = PictureGroup(packet)
         group.stamps_s.append(_stamp_s(packet))
     yield from [group] if group else []
 
 
-def runs_in(packets: Iterable[av.Packet], skipped: Container[int]) -> Iterator[Group | Iterator[av.Packet]]:
+def runs_in(packets: Iterable[av.Packet], skipped: Container[int]) -> Iterator[PictureGroup | Iterator[av.Packet]]:
     """Each group whose key frame has a `skipped` timestamp, and each run of packets between. Use each up in turn."""
     is_skipped = False
 

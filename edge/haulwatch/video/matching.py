@@ -16,9 +16,9 @@ NEARBY_STEPS, AGREEMENT = 21, 0.7
 SAME_SCENE, SAME_MOMENT = 0.6, 0.45
 # The very same picture is more alike than the next one.
 SAME_PICTURE = 0.88
-# Where frames are at least the first apart, changes are blurred over the second's share of that.
+# Where frames are at least SLOW_FRAME_S apart, changes are blurred over SLOW_BLUR of that.
 SLOW_FRAME_S, SLOW_BLUR = 0.3, 0.7
-# Each frequency is cut down to the first's share of what is usual in its band, of which there are so many.
+# Each frequency is cut down to RHYTHM of what is usual in its band.
 RHYTHM, RHYTHM_BANDS = 0.5, 8
 # Added to each variance, in means of them all.
 RIDGE = 0.3

@@ -37,7 +37,7 @@ SHORTEST_STEP_S = 0.001
 
 
 # A longer step between a file's frames is a hole, unless it is filmed as slowly as that. Pictures are stored out of
-# order, but never by as much as the second.
+# order, but never by as much as RESTART_S.
 LONGEST_STEP_S, RESTART_S = 1.2, 2.0
 
 

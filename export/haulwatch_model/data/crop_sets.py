@@ -11,12 +11,12 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Polygon
 from haulwatch.formats.taxonomy import Label
 from haulwatch.formats.tuning import CropStyle
-from haulwatch.observing.stills import blank
 from haulwatch.species.crops import cut_crop, trimmed_crop
 from haulwatch.system.progress import progress
 from haulwatch.video.boxes import iou_table
 from haulwatch.video.frames import Frame
 from haulwatch.video.images import read_image
+from haulwatch.video.pictures import blank
 from haulwatch_model.data.pasting import CutOut
 from haulwatch_model.data.scenes import Scene, frames_of
 from haulwatch_model.data.sources import Sources

@@ -13,10 +13,10 @@ from haulwatch.errors import HaulwatchError
 from haulwatch.formats.config import Polygon
 from haulwatch.formats.terms import Cause
 from haulwatch.formats.viame import LabelledTrack
-from haulwatch.observing.stills import blank
 from haulwatch.system.progress import progress, say
 from haulwatch.video.frames import Frame
 from haulwatch.video.numbering import Numbering
+from haulwatch.video.pictures import blank
 from haulwatch_model.data.footage import LabelledVideo
 from haulwatch_model.nets.detector import SIZE_STEP_PX
 

@@ -17,8 +17,8 @@ from haulwatch.replay.recordings import Recording
 from haulwatch.review.footage import VideoFinder
 from haulwatch.review.truth import ReviewedTrip, read_reviewed
 from haulwatch.species.crops import CropTrack, find_crop_tracks
-from haulwatch.species.decision import UNKNOWN
 from haulwatch.species.margins import margin_of
+from haulwatch.species.naming import UNKNOWN
 from haulwatch.system.disk import files_under, sha256_of
 from haulwatch.system.progress import say
 from haulwatch.trip.folder import LOG_FILE

@@ -21,7 +21,7 @@ UNTRACKED_S = 0.7
 UNPLACED_S = 5.0
 # Proposals of one species that follow each other within this may be one fish, so they are held back together.
 SAME_FISH_S = 3.0
-# On a line most fish go one way, and agree by about a half. Fewer tracks than the second cannot show that they do not.
+# On a line most fish go one way, and agree by about a half. Fewer than TRACKS_TO_TELL cannot show that they do not.
 LEAST_AGREEMENT, TRACKS_TO_TELL = 0.15, 20
 
 

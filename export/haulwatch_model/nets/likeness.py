@@ -9,8 +9,8 @@ from torch import nn
 from torch.nn import functional
 
 MARKINGS_SIZE = 64
-# As shares of the closeness that held-back crops usually have. Below the first a crop says nothing of its species, and
-# from the second on its scores stand. Another boat on a fair day lies above the second.
+# As shares of the closeness that held-back crops usually have. Below STRANGE a crop says nothing of its species, and
+# from FAMILIAR on its scores stand. Another boat on a fair day lies above both.
 STRANGE, FAMILIAR = 0.3, 0.55
 
 

@@ -10,7 +10,7 @@ from torch.nn import functional
 from haulwatch.formats.taxonomy import Label
 from haulwatch_model.data.sampling import CropSampler
 from haulwatch_model.nets.classifier import HierarchicalNet
-from haulwatch_model.training.device import in_batches, mixed_precision
+from haulwatch_model.training.device import as_tensors, mixed_precision
 
 VARIED_CROPS = 4000
 # Added to the covariance within species, in its mean variances.
@@ -34,7 +34,7 @@ class VariedFish:
 @torch.no_grad()
 def features_of(net: HierarchicalNet, crops: Sequence[np.ndarray] | np.ndarray) -> torch.Tensor:
     with mixed_precision(net, net.species_heads.weight.device):
-        pooled = torch.cat([net.features(batch) for batch in in_batches(net, crops)])
+        pooled = torch.cat([net.features(batch) for batch in as_tensors(net, crops)])
     return net.scaling(pooled).double().cpu()
 
 

@@ -20,7 +20,7 @@ from haulwatch_model.nets.classifier import HierarchicalNet, LogScores
 from haulwatch_model.run_folder import RunFolder
 from haulwatch_model.settings import Scheme, Settings
 from haulwatch_model.training.class_means import VariedFish
-from haulwatch_model.training.device import best_device, depthwise_layers, in_batches, predict
+from haulwatch_model.training.device import as_tensors, best_device, depthwise_layers, predict
 from haulwatch_model.training.heads import even_out_heads, fit_heads
 from haulwatch_model.training.likeness import fit_likeness
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
@@ -33,7 +33,7 @@ EVENNESS = 0.75
 MANY_TRACKS = 800
 SMALL_BACKBONE, LARGE_BACKBONE = "convnext_atto.d2_in1k", "resnet50.a1_in1k"
 BOLD_RATE, GENTLE_RATE = 4e-4, 5e-5
-# Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
+# Steps grow with the data, within these bounds.
 STEPS_A_TRACK, STEPS = 0.6, (50, 1200)
 _LOG_TEMPERATURES = np.linspace(-1.2, 1.2, 25)
 # A few tracks, all of them right, would call for boundless certainty. So a temperature near 1 is expected.
@@ -161,7 +161,7 @@ def fit_temperature(net: HierarchicalNet, held: HeldBackCrops) -> float:
     """The one under which the tracks' true labels are likeliest."""
     if not len(held.images):
         return 1.0
-    features = torch.cat([net.features(images) for images in in_batches(net, held.images)])
+    features = torch.cat([net.features(images) for images in as_tensors(net, held.images)])
 
     def cost(log_temperature: float) -> float:
         scores = net.log_scores(features, np.exp(log_temperature))

@@ -16,15 +16,15 @@ from scipy.optimize import minimize
 from haulwatch.counting.clues import Clues
 from haulwatch.counting.deck import Slope
 from haulwatch.counting.fates import fish_clues, may_be_a_fish, outcome_clues
-from haulwatch.counting.links import candidates_among, linked
+from haulwatch.counting.links import linked, possible_links
 from haulwatch.counting.passages import Passage, Seen, slope_of
 from haulwatch.formats.documents import Document
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.tuning import TrackingRules
 from haulwatch.formats.viame import LabelledTrack
-from haulwatch.formats.weights import FishWeights, LinkWeights, Weights
+from haulwatch.formats.weights import ClueWeights, FishWeights, LinkWeights
 from haulwatch.video.boxes import iou
-from haulwatch.video.numbering import BY_PICTURE, Numbering
+from haulwatch.video.numbering import Numbering
 
 # Crews differ, so the footage is also taken to have run at these speeds.
 SPEEDS = (0.5, 1.0, 2.0)
@@ -32,7 +32,7 @@ SPEEDS = (0.5, 1.0, 2.0)
 SPREAD, SPREAD_SHARE = 0.2, 0.15
 MIN_IOU = 0.3
 # Markings tell a gaffed fish from the next one, and a classifier that knows flotsam needs less help from the detector.
-USUAL = Weights(link=LinkWeights(fell_off=-1.5), fish=FishWeights(base=-2.5, strength=3.5, climb=7))
+USUAL = ClueWeights(link=LinkWeights(fell_off=-1.5), fish=FishWeights(base=-2.5, strength=3.5, climb=7))
 AnyWeights = TypeVar("AnyWeights", bound=Document)
 # The clues of some options, a row for each, and the row that was right. Besides those, there is always "none".
 Choice = tuple[np.ndarray, int | None]
@@ -50,8 +50,8 @@ class Watched:
         cls,
         seen: list[Seen],
         tracks: Sequence[LabelledTrack],
-        numbering: Numbering = BY_PICTURE,
-        rejected: Sequence[LabelledTrack] | None = None,
+        numbering: Numbering,
+        rejected: Sequence[LabelledTrack] | None,
     ) -> "Watched":
         """An observation is of what half of its boxes are on. Of a review, the named and `rejected` are kept."""
         paths = {each.id: numbering.at_every_tick(each.observation.boxes) for each in seen}
@@ -87,7 +87,7 @@ def hits_on(rows: np.ndarray, tracks: Sequence[LabelledTrack]) -> np.ndarray:
     return hits
 
 
-def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
+def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> ClueWeights:
     played = [video.at_speed(speed) for video in videos if video.seen for speed in SPEEDS]
     pieces = [sorted((Passage((seen,)) for seen in video.seen), key=lambda each: each.start_s) for video in played]
     rails = [(video, passages, slope_of(passages)) for video, passages in zip(played, pieces, strict=True)]
@@ -110,7 +110,7 @@ def fit_weights(videos: Sequence[Watched], rules: TrackingRules) -> Weights:
                         aboard.append(_yes_or_no(clues, USUAL.aboard, outcome == Outcome.ABOARD))
                     if outcome != Outcome.ABOARD:
                         landed.append(_yes_or_no(clues, USUAL.landed, outcome == Outcome.DISCARDED))
-    return Weights(
+    return ClueWeights(
         link=link,
         fish=_fitted(fish, USUAL.fish),
         aboard=_fitted(aboard, USUAL.aboard),
@@ -126,7 +126,7 @@ def _link_choices(video: Watched, passages: list[Passage], slope: Slope, rules: 
     for place, passage in enumerate(passages):
         if track := video.truth.get(passage.seen[0].id):
             by_fish[track.id].append(place)
-    pairs = candidates_among(passages, slope, rules.max_hidden_s)
+    pairs = possible_links(passages, slope, rules.max_hidden_s)
     possible = set(zip(pairs.earlier.tolist(), pairs.later.tolist(), strict=True))
     true = [pair for places in by_fish.values() for pair in pairwise(places) if pair in possible]
     fish, after, before = -1 - np.arange(len(passages)), *np.full((2, len(passages)), -1)

@@ -25,7 +25,7 @@ from haulwatch_model.training.device import predict
 from haulwatch_model.training.loop import FRESH_RATE, Schedule, fit
 from haulwatch_model.validation import HeldBackScenes, box_f1, detections_in
 
-# Steps grow with the data, within bounds that keep a default run under 25 minutes on one core.
+# Steps grow with the data, within these bounds.
 STEPS_A_BOX, STEPS = 0.6, (300, 6000)
 MAX_SEARCHED_SCENES = 3000
 PROPOSER_WEIGHTS = Path(__file__).parents[1] / "nets" / "proposer.pt"

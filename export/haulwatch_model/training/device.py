@@ -39,7 +39,7 @@ def mixed_precision(net: nn.Module, device: torch.device) -> Iterator[None]:
         yield
 
 
-def in_batches(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray, size: int = 16) -> Iterator[torch.Tensor]:
+def as_tensors(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray, size: int = 16) -> Iterator[torch.Tensor]:
     """On the net's device."""
     device = next(net.eval().parameters()).device
     for start in range(0, len(images), size):
@@ -48,7 +48,7 @@ def in_batches(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray, size: 
 
 def predict(net: nn.Module, images: Sequence[np.ndarray] | np.ndarray) -> Iterator[list[np.ndarray]]:
     """The net's outputs for each batch of images, in full precision."""
-    for batch in in_batches(net, images):
+    for batch in as_tensors(net, images):
         with torch.inference_mode():
             outputs = net(batch)
         yield [output.cpu().numpy() for output in outputs]

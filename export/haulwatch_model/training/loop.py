@@ -1,4 +1,4 @@
-"""The optimisation loop that both nets share."""
+"""The optimisation loop that every net is trained by."""
 
 import math
 import time

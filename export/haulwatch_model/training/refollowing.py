@@ -19,7 +19,7 @@ from haulwatch.formats.bundle import PROPOSER, open_bundle
 from haulwatch.formats.config import Camera, InferenceSettings
 from haulwatch.formats.viame import LabelledTrack
 from haulwatch.inference.model import open_model
-from haulwatch.species.decision import UNKNOWN
+from haulwatch.species.naming import UNKNOWN
 from haulwatch.system.progress import progress
 from haulwatch.video.numbering import Numbering
 from haulwatch_model.data.footage import LabelledVideo

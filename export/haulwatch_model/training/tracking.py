@@ -28,7 +28,7 @@ from haulwatch_model.validation import box_f1
 CLEARLY_BETTER = 0.05
 THRESHOLDS = np.linspace(0.25, 0.6, 15).round(3)
 FAINT_SHARE = 0.8
-# A label or two may be a scrap, so this share of the fish is passed over. Fewer fish than the second show too little.
+# A label or two may be a scrap, so this share of the fish is passed over. Fewer than LEAST_FISH show too little.
 BRIEFEST_SHARE, LEAST_FISH = 0.02, 30
 Clip = list[tuple[Scene, Detections]]
 

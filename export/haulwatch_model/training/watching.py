@@ -52,9 +52,7 @@ def deck_for(video: Path) -> Polygon | None:
     """From the config that lies beside it, or else one folder up."""
     for path in (folder / CONFIG_FILE for folder in video.absolute().parents[:2]):
         if path.is_file():
-            config = read_config(path)
-            name = camera_of(video, config)
-            return next(camera.deck for camera in config.cameras if camera.name == name)
+            return camera_of(video, read_config(path)).deck
     return None
 
 

@@ -9,7 +9,7 @@ import pytest
 from haulwatch.daemon.reeler import CameraReels
 from haulwatch.trip.reels import SPOOL, close_reel, log_closed_reels
 from haulwatch.trip.writing import TripWriter
-from haulwatch.video.clips import RecentFootage
+from haulwatch.video.recent import RecentFootage
 from haulwatch.video.transport_stream import TransportStream
 from tests.commands import haulwatch
 from tests.reels import add_reels, kept_reels, picture_times, spool

@@ -7,7 +7,7 @@ import pytest
 
 from haulwatch.evaluation import breakdowns
 from haulwatch.evaluation.boxes import box_scores
-from haulwatch.evaluation.counts import Comparison, count_scores
+from haulwatch.evaluation.counts import ScoredVideo, count_scores
 from haulwatch.evaluation.crop_accuracy import Levels, ScoredTrack, answers_for, calibration_error, levels
 from haulwatch.formats.taxonomy import Label, Taxonomy
 from haulwatch.formats.tuning import Thresholds
@@ -52,11 +52,11 @@ def test_the_counting_score_leaves_out_species_that_are_neither_there_nor_logged
         )
 
     true = [track("Sole", 4), track("Squid", 2, 50)]
-    scores = box_scores([Comparison([track("Sole", 3), track("Cod", 1, 20), track("Cod", 2, 50)], true, TAXONOMY)])
+    scores = box_scores([ScoredVideo([track("Sole", 3), track("Cod", 1, 20), track("Cod", 2, 50)], true, TAXONOMY)])
     assert (scores["box_precision"], scores["box_recall"]) == (0.75, 0.75)
     assert scores["counting_score"] == pytest.approx((math.exp(-1 / 4) + 0) / 2)
     assert scores["normalised_counting_score"] == pytest.approx(0.75 * scores["counting_score"])
-    assert box_scores([Comparison([], true, TAXONOMY)])["counting_score"] == scores["empty_counting_score"]
+    assert box_scores([ScoredVideo([], true, TAXONOMY)])["counting_score"] == scores["empty_counting_score"]
 
 
 def test_kept_error_named_accuracy_and_clean_fish_by_event():
@@ -78,7 +78,7 @@ def test_kept_error_named_accuracy_and_clean_fish_by_event():
         track("Sole", range(9), 60, "aboard"),
         track("Sole", range(9), 80, "aboard"),
     ]
-    scores = count_scores([Comparison(logged, true, TAXONOMY)])
+    scores = count_scores([ScoredVideo(logged, true, TAXONOMY)])
     assert [scores[name] for name in ("clean", "kept_error", "named_accuracy", "coverage")] == [1, 1 / 3, 1 / 2, 2 / 3]
     assert {event: list(row.values()) for event, row in scores["by_event"].items()} == {
         "gaffed": [1, 2, 1, 0, 0, 1],

@@ -95,7 +95,7 @@ def test_a_second_video_stream_is_named_and_gives_no_clip(haul, tmp_path):
 def test_a_camera_is_named_in_whole_words_and_only_one(tmp_path, path, camera):
     config = Config(cameras=[{"name": name} for name in ("port", "port aft", "stern", "cam1")])
     if camera:
-        assert camera_of(tmp_path / "port/in" / path, config, tmp_path / "port/in") == camera
+        assert camera_of(tmp_path / "port/in" / path, config, tmp_path / "port/in").name == camera
     else:
         with pytest.raises(HaulwatchError, match="camera"):
             camera_of(tmp_path / path, config, tmp_path)

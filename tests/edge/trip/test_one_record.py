@@ -19,7 +19,7 @@ from haulwatch.demo.showing import BUNDLE, CONFIG
 from haulwatch.formats.terms import Outcome
 from haulwatch.formats.times import utc_text
 from haulwatch.position.clock import Moment
-from haulwatch.species.decision import Naming
+from haulwatch.species.naming import Naming
 from haulwatch.system.disk import locked
 from haulwatch.trip.catch import read_catch
 from haulwatch.trip.current import Follower, altered_tables, write_current

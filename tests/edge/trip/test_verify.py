@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from haulwatch.position.clock import Clock
-from haulwatch.species.decision import Naming
+from haulwatch.species.naming import Naming
 from haulwatch.trip.keys import SigningKey
 from haulwatch.trip.records import Event, Revision
 from haulwatch.trip.summary import add_daily_summary

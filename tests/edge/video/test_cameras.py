@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from haulwatch.formats.config import Camera
 from haulwatch.video import connection
-from haulwatch.video.batches import Inbox
 from haulwatch.video.feed import Feed
 from haulwatch.video.frames import Break, Frame, Unwatched
 from haulwatch.video.health import PictureHealth
+from haulwatch.video.inbox import Inbox
 from haulwatch.video.timing import CameraClock
 
 

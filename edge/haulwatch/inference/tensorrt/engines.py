@@ -7,7 +7,7 @@ from haulwatch.formats.bundle import Bundle, graph_name
 from haulwatch.inference.runner import Graph
 from haulwatch.inference.tensorrt.build import batch_profile, build_engine
 from haulwatch.inference.tensorrt.gpu import Gpu
-from haulwatch.system.disk import replacing
+from haulwatch.system.disk import write_whole
 from haulwatch.system.progress import say
 
 # Two nets in two precisions, for the current bundle and the one to roll back to.
@@ -52,8 +52,7 @@ class EngineCache:
 
 def _write_sealed(path: Path, content: bytes) -> None:
     """TensorRT may crash on a damaged engine, so each file starts with the hash of the rest."""
-    with replacing(path) as scratch:
-        scratch.write_bytes(hashlib.sha256(content).digest() + content)
+    write_whole(path, hashlib.sha256(content).digest() + content)
 
 
 def _read_sealed(path: Path) -> bytes:
