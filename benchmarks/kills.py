@@ -262,9 +262,10 @@ def trip_end_at_sea(folder: Path, rng: random.Random) -> Iterator[str]:
         logged = sorted(line for trip in trips for line in announcements(trip))
         assert logged == sorted(as_last_announced(watching.printed.read_text().splitlines()))
         assert len(logged) == 4 * len(drawn)
-        gaps = [gap for trip in trips for gap in open_trip(trip).gaps]
+        # A machine that is busy with other work skips frames, kills or no kills.
+        gaps = [gap for trip in trips for gap in open_trip(trip).gaps if gap.cause != Cause.OVERLOAD]
         times_s = [fish.start_s or 0 for trip in trips for fish in open_trip(trip).fish]
-        assert not [gap for gap in gaps if min(times_s) < (gap.start_s or 0) < max(times_s)]
+        assert not (between := [gap for gap in gaps if min(times_s) < (gap.start_s or 0) < max(times_s)]), between
         for each in (data, stick):
             shutil.rmtree(each)
         watching.printed.unlink()

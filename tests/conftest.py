@@ -94,7 +94,7 @@ def left_out_when_quick(items):
     cases = defaultdict(list)
     for item in (each for each in items if each.get_closest_marker("sampled")):
         cases[item.path, item.originalname].append(item)
-    unsampled = [item for own in cases.values() for item in Random(0).sample(own, 2 * len(own) // 3)]
+    unsampled = [item for own in cases.values() for item in Random(0).sample(own, len(own) - max(len(own) // 4, 1))]
     return {*unsampled, *(each for each in items if each.get_closest_marker("thorough"))}
 
 

@@ -5,11 +5,12 @@ import pytest
 import torch
 import torchvision
 
+from benchmarks.naming_proposals import shown_in_stills
 from haulwatch.demo.haul import draw_haul
-from haulwatch.demo.showing import TAXONOMY
+from haulwatch.demo.showing import CONFIG, TAXONOMY
 from haulwatch.formats.viame import read_labels
 from haulwatch.video.files import VideoFile
-from tests.commands import haulwatch_model
+from tests.commands import haulwatch, haulwatch_model, write_csv
 
 ALASKA = Path(__file__).parents[2] / "deploy/taxonomies"
 SMALL = ["--taxonomy", TAXONOMY, "--backbone", "test_efficientnet", "--no-pretrained", "--crop-px", 48]
@@ -39,9 +40,21 @@ def crops(footage, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def footage_run(footage, tmp_path_factory):
-    run = tmp_path_factory.mktemp("run")
-    haulwatch_model("train", footage, *SMALL, "--detector-steps", 250, "--classifier-steps", 300, "--out", run)
+def named_proposals(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("named")
+    draw_haul(folder / "haul.mp4", seed=14, seconds=10, size=(384, 216), fps=6)
+    haulwatch("replay", folder / "haul.mp4", "--config", CONFIG, "--out", trip := folder / "trip")
+    shown, _ = shown_in_stills(trip, folder)
+    rows = [{"id": name, "label": fish.label if fish else "not a fish"} for name, fish in shown.items()]
+    haulwatch("correct", trip, write_csv(folder / "answers.csv", rows), "--taxonomy", TAXONOMY)
+    return trip
+
+
+@pytest.fixture(scope="session")
+def footage_run(footage, named_proposals, tmp_path_factory):
+    """With proposals, the detector starts from the proposer's weights, and so needs few steps."""
+    run, steps = tmp_path_factory.mktemp("run"), ["--detector-steps", 30, "--classifier-steps", 300]
+    haulwatch_model("train", footage, named_proposals, *SMALL, *steps, "--out", run)
     return run
 
 

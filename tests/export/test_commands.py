@@ -56,6 +56,7 @@ def test_a_bundle_from_crops_alone_finds_a_fish_that_passes_a_still_background(c
     ]
 
 
+@pytest.mark.thorough
 def test_unreadable_files_are_named_and_the_rest_is_used(crops, crop_bundle, tmp_path):
     copy = shutil.copytree(crops, tmp_path / "crops")
     next(copy.glob("*/*")).joinpath("torn.jpg").write_bytes(b"\xff\xd8\xff")

@@ -106,6 +106,7 @@ def rtx():
 
 
 @pytest.mark.parametrize("backbone", [SMALL_BACKBONE, LARGE_BACKBONE])
+@pytest.mark.sampled
 def test_engines_build_from_the_default_classifiers(rtx, tmp_path, backbone):
     settings = Settings()
     graph = Graph(

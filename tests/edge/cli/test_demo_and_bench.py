@@ -9,6 +9,7 @@ from haulwatch.formats.bundle import PROPOSER
 from tests.commands import figures, haulwatch, read_csv
 
 
+@pytest.mark.thorough
 def test_the_demo_counts_what_it_drew_and_says_that_it_is_drawn(tmp_path):
     printed = haulwatch("demo", "--out", tmp_path).stdout
     *counts, (true_cm, cm) = [line.split()[-2:] for line in printed.splitlines() if re.search(r"\d +\d+ *$", line)]

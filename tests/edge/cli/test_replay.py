@@ -79,6 +79,7 @@ def test_nor_does_the_same_video_in_another_container(haul, tmp_path):
 
 
 @pytest.mark.parametrize("order", [("part.mkv", "whole.mkv"), ("whole.mkv", "part.mkv")])
+@pytest.mark.sampled
 def test_nor_does_a_copy_that_was_cut_short(haul, tmp_path, order):
     content = remuxed(haul[0], tmp_path / "whole.mkv").read_bytes()
     (tmp_path / "part.mkv").write_bytes(content[: len(content) // 2])
@@ -118,6 +119,7 @@ def test_an_unreadable_video_is_named_and_the_rest_is_counted(haul, tmp_path):
 
 @pytest.mark.parametrize("name", ["classifier.onnx", "detector.answers.npz", "bundle.yaml"])
 @pytest.mark.parametrize("keep", [None, 300])
+@pytest.mark.sampled
 def test_a_damaged_bundle_is_refused(haul, tmp_path, name, keep):
     bundle = shutil.copytree(BUNDLE, tmp_path / "bundle")
     (bundle / name).unlink()

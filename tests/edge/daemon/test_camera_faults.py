@@ -41,6 +41,7 @@ def test_a_camera_that_is_absent_at_boot_stalls_no_other(vessel, camera, footage
 
 
 @pytest.mark.parametrize("decoder", ["software", "gstreamer"])
+@pytest.mark.sampled
 def test_a_camera_that_reboots_and_then_changes_resolution(vessel, camera, footage, tmp_path, decoder):
     if decoder == "gstreamer" and shutil.which("gst-launch-1.0") is None:
         pytest.skip("GStreamer is not installed")

@@ -127,6 +127,7 @@ def test_the_disk_budget_takes_the_footage_then_the_oldest_clips_and_then_stills
 
 
 @pytest.mark.parametrize("damage", ["header", "pages", "emptied"])
+@pytest.mark.sampled
 def test_a_damaged_database_is_set_aside(vessel, trip, footage, damage):
     shutil.copytree(trip, vessel.data)
     content = (trip / "log.sqlite").read_bytes()
@@ -149,6 +150,7 @@ def test_a_damaged_database_is_set_aside(vessel, trip, footage, damage):
 
 
 @pytest.mark.parametrize(("fault", "message"), [("raise", "illegal memory access"), ("nan", "not finite")])
+@pytest.mark.sampled
 def test_a_runner_that_fails_is_replaced_with_the_fish_still_on_the_line(vessel, footage, fault, message):
     vessel.configure(footage.haul)
     vessel.start()

@@ -79,6 +79,7 @@ def test_a_folder_that_is_taken_away_loses_no_fish_and_no_model(vessel, footage,
 
 
 @pytest.mark.parametrize("first", [("check",), ("model", "install", BUNDLE), ("trip", "end")])
+@pytest.mark.sampled
 def test_an_emptied_log_is_set_aside_whichever_command_comes_first(vessel, trip, footage, first):
     shutil.copytree(trip, vessel.data)
     (vessel.data / "log.sqlite").write_bytes(b"")
@@ -223,6 +224,7 @@ def test_check_warns_of_a_key_that_would_be_copied_with_the_data(vessel, footage
 
 
 @pytest.mark.parametrize("how", ["ended", "emptied"])
+@pytest.mark.sampled
 def test_a_fish_that_is_hidden_while_the_trip_ends_is_not_counted_again(vessel, tmp_path, how):
     hidden = drawn("Drawn cod", "aboard", [1, 2, 2.1, 7, 7.1, 8.6], (0.85, 0.6, 9, 9, 0.6, -0.2))
     draw_haul(tmp_path / "haul.mp4", 2, 10, (480, 270), fps=10, fish=[hidden])

@@ -35,6 +35,7 @@ def test_check_fails_on_the_cpu_and_in_software_with_the_remedies(jetson, vessel
     assert "decoder: jetson" in found["camera cam1"][1]
 
 
+@pytest.mark.thorough
 def test_a_camera_854_wide_gives_every_fish_through_the_hardware(jetson, vessel, tmp_path):
     fish = draw_haul(tmp_path / "haul.mp4", 2, 12, (854, 480), fps=10)
     vessel.configure(tmp_path / "haul.mp4")
@@ -69,6 +70,7 @@ def test_it_goes_back_to_the_gpu_and_the_decoder_when_their_driver_comes_late(je
     assert json.loads(haulwatch("summary", vessel.data).stdout)["decoders"] == {"jetson": ["cam1"]}
 
 
+@pytest.mark.thorough
 def test_where_cuda_stays_broken_in_its_process_the_service_restarts(jetson, vessel, footage, tmp_path):
     jetson.plug_in_a_gpu()
     (late := tmp_path / "the driver is late").touch()
@@ -93,6 +95,7 @@ def test_software_takes_over_from_a_decoder_that_dies(jetson, vessel, camera, fo
     assert vessel.query("SELECT decoder FROM computing") == [("jetson",), ("software",)]
 
 
+@pytest.mark.thorough
 def test_software_plays_the_rest_of_a_trials_video_where_the_decoder_dies(jetson, vessel, tmp_path):
     jetson.decoder("stops-midway")
     fish = draw_haul(tmp_path / "haul.mp4", 2, 12, (480, 270), fps=10)
@@ -102,6 +105,7 @@ def test_software_plays_the_rest_of_a_trials_video_where_the_decoder_dies(jetson
     assert vessel.query("SELECT decoder FROM computing") == [("jetson",), ("software",)]
 
 
+@pytest.mark.thorough
 def test_the_report_has_what_we_need_and_nothing_private(jetson, vessel, camera, footage, tmp_path):
     camera.show(footage.sea)
     (tmp_path / "gps.nmea").write_text("$GPRMC,120000,A,5712.3456,N,15254.3210,W,2,0,010327,,\r\n")

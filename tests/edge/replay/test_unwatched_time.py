@@ -19,6 +19,7 @@ def gaps_in(trip):
 
 
 @pytest.mark.parametrize("name", ["cut.ts", "cut.mkv", "cut.mp4"])
+@pytest.mark.sampled
 def test_a_hole_in_a_file_is_a_gap_though_nothing_fails_to_decode(haul, tmp_path, name):
     [whole] = pieces(haul[0], [tmp_path / "whole.mp4"], [(0, 240)])
     replay(remuxed(whole, tmp_path / name, restamp=lambda at_s: None if 4.85 < at_s < 10.85 else at_s), out=tmp_path)

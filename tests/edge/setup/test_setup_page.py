@@ -192,6 +192,7 @@ def test_all_but_the_areas_stays_byte_for_byte(tmp_path):
     assert path.read_bytes().decode() == text.format(f" {SQUARE}", f"\r\n  privacy: [{SQUARE}]")
 
 
+@pytest.mark.thorough
 def test_four_marks_give_a_config_that_measures(setup, haul, tmp_path):
     setup.start(haul[0])
     page = setup.open()

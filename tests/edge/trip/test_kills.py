@@ -7,5 +7,6 @@ from benchmarks.kills import TRIALS, kill_often
 
 @pytest.mark.live
 @pytest.mark.parametrize("name", TRIALS)
-def test_kills_at_random_moments_lose_and_double_nothing(name):
-    assert kill_often(TRIALS[name][0], kills=8, seed=0).total() == 8
+def test_kills_at_random_moments_lose_and_double_nothing(name, pytestconfig):
+    kills = 3 if pytestconfig.getoption("quick") else 8
+    assert kill_often(TRIALS[name][0], kills, seed=0).total() == kills

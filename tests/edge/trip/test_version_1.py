@@ -139,6 +139,7 @@ def test_no_unmasked_picture_outlasts_a_replay_that_the_first_release_left_unfin
 
 @pytest.mark.parametrize("side_files", [[], ["-wal"], ["-wal", "-shm"]])
 @pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.sampled
 def test_a_trip_that_can_only_be_read(version_1, version, side_files):
     source, trip = version_1 / "aboard", version_1 / "read only"
     if version == 2:

@@ -9,6 +9,7 @@ from tests.videos import pieces
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".mpg"])
 @pytest.mark.parametrize(("start_s", "end_s"), [(2.9, 3.6), (3.5, 7)])
+@pytest.mark.sampled
 def test_a_clip_starts_just_before_its_fish_and_runs_on_into_the_next_file(haul, tmp_path, suffix, start_s, end_s):
     files = pieces(haul[0], [tmp_path / f"{n}{suffix}" for n in (1, 2)], [(0, 75), (75, 150)])
     with ClipCutter() as cutter:

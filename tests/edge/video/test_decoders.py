@@ -49,6 +49,7 @@ def test_gstreamer_gives_the_software_decoders_picture_at_any_width(tmp_path, si
 
 @needs_gstreamer
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+@pytest.mark.sampled
 def test_however_a_file_is_damaged_its_frames_and_gaps_are_those_of_software(haul, tmp_path, suffix):
     sound = remuxed(haul[0], tmp_path / f"sound{suffix}")
     assert all_of(sound, "gstreamer") == (*all_of(sound, "software")[:2], "gstreamer")
