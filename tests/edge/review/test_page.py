@@ -173,14 +173,16 @@ def test_undo_takes_back_this_tabs_answer_and_turns_to_its_fish(review):
 
 def test_a_note_is_kept_however_it_is_left_and_a_name_typed_astray_judges_nothing(review):
     tab = review()
-    for fish, leave in (("1", None), ("2", "Close"), ("3", "Rockfishes")):
+    before = tab.logged()
+    for fish, word, leave in (("1", "Bocaccio", None), ("2", "Dascyllus", "Close"), ("3", "Cod", "Rockfishes")):
         tab.open(fish)
-        tab.word("Dascyllus")
+        tab.word(word)
         tab.keys("t", *"cut")
         tab.button(leave).click(delay=200) if leave else tab.keys("Escape")
     after = tab.logged()
     assert [(after[name].note, after[name].review) for name in "123"] == [("cut", "note")] * 2 + [("cut", "relabel")]
     assert "M1" not in after
+    assert [after[name].outcome for name in "123"] == [before[name].outcome for name in "123"]
 
 
 def test_both_halves_of_a_merged_fish_are_not_removed_unasked(review):

@@ -144,7 +144,12 @@ export function outcomeButtons(current, choose) {
     "div",
     { class: "row outcomes", role: "group", "aria-label": "Outcome" },
     trip.outcomes.map((each) =>
-      button(each, choose(each), { name: each, key: each === next ? "O" : null, "aria-pressed": each === current }),
+      button(each, choose(each), {
+        name: each,
+        key: each === next ? "O" : null,
+        verdict: true,
+        "aria-pressed": each === current,
+      }),
     ),
   );
 }
