@@ -25,6 +25,7 @@ lint: .venv/ready node_modules/.bin/biome
 # See docs/measurements.md for what to give it.
 bench: .venv/ready
 	.venv/bin/python -m benchmarks.timings '$(HAULS)' '$(BUNDLE)' '$(CONFIG)' '$(CROPS)' build/bench
+	.venv/bin/python -m benchmarks.trip_commands build/bench/trips/hauls build/bench/large
 
 demo-bundle: .venv/ready
 	.venv/bin/python -m haulwatch_model.demo_bundle

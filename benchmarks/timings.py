@@ -1,4 +1,4 @@
-"""Every command that needs no training, timed on small and large inputs.
+"""Replay, timed on many kinds of footage, and the commands that read no large trip.
 
 usage: python -m benchmarks.timings HAULS BUNDLE CONFIG CROPS SCRATCH
 
@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.big_trips import enlarge
 from benchmarks.commands import Done, run
 from benchmarks.footage import Variant, crowded, fishless, looped, remake
 from haulwatch.cli.tables import print_table
@@ -65,20 +64,6 @@ def other_commands(hauls: Path, bundle: Path, crops: Path, trips: Path) -> Itera
     yield "demo", haulwatch("demo")
     yield "evaluate", haulwatch("evaluate", crops, "--bundle", bundle, "--strangers")
     yield "score", haulwatch("score", trips / "hauls", "--truth", hauls)
-    for fish in (2000, 20_000):
-        enlarge(trips / "hauls", trip := trips / str(fish), fish)
-        yield f"report, {fish} fish", haulwatch("report", trip)
-        yield f"verify, {fish} fish", haulwatch("verify", trip)
-        edited = (trip / "catch.csv").read_text(encoding="utf-8").replace(",dropped,", ",aboard,")
-        (trips / "edited.csv").write_text(edited, encoding="utf-8")
-        yield f"correct, {fish} fish", haulwatch("correct", trip, trips / "edited.csv")
-        opening = f"import haulwatch, pandas; pandas.DataFrame(haulwatch.open_trip({str(trip)!r}).fish)"
-        yield f"open_trip into pandas, {fish} fish", run("python", "-c", opening)
-        (trips / "ending.yaml").write_text(f"data_dir: '{fish}'")
-        yield (
-            f"trip end --to, {fish} fish",
-            haulwatch("trip", "end", "--to", trips / "stick", "--config", trips / "ending.yaml"),
-        )
 
 
 def main() -> None:
