@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from benchmarks.naming_proposals import shown_in_stills
+from haulwatch.demo.haul import draw_haul
 from haulwatch.demo.showing import BUNDLE, TAXONOMY
 from haulwatch.detection.detector import Detections
 from haulwatch.errors import HaulwatchError
@@ -168,10 +170,12 @@ def test_round_the_loop_from_a_trip_of_which_a_third_is_not_reviewed(footage, co
     steps = ["--detector-steps", 300, "--classifier-steps", 300]
     haulwatch_model("train", trip, *SMALL[2:], *steps, "--out", tmp_path / "run")
     haulwatch_model("export", tmp_path / "run", "--out", bundle := tmp_path / "bundle", "--precision", "fp32")
-    replay(haul[0], out=tmp_path / "second trip", bundle=bundle)
-    scores = figures("score", tmp_path / "second trip", "--truth", haul[0].parent)
+    # Twenty fish are too few to teach a gaffed fish from a twin that surfaces as it drops off, so these come apart.
+    fish = [replace(each, times_s=each.times_s + 2 * n) for n, each in enumerate(haul[1])]
+    (second := tmp_path / "second").mkdir()
+    draw_haul(second / "haul.mp4", 2, 16 + 2 * len(fish), fish=fish)
+    replay(second / "haul.mp4", out=tmp_path / "second trip", bundle=bundle)
+    scores = figures("score", tmp_path / "second trip", "--truth", second)
     compared = figures("compare", trip, copy, "--bundle", bundle)
     assert (compared["reviewed"], compared["left_out"] > 10) == (len(haul[1]), True)
-    if scores["logged"] == len(haul[1]) - 2 and scores["precision"] >= 0.75:
-        pytest.xfail("trained on twenty fish, it joins each of two that drop off to the twin that surfaces next")
     assert min(scores["recall"], scores["precision"]) >= 0.8
