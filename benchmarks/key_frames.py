@@ -1,8 +1,8 @@
-"""How often key frames alone would miss a fish, were it the only one for a minute either way.
+"""How often skimming would miss a fish, were it the only one for a minute either way.
 
 usage: python -m benchmarks.key_frames HAULS BUNDLE
 
-HAULS has videos at 15 fps with their truth. Each is tried with a key frame every 2 s, at three places.
+HAULS has videos at 15 fps with their truth. Each is tried with a key frame every 2 s, at six places.
 """
 
 import sys
@@ -15,11 +15,11 @@ from haulwatch.formats.bundle import open_bundle
 from haulwatch.formats.config import Config
 from haulwatch.formats.viame import read_labels
 from haulwatch.inference.model import open_model
-from haulwatch.replay.skimming import Lookout, checked_detector
+from haulwatch.replay.skimming import SECOND_LOOK, Lookout, checked_detector
 from haulwatch.video.boxes import iou_table
 from haulwatch.video.files import VideoFile
 
-PLACES, LEAST_IOU = (0, 10, 20), 0.1
+PLACES, LEAST_IOU = range(0, KEY_EVERY, 5), 0.1
 
 
 def main() -> None:
@@ -31,8 +31,14 @@ def main() -> None:
         for video in sorted(hauls.glob("*.mp4")):
             tracks, lookouts = read_labels(video.with_suffix(".csv")).tracks, {e: Lookout(detector) for e in PLACES}
             with VideoFile(video) as file:
-                for frame in (each for each in file.frames() if each.index % KEY_EVERY in PLACES):
-                    boxes = lookouts[place := frame.index % KEY_EVERY].look_at(frame).in_pixels(frame.size)
+                looks = (
+                    (frame, place)
+                    for frame in file.frames()
+                    for place in PLACES
+                    if (frame.index - place) % KEY_EVERY in (0, round(SECOND_LOOK * KEY_EVERY))
+                )
+                for frame, place in looks:
+                    boxes = lookouts[place].look_at(frame).in_pixels(frame.size)
                     for track in tracks:
                         overlaps = iou_table(boxes, track.boxes[track.frames == frame.index])
                         is_seen[video, track.id, place] |= bool((overlaps > LEAST_IOU).any())

@@ -1,7 +1,7 @@
-"""Finding the footage that need not be decoded, by a look at its key frames alone.
+"""Finding the footage that need not be decoded, by a look at its key frames and at a few pictures soon after them.
 
-A key frame can miss a fish that a closer watch would find. But fish come in hauls, so one that is seen protects those
-around it. Only what is far from any sign of a fish is skimmed.
+One look can miss a fish, as when an arm hides it, so even the briefest fish gets two. Fish also come in hauls, so one
+that is seen protects those around it. Only what is far from any sign of a fish is skimmed.
 """
 
 from bisect import bisect
@@ -37,6 +37,8 @@ UNHEEDED_S = 30.0
 BEYOND_S = 30.0
 # A file's ends show whether it goes on from another. Where one begins or ends inside another, both show more.
 AT_AN_END_S, AT_AN_OVERLAP_S = 3.0, 10.0
+# Where key frames are too few for two looks, another is this far into each group. A later one gains nothing.
+SECOND_LOOK = 1 / 3
 # Key frames are few, so it takes longer for the waves to even out in the background.
 MEMORY_S = 16.0
 Span = tuple[float, float]
@@ -85,7 +87,7 @@ def groups_to_skim(stretch: Stretch, camera: Camera, model: Model, config: Confi
 
 @dataclass
 class Lookout:
-    """Sees one video's key frames, each against those before it."""
+    """Sees a few of one video's frames, each against those before it."""
 
     detector: Detector
     _background: RunningBackground | None = None
@@ -123,14 +125,14 @@ class _Skimmer:
             return groups
         with suppress(UnreadableVideo, PictureTooLarge, av.FFmpegError), VideoFile(file.path) as video:
             lookout = Lookout(self._detector)
-            with closing(read_ahead(self._key_frames(video, offset_s, groups))) as key_frames:
-                for [frame] in key_frames:
+            with closing(read_ahead(self._looks(video, offset_s, groups))) as looks:
+                for [frame] in looks:
                     if frame.time_s >= self._next_look_s:
                         self._heed(lookout.look_at(frame), frame.time_s)
             return groups
         return {}
 
-    def _key_frames(self, video: VideoFile, offset_s: float, groups: dict[int, Span]) -> Iterator[list[Frame]]:
+    def _looks(self, video: VideoFile, offset_s: float, groups: dict[int, Span]) -> Iterator[list[Frame]]:
         """On another thread, so it may decode a few that turn out not to be needed."""
         chain, zero_s, due_s, end_s = Chain(self._camera, ""), None, offset_s, offset_s
         self._want(offset_s, AT_AN_END_S)
@@ -144,12 +146,12 @@ class _Skimmer:
                 continue
             groups[group.key.pts or 0] = start_s, end_s
             if end_s > due_s:
-                due_s = start_s + self._briefest_s
+                due_s = start_s + self._briefest_s / 2
                 if start_s >= self._next_look_s:
-                    frame = video.key_frame(group, chain, start_s)
-                    if frame is None or chain.health.is_in_doubt:
+                    frames = video.glimpses(group, chain, start_s, SECOND_LOOK * (end_s - start_s) * (end_s > due_s))
+                    if not frames or chain.health.is_in_doubt:
                         self._want(start_s, AROUND_A_GLIMPSE_S)
-                    yield from [[frame]] if frame else []
+                    yield from ([each] for each in frames)
         self._want(end_s, AT_AN_END_S)
 
     def _heed(self, found: Detections, time_s: float) -> None:

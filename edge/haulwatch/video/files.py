@@ -244,13 +244,20 @@ class VideoFile:
         """They end at the first sign of damage, and there are none where the file's timestamps cannot be gone by."""
         return takewhile(lambda _: self._is_stamped and not self._has_torn_packets, groups_in(self.packets()))
 
-    def key_frame(self, group: PictureGroup, chain: Chain, time_s: float) -> Frame | None:
-        """None unless it is whole by itself."""
-        match list(decode_in_software(self._stream, with_an_end([group.key]), threads=1)):
-            case [av.VideoFrame(key_frame=True, is_corrupt=False) as image]:
-                chain.health.begin_again()
-                return chain.frame(image, 0, time_s, aspect_of(self._stream))
-        return None
+    def glimpses(self, group: PictureGroup, chain: Chain, start_s: float, later_s: float) -> list[Frame]:
+        """Its key frame, and unless `later_s` is 0, a picture about that far into it. Empty unless all is whole."""
+        self._stream.codec_context.skip_frame = "NONREF"
+        decoded = list(decode_in_software(self._stream, with_an_end(group.opening(later_s)), threads=1))
+        images = [each for each in decoded if each and not each.is_corrupt]
+        if not images or len(images) < len(decoded) or not images[0].key_frame:
+            return []
+        frames = []
+        for image in (images[0], *images[1:][-1:]):
+            chain.health.begin_again()
+            frames.append(
+                chain.frame(image, 0, start_s + (image.time or 0) - (images[0].time or 0), aspect_of(self._stream))
+            )
+        return frames
 
     @property
     def _is_stamped(self) -> bool:

@@ -8,14 +8,30 @@ import av
 import numpy as np
 
 from haulwatch.video.health import LONGEST_STEP_S
+from haulwatch.video.timing import EARLY_S
+
+# A second's worth at 60 fps. A group may be of any length.
+KEPT_PACKETS = 60
 
 
 @dataclass
 class PictureGroup:
-    """`stamps_s` are those of its pictures as they are stored, so the `key` frame's comes first."""
+    """`stamps_s` are those of its pictures as they are stored, so the key frame's comes first.
 
-    key: av.Packet
+    Only its `first_packets` are kept.
+    """
+
+    first_packets: list[av.Packet] = field(default_factory=list)
     stamps_s: list[float] = field(default_factory=list)
+
+    @property
+    def key(self) -> av.Packet:
+        return self.first_packets[0]
+
+    def opening(self, seconds: float) -> list[av.Packet]:
+        """What must be decoded to see that far into it."""
+        is_enough = np.subtract(self.stamps_s, self.stamps_s[0]) >= seconds - EARLY_S
+        return self.first_packets[: int(is_enough.argmax()) + 1 if is_enough.any() else None]
 
     def leads_to(self, later: "PictureGroup") -> bool:
         """Whether the two stand alone, and its pictures run steadily up to the later one's."""
@@ -35,7 +51,9 @@ def groups_in(packets: Iterable[av.Packet]) -> Iterator[PictureGroup]:
     for packet in (each for each in packets if each.size):
         if group is None or packet.is_keyframe:
             yield from [group] if group else []
-            group = PictureGroup(packet)
+            group = PictureGroup()
+        if len(group.first_packets) < KEPT_PACKETS:
+            group.first_packets.append(packet)
         group.stamps_s.append(_stamp_s(packet))
     yield from [group] if group else []
 

@@ -14,10 +14,10 @@ from tests.commands import as_drawn, catch, haulwatch, read_csv, replay
 from tests.videos import altered, drawn, needs_gstreamer, number_of, numbered_video, pieces, remuxed
 
 FPS, SECONDS = 5, 150
-# The second comes and goes between two key frames, which are 2 s apart.
+# Key frames are 2 s apart, with a second look 0.8 s after each. The second fish comes and goes between two looks.
 FISH = [
     drawn("Drawn cod", "aboard", [101, 103, 105], (0.85, 0.42, -0.2)),
-    drawn("Drawn yelloweye", "aboard", [120.1, 121.1, 121.9], (0.85, 0.42, 0)),
+    drawn("Drawn yelloweye", "aboard", [120.9, 121.4, 121.95], (0.85, 0.42, 0)),
 ]
 
 
@@ -46,6 +46,13 @@ def test_only_what_is_far_from_any_fish_is_skimmed_and_the_fish_are_as_in_a_full
     for ours, theirs in zip(*(read_csv(tmp_path / name / "catch.csv") for name in "ab"), strict=True):
         assert float(ours["start_s"]) == pytest.approx(float(theirs["start_s"]), abs=1 / FPS + 0.01)
     haulwatch("verify", tmp_path / "a")
+
+
+def test_a_lone_fish_that_no_key_frame_shows_is_counted(tmp_path):
+    lone = [drawn("Drawn cod", "aboard", [20.1, 21.1, 21.9], (0.85, 0.42, 0))]
+    draw_haul(video := tmp_path / "lone.mp4", 2, 45, (384, 216), FPS, lone)
+    replayed(video, out=tmp_path / "trip")
+    assert catch(tmp_path / "trip") == as_drawn(lone)
 
 
 def test_key_frames_farther_apart_than_a_fish_takes_are_not_gone_by(quiet, tmp_path):
@@ -120,7 +127,7 @@ def test_a_fish_that_comes_soon_after_another_protects_a_whole_minute_too(tmp_pa
     fish = [
         drawn("Drawn cod", "aboard", [start_s, start_s + 2, start_s + 4], (0.85, 0.42, -0.2)) for start_s in (5, 29)
     ]
-    fish.append(drawn("Drawn yelloweye", "aboard", [80.1, 81.1, 81.9], (0.85, 0.42, 0)))
+    fish.append(drawn("Drawn yelloweye", "aboard", [80.9, 81.4, 81.95], (0.85, 0.42, 0)))
     draw_haul(video := tmp_path / "haul.mp4", 2, 100, (384, 216), FPS, fish)
     replayed(video, out=tmp_path / "trip")
     assert catch(tmp_path / "trip") == as_drawn(fish)
