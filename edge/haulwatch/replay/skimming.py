@@ -148,7 +148,7 @@ class _Skimmer:
             if end_s > due_s:
                 due_s = start_s + self._briefest_s / 2
                 if start_s >= self._next_look_s:
-                    frames = video.glimpses(group, chain, start_s, SECOND_LOOK * (end_s - start_s) * (end_s > due_s))
+                    frames = video.looks_into(group, chain, start_s, SECOND_LOOK * (end_s - start_s) * (end_s > due_s))
                     if not frames or chain.health.is_in_doubt:
                         self._want(start_s, AROUND_A_GLIMPSE_S)
                     yield from ([each] for each in frames)

@@ -244,7 +244,7 @@ class VideoFile:
         """They end at the first sign of damage, and there are none where the file's timestamps cannot be gone by."""
         return takewhile(lambda _: self._is_stamped and not self._has_torn_packets, groups_in(self.packets()))
 
-    def glimpses(self, group: PictureGroup, chain: Chain, start_s: float, later_s: float) -> list[Frame]:
+    def looks_into(self, group: PictureGroup, chain: Chain, start_s: float, later_s: float) -> list[Frame]:
         """Its key frame, and unless `later_s` is 0, a picture about that far into it. Empty unless all is whole."""
         self._stream.codec_context.skip_frame = "NONREF"
         decoded = list(decode_in_software(self._stream, with_an_end(group.opening(later_s)), threads=1))

@@ -52,6 +52,7 @@ def test_the_track_file_has_each_fish_in_the_frames_that_show_it(haul, trip):
 
 @pytest.mark.parametrize(("size", "fps"), [((1920, 1080), 5), ((854, 480), 30)])
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_counts_hold_at_another_size_and_rate(haul, tmp_path, size, fps):
     draw_haul(tmp_path / "haul.mp4", seed=2, seconds=16, size=size, fps=fps)
     replay(tmp_path / "haul.mp4", out=tmp_path / "trip")
@@ -99,6 +100,7 @@ def test_an_interrupted_replay_is_completed_by_running_it_again(haul, tmp_path):
     assert catch(tmp_path) == as_drawn(haul[1])
 
 
+@pytest.mark.thorough
 def test_different_videos_of_one_name_are_both_kept(haul, tmp_path):
     other = draw_haul(tmp_path / "day-2/haul.mp4", seed=4, seconds=8)
     replay(haul[0], tmp_path / "day-2", out=tmp_path / "trip")
@@ -129,6 +131,7 @@ def test_a_damaged_bundle_is_refused(haul, tmp_path, name, keep):
     assert not (tmp_path / "trip").exists()
 
 
+@pytest.mark.thorough
 def test_the_config_overrides_the_fitted_thresholds(haul, tmp_path):
     config = config_with(tmp_path, "decision: {species_threshold: 1, method: vote}\ninference: {every_frame: true}")
     replay(haul[0], out=tmp_path / "trip", config=config)

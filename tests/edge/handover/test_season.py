@@ -132,6 +132,7 @@ def season_of(folder, tmp_path):
     return sum(int(row["count"]) for row in read_csv(tmp_path / "season.csv"))
 
 
+@pytest.mark.thorough
 def test_trips_that_begin_with_the_same_video_are_not_taken_for_copies(haul, tmp_path):
     names = [tmp_path / f"rail_2027030{day}_120000.mp4" for day in (1, 2, 3)]
     first, second, third = pieces(haul[0], names, [(0, 90), (90, 170), (160, 240)])

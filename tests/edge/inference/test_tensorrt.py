@@ -74,6 +74,7 @@ def test_engines_are_cached_and_rebuilt_when_damaged_or_stale(doubles):
     assert_clean_shutdown(doubles)
 
 
+@pytest.mark.thorough
 def test_fp16_that_is_wrong_only_in_large_batches_is_not_trusted(doubles, haul, trip, tmp_path):
     doubles.play(fault="fp16 wrong at 8")
     replay(haul, tmp_path / "trip")
@@ -150,6 +151,7 @@ def test_workers_leave_no_context_to_abort_on(doubles, haul, tmp_path):
     assert_clean_shutdown(doubles)
 
 
+@pytest.mark.thorough
 def test_a_thread_that_closes_its_model_does_not_stop_another(doubles):
     script = f"""
 from contextlib import ExitStack

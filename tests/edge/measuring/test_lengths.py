@@ -67,6 +67,7 @@ def test_score_gives_the_error_of_lengths(measured, haul, tmp_path):
     assert {name: scores[name] for name in wanted} == pytest.approx(wanted)
 
 
+@pytest.mark.thorough
 def test_score_takes_the_lengths_of_two_videos_with_one_name(calibrated, haul, tmp_path):
     for folder, seed in (("port", 2), ("stern", 5)):
         (tmp_path / "in" / folder).mkdir(parents=True)
@@ -138,6 +139,7 @@ def test_a_few_views_that_took_in_an_arm_do_not_lengthen_a_fish():
     assert length_of(np.column_stack([views_cm, views_cm]), 0).cm == pytest.approx(80, rel=0.015)
 
 
+@pytest.mark.thorough
 def test_a_fish_in_infrared_has_its_length(calibrated, haul, tmp_path):
     grey = altered(haul[0], tmp_path / "grey.mp4", lambda picture: without_colour(picture) // 2)
     pairs = zip(count_video(grey, BUNDLE, calibrated[0]), haul[1], strict=True)

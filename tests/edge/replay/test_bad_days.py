@@ -113,6 +113,7 @@ def test_the_api_waits_for_a_fish_that_is_long_in_view_after_it_was_hidden(tmp_p
     assert [(each.outcome, round(each.start_s)) for each in counted] == [("aboard", 1)]
 
 
+@pytest.mark.thorough
 def test_cameras_that_the_config_does_not_name_are_one_catch_when_replayed_apart(two_cameras, tmp_path):
     *videos, _, fish = two_cameras
     for video in videos:
@@ -139,6 +140,7 @@ def test_a_copy_of_the_sheet_from_before_merges_and_amendments_changes_only_what
     assert [(each.id, each.note) for each in open_trip(trip).fish if each.reviewer] == [(fore[2]["id"], "Torn fin")]
 
 
+@pytest.mark.thorough
 def test_a_longer_copy_keeps_what_the_other_camera_saw(bad_day, tmp_path):
     config, trip = tmp_path / "config.yaml", tmp_path / "trip"
     config.write_text(json.dumps({"cameras": [{"name": n, "deck": DECK, "line": "a"} for n in ("fore", "aft")]}))
@@ -154,6 +156,7 @@ def test_a_longer_copy_keeps_what_the_other_camera_saw(bad_day, tmp_path):
 
 @pytest.mark.parametrize("length", [0.5, 0.7, 0.95])
 @pytest.mark.parametrize("species", ["Drawn halibut", "Drawn cod"])
+@pytest.mark.thorough
 def test_a_fish_that_fills_half_the_picture_is_counted_once(tmp_path, species, length):
     large = replace(drawn(species, "aboard", [2, 5, 6, 9], (0.95, 0.45, 0.45, -0.4)), length=length)
     fish = [large, drawn("Drawn yelloweye", "aboard", [10, 11.5, 13], (0.85, 0.42, -0.1))]
@@ -165,6 +168,7 @@ def test_a_fish_that_fills_half_the_picture_is_counted_once(tmp_path, species, l
 
 
 @pytest.mark.parametrize("change", [without_colour, np.invert, lambda picture: picture[..., ::-1]])
+@pytest.mark.thorough
 def test_in_other_colours_no_fish_gets_a_wrong_species(tmp_path, change):
     fish = draw_haul(tmp_path / "haul.mp4", 0, 30, (480, 270))
     for each in count_video(altered(tmp_path / "haul.mp4", tmp_path / "odd.mp4", change), BUNDLE, CONFIG):

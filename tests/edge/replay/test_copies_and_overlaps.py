@@ -150,6 +150,7 @@ def test_the_same_point_of_a_roll_moves_no_file_from_its_time(count, tmp_path):
 
 
 @pytest.mark.parametrize("order", ["apart", "backwards"])
+@pytest.mark.thorough
 def test_a_copy_at_two_frames_a_second_changes_nothing(count, tmp_path, order):
     files = [tmp_path / "whole.mp4", tmp_path / "slow.mp4"]
     fish, _ = (draw_haul(each, 0, 24, (480, 270), fps) for each, fps in zip(files, (FPS, 2), strict=True))
@@ -165,6 +166,7 @@ def test_other_pictures_at_the_same_time_are_counted_whole(haul, tmp_path):
 
 
 @pytest.mark.parametrize(("names", "late"), [(("101", "201"), False), (("ch01", "ch02"), True)])
+@pytest.mark.thorough
 def test_a_second_channel_in_another_command_is_a_second_camera(haul, count, tmp_path, names, late):
     cuts, mirrored = (
         [(0, 120), (120, 240)],
@@ -179,6 +181,7 @@ def test_a_second_channel_in_another_command_is_a_second_camera(haul, count, tmp
 
 
 @pytest.mark.parametrize("suffix", [".h264", ".mpg"])
+@pytest.mark.thorough
 def test_a_hole_that_has_closed_up_is_a_gap_and_the_whole_copy_fills_it(haul, count, tmp_path, suffix):
     [whole] = pieces(haul[0], [tmp_path / f"whole{suffix}"], [(0, FRAMES)])
     assert count(tmp_path / "trip", [zeroed(whole, tmp_path / f"holed{suffix}", 0.45, 0.55)]).gaps
@@ -244,8 +247,7 @@ def untidy_trip(video, folder, rng):
     return [files[first:end] for first, end in pairwise(ends)], whole
 
 
-@pytest.mark.parametrize("seed", range(16))
-@pytest.mark.sampled
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.thorough) for n in range(2, 16))])
 def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_quietly(haul, count, tmp_path, seed):
     commands, whole = untidy_trip(haul[0], tmp_path, random.Random(seed))
     trip, drawn = count(tmp_path / "trip", *commands), haul[1]
@@ -266,6 +268,7 @@ def test_however_a_trip_is_cut_copied_and_damaged_no_fish_is_doubled_or_lost_qui
 
 
 @pytest.mark.parametrize("hole", [(30, 60), (60, 90), (75, 105), (105, 135), (120, 165), (165, 195)])
+@pytest.mark.thorough
 def test_a_short_file_that_comes_late_gives_the_same_fish(haul, count, tmp_path, hole):
     cuts = list(pairwise((0, *hole, FRAMES)))
     first, middle, last = pieces(haul[0], [tmp_path / at(start) for start, _ in cuts], cuts)

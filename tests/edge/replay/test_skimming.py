@@ -71,6 +71,7 @@ def test_a_fish_in_one_file_protects_a_quick_one_in_the_next(quiet, tmp_path, is
     assert catch(tmp_path / "trip") == as_drawn(FISH)
 
 
+@pytest.mark.thorough
 def test_a_replay_that_goes_on_skims_as_one_that_was_whole(quiet, tmp_path):
     videos = pieces(quiet, [tmp_path / "a.mp4", tmp_path / "b.mp4"], [(0, 50), (50, 250)], key_frame_every=2 * FPS)
     replayed(videos[0], out=tmp_path / "trip")
@@ -96,6 +97,7 @@ def test_a_copy_of_skimmed_footage_is_not_counted_again(quiet, tmp_path):
 
 
 @pytest.mark.parametrize("names", [("a/rail_20270301_120000", "b/rail_20270301_120040"), ("first", "second")])
+@pytest.mark.thorough
 def test_files_that_overlap_in_an_empty_sea_are_one_cameras(quiet, tmp_path, names):
     cuts = [(0, 60 * FPS), (40 * FPS, 95 * FPS)]
     videos = pieces(quiet, [tmp_path / f"{name}.mp4" for name in names], cuts, key_frame_every=2 * FPS)

@@ -74,6 +74,7 @@ def test_timestamps_that_jump_or_restart_move_no_fish(haul, trip, tmp_path):
     assert all(each.clip for each in opened.fish)
 
 
+@pytest.mark.thorough
 def test_a_raw_stream_has_the_rate_that_it_states_or_is_given(haul, tmp_path):
     files = pieces(haul[0], [tmp_path / f"20270301_12000{n}.h264" for n in (0, 8)], [(0, 120), (120, 240)])
     replay(*files, out=tmp_path)
@@ -119,6 +120,7 @@ def test_zeros_in_a_transport_stream_cost_only_what_they_cover(haul, tmp_path):
     assert (video.gaps[-1].cause, video.gaps[-1].end_s) == ("damaged file", None)
 
 
+@pytest.mark.thorough
 def test_a_second_that_is_lost_between_files_is_a_gap_and_costs_no_fish(haul, tmp_path):
     names = [tmp_path / f"files/rail_20270301_1200{second:02}.mp4" for second in (0, 5, 10)]
     pieces(haul[0], names, [(0, 60), (75, 135), (150, 240)])

@@ -95,6 +95,7 @@ def test_what_two_files_both_show_is_counted_once(haul, tmp_path):
     assert catch(tmp_path / "trip") == as_drawn(haul[1])
 
 
+@pytest.mark.thorough
 def test_undated_files_join_by_their_pictures_and_get_no_invented_time(haul, tmp_path):
     files = pieces(haul[0], [tmp_path / f"in/part{n}.mkv" for n in (8, 9, 10, 11, 12)], CUTS)
     assert "--consecutive" in replay(*files, "--start", "2027-03-01 12:00", out=tmp_path / "a", status=2).stderr
@@ -140,6 +141,7 @@ def test_a_containers_time_dates_its_file(haul, tmp_path):
     assert {row["utc_trust"] for row in read_csv(tmp_path / "trip/catch.csv")} == {"container"}
 
 
+@pytest.mark.thorough
 def test_cameras_that_the_config_does_not_name_are_kept_apart(haul, drive, tmp_path):
     other = draw_haul(tmp_path / "other.mp4", seed=4, seconds=16)
     pieces(tmp_path / "other.mp4", named(tmp_path / "in/stern", CUTS), CUTS)
@@ -166,11 +168,13 @@ def test_missing_frame_numbers_are_a_gap(tmp_path):
     assert [(gap["start_s"], gap["end_s"]) for gap in read_csv(tmp_path / "trip/gaps.csv")] == [("2.0", "5.0")]
 
 
+@pytest.mark.thorough
 def test_files_from_other_recorders_replay(shared, tmp_path):
     replay(shared / "formats/video", "--annotate", out=tmp_path)
     assert len(list(tmp_path.glob("tracks/*.csv"))) == len(list(tmp_path.glob("annotated/*.mp4"))) == 8
 
 
+@pytest.mark.thorough
 def test_the_annotated_video_has_a_box_where_each_fish_is(haul, tmp_path):
     replay(haul[0], "--annotate", "--no-clips", out=tmp_path)
     assert not (tmp_path / "clips").exists()

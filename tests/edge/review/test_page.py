@@ -57,6 +57,7 @@ def test_a_whole_review_with_the_mouse_alone(review, voyage, served, browser):
 
 
 @EVERY_WAY
+@pytest.mark.thorough
 def test_a_whole_review_with_the_keyboard_alone(review, voyage, served, browser):
     before, tab = {each.id: each for each in open_trip(voyage).fish}, review(served, browser)
 
@@ -158,6 +159,7 @@ def test_undo_works_after_a_reload_and_shows_its_fish(review, served):
     assert not any(each.review for each in after.values())
 
 
+@pytest.mark.thorough
 def test_undo_takes_back_this_tabs_answer_and_turns_to_its_fish(review):
     first, second = review(), review()
     for tab, fish in ((first, "1"), (second, "2")):
@@ -233,6 +235,7 @@ def test_saved_files_never_double_or_undo_anything(review, voyage, tmp_path):
 
 
 @pytest.mark.parametrize("choice", ["Keep theirs", "Log mine over it"])
+@pytest.mark.thorough
 def test_two_reviewers_at_once(review, voyage, choice):
     first, second = review(), review(browser="firefox")
     second.page.fill("#reviewer", "Second")
@@ -294,6 +297,7 @@ def test_any_answer_can_be_withdrawn_and_the_spreadsheets_follow(review, voyage)
     assert {"1", "2"} & {row["id"] for row in read_csv(voyage / "catch.csv")} == {"1"}
 
 
+@pytest.mark.thorough
 def test_a_wider_list_is_at_hand(stack, browsers, voyage, tmp_path):
     (wider := tmp_path / "wider.yaml").write_text("name: all\ngroups: [{name: Sharks, species: [Sleeper shark]}]")
     tab = Reviewer(stack, browsers("chromium"), voyage, Server(stack, voyage, "--taxonomy", wider))
@@ -319,6 +323,7 @@ def test_report_html_marks_the_fish_in_its_clip(review):
     tab.until("document.querySelector('video').videoWidth")
 
 
+@pytest.mark.thorough
 def test_every_figure_of_the_overview_leads_to_its_fish(review, voyage, two_hauls):
     tab = review(view="#video?at=2")
     tab.page.get_by_label(re.compile("^Name")).select_option("Bird")

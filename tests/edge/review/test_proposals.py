@@ -73,6 +73,7 @@ def test_one_answer_goes_to_those_picked_or_else_to_all_that_are_left(proposals,
 
 
 @pytest.mark.parametrize("slip", ["a resize", "a second press", "a closer look"])
+@pytest.mark.thorough
 def test_no_slip_sends_an_answer_to_others_than_were_meant(proposals, browsers, stack, slip):
     tab = Reviewer(stack, browsers("chromium"), proposals, Server(stack, proposals, "--taxonomy", TAXONOMY))
     tab.ready()

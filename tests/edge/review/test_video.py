@@ -52,6 +52,7 @@ def test_a_click_adds_what_was_missed_in_a_codec_that_no_browser_plays(review, v
     assert [row["not_catch"] for row in read_csv(voyage / "hauls.csv") if row["label"] == "Mammal"] == ["1"]
 
 
+@pytest.mark.thorough
 def test_a_click_on_or_just_behind_a_counted_fish_opens_it_and_adds_none(review, haul):
     drawn = haul[1][0]
     tab = review(view=f"#video?at={drawn.times_s[1] - 0.3}")
@@ -93,6 +94,7 @@ def test_a_haul_with_no_catch_and_one_with_hooks(review, voyage, served):
     assert (hauls[1]["start_utc"], hauls[1]["end_utc"]) == ("2027-03-01T12:50:00.000Z", "2027-03-01T13:10:30.000Z")
 
 
+@pytest.mark.thorough
 def test_one_hauls_hooks_do_not_pass_to_the_next(review, voyage):
     tab = review(view="#video")
     tab.page.get_by_label("Hooks").fill("250")
@@ -102,6 +104,7 @@ def test_one_hauls_hooks_do_not_pass_to_the_next(review, voyage):
     expect(tab.page.get_by_label("Hooks")).to_be_empty()
 
 
+@pytest.mark.thorough
 def test_a_fish_is_added_twice_only_on_purpose(review):
     first, second = (review(view="#video?at=15") for _ in range(2))
     first.picture_time()
@@ -114,6 +117,7 @@ def test_a_fish_is_added_twice_only_on_purpose(review):
         assert ("M2" in second.logged()) == added
 
 
+@pytest.mark.thorough
 def test_a_fish_that_was_seen_and_not_counted_heads_its_queue(stack, browsers, voyage):
     lost = open_trip(voyage).fish[2]
     with closing(connect(voyage / "log.sqlite")) as log, log:
@@ -175,6 +179,7 @@ def test_other_sites_are_refused(stack, voyage):
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts", ".h264"])
+@pytest.mark.thorough
 def test_each_picture_has_its_own_time_even_after_the_video_has_moved(stack, tmp_path, suffix):
     numbered = numbered_video(tmp_path / "numbered.mp4", range(0, 6000, 100))
     replay(video := remuxed(numbered, tmp_path / f"footage/rail{suffix}"), "--fps", 10, out=tmp_path / "trip")
@@ -189,6 +194,7 @@ def test_each_picture_has_its_own_time_even_after_the_video_has_moved(stack, tmp
 
 
 @pytest.mark.parametrize("name", ["replayed", "aboard"])
+@pytest.mark.thorough
 def test_a_released_trip_shows_its_clips_with_no_footage(stack, browsers, version_1, name):
     trip = version_1 / name
     tab = Reviewer(stack, browsers("chromium"), trip, Server(stack, trip), "#review?show=catch")
