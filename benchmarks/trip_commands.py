@@ -22,8 +22,10 @@ haulwatch = partial(run, "haulwatch")
 
 
 def logbook_of(trip: Path) -> str:
-    kept = Counter((f"{each.utc:%Y-%m-%d}", each.species) for each in open_trip(trip).fish if each.species)
-    return "Date,Species,Count\n" + "".join(f"{day},{name},{count}\n" for (day, name), count in kept.items())
+    fish = [each for each in open_trip(trip).fish if each.species]
+    began = {each.haul: f"{each.utc:%Y-%m-%d,%H:%M}" for each in reversed(fish)}
+    counts = Counter(f"{began[each.haul]},{each.species}" for each in fish)
+    return "Date,Time,Species,Count\n" + "".join(f"{row},{count}\n" for row, count in counts.items())
 
 
 def timed(folder: Path) -> Iterator[tuple[str, Done]]:
